@@ -1,0 +1,1 @@
+//! The traits that a khal backend implements.
