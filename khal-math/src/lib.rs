@@ -1,0 +1,56 @@
+//! The maths library that khal's compiler links into GPU code.
+//!
+//! Kernels do not call this crate. They use the operators and methods of `std`, and the compiler
+//! sends what the device lacks to the function of the same C name here, which it finds under the
+//! symbol `khal.math.NAME`. Every function takes and returns scalars, and none recurses or panics.
+//! The `f32` functions use no `f64` and no fused multiply-add.
+//!
+//! # Accuracy
+//!
+//! Errors are in units in the last place (ULP) of the true result. Zeros, infinities and NaNs follow
+//! Annex F of the C standard; the sign and payload of a NaN are unspecified.
+//!
+//! # Denormals
+//!
+//! Division, square root, `fma`, `fmod`, `ldexp`, `round` and the conversions work on bits, so they
+//! stay exact on a device that flushes denormals. The logarithms, `cbrtf` and the base of `powf` also
+//! read a denormal argument in full. Elsewhere such a device may treat a denormal argument or result
+//! as zero.
+
+#![cfg_attr(not(test), no_std)]
+
+mod convert;
+mod divide;
+mod double;
+pub mod estimate;
+mod exact;
+mod exp;
+mod format;
+mod fused;
+mod hyperbolic;
+mod int128;
+mod inverse_trig;
+mod log;
+mod pair;
+mod pow;
+mod root;
+mod series;
+mod square_root;
+#[cfg(test)]
+mod tests;
+mod trig;
+
+pub use convert::*;
+pub use divide::*;
+pub use double::*;
+pub use exact::*;
+pub use exp::*;
+pub use fused::*;
+pub use hyperbolic::*;
+pub use int128::*;
+pub use inverse_trig::*;
+pub use log::*;
+pub use pow::*;
+pub use root::*;
+pub use square_root::*;
+pub use trig::*;
