@@ -1,1 +1,34 @@
-//! The traits that a khal backend implements.
+//! The traits that a khal backend implements, and their vocabulary.
+//!
+//! A backend is a zero-sized type, so no method takes `self`. The doc of each method is its
+//! contract. Whatever follows from a few primitives is a default method: a new backend is small,
+//! and a fast one overrides. Kernels use these traits through the safe types of `khal-std`.
+
+#![no_std]
+
+mod barrier;
+pub mod compiled;
+pub mod feature;
+mod geometry;
+mod index;
+mod memory;
+pub mod portable;
+mod scalar;
+mod semantics;
+pub mod status;
+mod subgroup;
+
+pub use barrier::Barrier;
+pub use bytemuck::{Pod, Zeroable};
+pub use core::sync::atomic::Ordering;
+pub use geometry::Geometry;
+pub use index::Index;
+pub use memory::Memory;
+pub use scalar::{Integer, Operation, Scalar, ScalarKind};
+pub use semantics::{Scope, Semantics};
+pub use subgroup::Subgroup;
+
+/// Everything that a kernel needs from what runs it. A type that has the parts has the whole.
+pub trait Backend: Geometry + Barrier + Subgroup + Memory + Index + Copy + 'static {}
+
+impl<B: Geometry + Barrier + Subgroup + Memory + Index + Copy + 'static> Backend for B {}

@@ -1,0 +1,148 @@
+//! Spreads the workgroups of a launch over threads.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Condvar, Mutex, PoisonError};
+
+use khal_runtime::{DeviceInfo, Error, Launch, Result};
+use rayon_core::ThreadPool;
+
+use super::scheduler::{Progress, Scheduler};
+use super::stacks::{MAX_STACKS, Stacks};
+use super::{lock, panics};
+use crate::intrinsics::workgroup::Shape;
+
+/// Lanes that can wait at a device-wide barrier, where each keeps its stack.
+const RESIDENT_LANES: u32 = 4096;
+
+pub fn resident_workgroups(launch: &Launch<'_>) -> u32 {
+    RESIDENT_LANES / launch.kernel.workgroup_lanes()
+}
+
+/// Runs a launch to its end, or to its first error.
+pub fn run(
+    threads: &ThreadPool,
+    launch: &Launch<'_>,
+    shape: Shape,
+    info: &DeviceInfo,
+) -> Result<()> {
+    panics::install_hook();
+    let total: u64 = shape.workgroup_count.iter().map(|&count| u64::from(count)).product();
+    let most = MAX_STACKS / launch.kernel.workgroup_lanes() as usize;
+    let workers = total.min(threads.current_num_threads().min(most) as u64);
+    let grid = Grid {
+        launch,
+        shape,
+        info,
+        total,
+        batch: (total / (workers * 64)).clamp(1, 64),
+        next: AtomicU64::new(0),
+        stop: AtomicBool::new(false),
+        meeting: Mutex::new(Meeting { unfinished: total, arrived: 0, round: 0, error: None }),
+        round_ended: Condvar::new(),
+    };
+    threads.in_place_scope(|scope| {
+        for _ in 0..workers {
+            scope.spawn(|_| grid.work().unwrap_or_else(|error| grid.fail(error)));
+        }
+    });
+    lock(&grid.meeting).error.take().map_or(Ok(()), Err)
+}
+
+struct Grid<'a> {
+    launch: &'a Launch<'a>,
+    shape: Shape,
+    info: &'a DeviceInfo,
+    total: u64,
+    /// Workgroups that a thread claims at a time.
+    batch: u64,
+    next: AtomicU64,
+    stop: AtomicBool,
+    meeting: Mutex<Meeting>,
+    round_ended: Condvar,
+}
+
+/// The state of the device-wide barrier.
+struct Meeting {
+    unfinished: u64,
+    arrived: u64,
+    round: u64,
+    error: Option<Error>,
+}
+
+impl Grid<'_> {
+    /// One thread's share. A fiber cannot change threads, so a workgroup that reaches the
+    /// device-wide barrier stays parked here while the thread starts others.
+    fn work(&self) -> Result<()> {
+        let mut stacks = Stacks::default();
+        let (mut parked, mut spare, mut finished) = (Vec::new(), None, 0);
+        for index in self.claims() {
+            let mut group = spare.take().unwrap_or_else(|| Scheduler::new(self.launch, self.shape));
+            group.start(self.position(index));
+            match group.run(&mut stacks, &self.stop)? {
+                Progress::Finished => (spare, finished) = (Some(group), finished + 1),
+                Progress::AtDeviceBarrier => {
+                    self.check_resident()?;
+                    parked.push(group);
+                }
+            }
+        }
+        while self.meet(parked.len() as u64, finished) {
+            finished = 0;
+            for mut group in std::mem::take(&mut parked) {
+                match group.run(&mut stacks, &self.stop)? {
+                    Progress::Finished => finished += 1,
+                    Progress::AtDeviceBarrier => parked.push(group),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn claims(&self) -> impl Iterator<Item = u64> {
+        std::iter::repeat_with(|| self.next.fetch_add(self.batch, Ordering::Relaxed))
+            .flat_map(|first| first..first + self.batch)
+            .take_while(|&index| index < self.total && !self.stop.load(Ordering::Relaxed))
+    }
+
+    fn position(&self, index: u64) -> [u32; 3] {
+        let [width, height, _] = self.shape.workgroup_count.map(u64::from);
+        [index % width, index / width % height, index / (width * height)].map(|at| at as u32)
+    }
+
+    fn check_resident(&self) -> Result<()> {
+        let limit = resident_workgroups(self.launch).into();
+        if self.total <= limit {
+            return Ok(());
+        }
+        let name = self.launch.kernel.name;
+        let what = format!("the number of workgroups at the device-wide barrier of `{name}`");
+        Err(Error::Limit {
+            what,
+            requested: self.total.into(),
+            limit,
+            device: self.info.to_string(),
+        })
+    }
+
+    /// Counts this thread's workgroups in, and waits for the rest if any of its own are parked.
+    /// Tells whether those can go on.
+    fn meet(&self, parked: u64, finished: u64) -> bool {
+        let mut meeting = lock(&self.meeting);
+        let round = meeting.round;
+        meeting.arrived += parked;
+        meeting.unfinished -= finished;
+        if meeting.arrived == meeting.unfinished {
+            (meeting.arrived, meeting.round) = (0, round + 1);
+            self.round_ended.notify_all();
+        }
+        let waiting = |now: &mut Meeting| parked > 0 && now.round == round && now.error.is_none();
+        let meeting = self.round_ended.wait_while(meeting, waiting);
+        parked > 0 && meeting.unwrap_or_else(PoisonError::into_inner).error.is_none()
+    }
+
+    fn fail(&self, error: Error) {
+        lock(&self.meeting).error.get_or_insert(error);
+        self.stop.store(true, Ordering::Relaxed);
+        self.round_ended.notify_all();
+    }
+}

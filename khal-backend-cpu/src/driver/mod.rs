@@ -1,0 +1,207 @@
+//! The CPU as a device. Work is done by the time each call returns, and a kernel's panic waits for
+//! the next `synchronize`, as on a GPU.
+
+mod device;
+mod grid;
+mod panics;
+mod scheduler;
+mod stacks;
+
+use std::alloc::{self, Layout};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+use std::{mem, ptr, slice};
+
+use khal_core::feature;
+use khal_runtime::manifest::Shader;
+use khal_runtime::{ALLOCATION_ALIGN, DeviceInfo, DeviceKind, Driver, Error, Fault, Launch};
+use khal_runtime::{Program, Result, Timestamp};
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
+
+pub use device::{HostDevice, host_entry};
+
+use crate::intrinsics::workgroup::Shape;
+
+/// How a [`CpuDriver`] runs kernels.
+#[derive(Clone, Copy, Debug)]
+pub struct CpuOptions {
+    subgroup_size: u32,
+    threads: Option<usize>,
+}
+
+impl Default for CpuOptions {
+    fn default() -> Self {
+        Self { subgroup_size: 32, threads: None }
+    }
+}
+
+impl CpuOptions {
+    /// Sets the lanes in a subgroup: a power of two from 4 to 128. The default is 32.
+    pub fn subgroup_size(self, subgroup_size: u32) -> Self {
+        Self { subgroup_size, ..self }
+    }
+
+    /// Gives the device threads of its own. By default all devices share one for each core.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+}
+
+/// Runs kernels on the host's cores.
+pub struct CpuDriver {
+    info: DeviceInfo,
+    own_threads: Option<ThreadPool>,
+    faults: Mutex<(Vec<Fault>, u32)>,
+}
+
+impl CpuDriver {
+    /// Opens the device.
+    pub fn new(options: CpuOptions) -> Result<Self> {
+        let CpuOptions { subgroup_size, threads } = options;
+        if !subgroup_size.is_power_of_two() || !(4..=128).contains(&subgroup_size) {
+            let rule = "a subgroup size is a power of two from 4 to 128";
+            return Err(Error::Invalid(format!("{rule}, and {subgroup_size} is not")));
+        }
+        if threads == Some(0) {
+            return Err(Error::Invalid("a CPU device needs at least one thread".to_owned()));
+        }
+        let count = threads.unwrap_or_else(cores);
+        let name = format!("{count} thread{}", if count == 1 { "" } else { "s" });
+        let mut info = DeviceInfo::new("cpu", 0, name, DeviceKind::Cpu);
+        info.subgroup_size = subgroup_size;
+        info.compute_units = Some(count as u32);
+        info.features = vec![feature::DEVICE_BARRIER.into(), feature::CROSS_DEVICE_SCOPE.into()];
+        let own_threads = threads.map(start_threads).transpose()?;
+        Ok(Self { info, own_threads, faults: Mutex::default() })
+    }
+
+    fn threads(&self) -> Result<&ThreadPool> {
+        static SHARED: OnceLock<ThreadPool> = OnceLock::new();
+        if let Some(threads) = self.own_threads.as_ref().or(SHARED.get()) {
+            return Ok(threads);
+        }
+        let threads = start_threads(cores())?;
+        Ok(SHARED.get_or_init(|| threads))
+    }
+
+    fn out_of_memory(&self, bytes: u64) -> Error {
+        Error::OutOfMemory { bytes: bytes.into(), device: self.info.to_string() }
+    }
+}
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+fn start_threads(count: usize) -> Result<ThreadPool> {
+    let builder = ThreadPoolBuilder::new().num_threads(count);
+    let threads = builder.thread_name(|index| format!("khal-cpu-{index}")).build();
+    threads.map_err(|error| failed("start its threads", error))
+}
+
+fn failed(action: &'static str, cause: impl ToString) -> Error {
+    Error::Driver { backend: "cpu", action, cause: cause.to_string() }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn pointer<T>(address: u64) -> *mut T {
+    ptr::with_exposed_provenance_mut(address as usize)
+}
+
+// SAFETY: addresses are the host's own, and every call has finished when it returns.
+unsafe impl Driver for CpuDriver {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn allocate(&self, bytes: u64) -> Result<u64> {
+        let layout = Layout::from_size_align(bytes as usize, ALLOCATION_ALIGN).ok();
+        let layout = layout.filter(|layout| layout.size() > 0);
+        // SAFETY: the size is not zero.
+        let start = layout.map_or(ptr::null_mut(), |layout| unsafe { alloc::alloc(layout) });
+        match start.expose_provenance() {
+            0 => Err(self.out_of_memory(bytes)),
+            address => Ok(address as u64),
+        }
+    }
+
+    unsafe fn free(&self, address: u64, bytes: u64) {
+        // SAFETY: `allocate` used this layout.
+        unsafe {
+            let layout = Layout::from_size_align_unchecked(bytes as usize, ALLOCATION_ALIGN);
+            alloc::dealloc(pointer(address), layout);
+        }
+    }
+
+    unsafe fn write(&self, address: u64, data: &[u8]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { pointer::<u8>(address).copy_from_nonoverlapping(data.as_ptr(), data.len()) };
+        Ok(())
+    }
+
+    unsafe fn read(&self, address: u64, data: &mut [u8]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { pointer::<u8>(address).copy_to_nonoverlapping(data.as_mut_ptr(), data.len()) };
+        Ok(())
+    }
+
+    unsafe fn copy(&self, from: u64, to: u64, bytes: u64) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { pointer::<u8>(to).copy_from_nonoverlapping(pointer(from), bytes as usize) };
+        Ok(())
+    }
+
+    unsafe fn fill(&self, address: u64, bytes: u64, word: u32) -> Result<()> {
+        // SAFETY: the caller's promise. The words may be new, and so uninitialised.
+        let words = unsafe { slice::from_raw_parts_mut(pointer(address), bytes as usize / 4) };
+        words.fill(mem::MaybeUninit::new(word));
+        Ok(())
+    }
+
+    fn load(&self, _: &'static Shader, _: &'static [u8]) -> Result<Program> {
+        Err(failed("load a shader", "it runs the program's own code"))
+    }
+
+    unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
+        let shape = Shape {
+            workgroup_size: launch.kernel.workgroup_size,
+            workgroup_count: launch.workgroup_count,
+            subgroup_size: self.info.subgroup_size,
+            launch_sized_memory: launch.launch_sized_memory,
+            memory_limit: self.info.limits.workgroup_memory,
+        };
+        match grid::run(self.threads()?, launch, shape, &self.info) {
+            Err(Error::Fault(fault)) => {
+                let (faults, unrecorded) = &mut *lock(&self.faults);
+                match faults.len() < khal_core::status::CAPACITY {
+                    true => faults.push(*fault),
+                    false => *unrecorded = unrecorded.saturating_add(1),
+                }
+                Ok(())
+            }
+            other => other,
+        }
+    }
+
+    fn resident_workgroups(&self, launch: &Launch<'_>) -> Result<u32> {
+        Ok(grid::resident_workgroups(launch))
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        let (faults, unrecorded) = mem::take(&mut *lock(&self.faults));
+        Fault::combine(faults, unrecorded)
+    }
+
+    fn timestamp(&self) -> Result<Timestamp> {
+        Ok(Box::new(Instant::now()))
+    }
+
+    fn elapsed(&self, start: &Timestamp, end: &Timestamp) -> Result<Duration> {
+        let instants = start.downcast_ref::<Instant>().zip(end.downcast_ref::<Instant>());
+        let (start, end) = instants.ok_or_else(|| failed("read a timer", "it is not its own"))?;
+        Ok(end.duration_since(*start))
+    }
+}

@@ -1,0 +1,42 @@
+//! What a compiled shader and the driver agree on.
+//!
+//! A module is SPIR-V 1.5 for Vulkan 1.2, under the Vulkan memory model. It has no descriptors:
+//! buffers are device addresses. Its local size is one-dimensional, the product of the kernel's
+//! workgroup size. It declares no float controls, since the driver adds those that the device has.
+//!
+//! Its requirements are named after Vulkan's own features, such as `shaderFloat64`, and after
+//! subgroup operations as `subgroupBasic`, `subgroupVote`, `subgroupArithmetic`, `subgroupBallot`,
+//! `subgroupShuffle` and `subgroupShuffleRelative`.
+
+/// Offsets in the push constants.
+pub mod push {
+    /// The address of the status block, a `u64`.
+    pub const STATUS: u32 = 0;
+    /// The launch's number, a `u32`.
+    pub const LAUNCH_NUMBER: u32 = 8;
+    /// Three `u32` that are added to the workgroup's id, so that a large grid can be several
+    /// dispatches.
+    pub const FIRST_WORKGROUP: u32 = 12;
+    /// Three `u32`: the workgroups in the whole grid.
+    pub const WORKGROUP_COUNT: u32 = 24;
+    /// The block of arguments if it fits, and otherwise its address, which is aligned to 16 bytes.
+    pub const ARGUMENTS: u32 = 40;
+    /// The size that every Vulkan device offers.
+    pub const SIZE: u32 = 128;
+
+    /// Whether a block of arguments goes in the push constants themselves.
+    pub const fn holds_arguments(bytes: u64) -> bool {
+        bytes <= (SIZE - ARGUMENTS) as u64
+    }
+}
+
+/// Ids of specialisation constants. Each is a `u32`.
+pub mod specialization {
+    /// The workgroup memory that is sized at launch, in units of 16 bytes, and at least one.
+    pub const LAUNCH_SIZED_MEMORY: u32 = 0;
+    /// The subgroup size that the pipeline runs with.
+    pub const SUBGROUP_SIZE: u32 = 1;
+    /// One on a driver that silently cuts long loops short, as lavapipe does, and otherwise zero.
+    /// The shader then checks for that at its end.
+    pub const CHECK_LOOP_LIMIT: u32 = 2;
+}

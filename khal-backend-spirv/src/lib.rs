@@ -1,0 +1,3 @@
+//! The Vulkan backend.
+
+pub mod abi;

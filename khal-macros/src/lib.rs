@@ -1,0 +1,21 @@
+//! The `#[kernel]` attribute. Use it through `khal-std`, which documents it.
+
+mod expand;
+mod options;
+mod signature;
+
+use proc_macro::TokenStream;
+use quote::ToTokens;
+
+/// Makes a function a kernel.
+#[proc_macro_attribute]
+pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
+    let function = syn::parse_macro_input!(item as syn::ItemFn);
+    let glue = options::Options::parse(options.into()).and_then(|options| {
+        Ok(expand::glue(&function, &options, &signature::Signature::parse(&function.sig)?))
+    });
+    // The function stays even if it is no kernel, so that its mistake is reported only once.
+    let mut output = quote::quote!(#[allow(clippy::too_many_arguments)] #function);
+    glue.unwrap_or_else(syn::Error::into_compile_error).to_tokens(&mut output);
+    output.into()
+}

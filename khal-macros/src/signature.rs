@@ -1,0 +1,144 @@
+//! A kernel's signature, sorted into what a launch needs.
+
+use quote::{ToTokens, format_ident};
+use syn::spanned::Spanned;
+use syn::{Error, FnArg, GenericArgument, GenericParam, Generics, Ident, Pat, PathArguments};
+use syn::{Result, ReturnType, Type, WherePredicate, parse_quote};
+
+pub struct Signature {
+    /// The type parameter that `Lane` names.
+    pub backend: Ident,
+    /// The other generic parameters.
+    pub generics: Generics,
+    /// The parameters after the lane.
+    pub parameters: Vec<Parameter>,
+}
+
+pub struct Parameter {
+    pub name: Ident,
+    pub kind: Kind,
+    /// The type of the value, or of an element.
+    pub element: Type,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Value,
+    Input,
+    Output,
+    WorkgroupSlice,
+    WorkgroupArray,
+}
+
+impl Signature {
+    pub fn parse(signature: &syn::Signature) -> Result<Self> {
+        if !matches!(signature.output, ReturnType::Default) {
+            let message = "a kernel returns nothing; write results to a `SliceMut`";
+            return Err(Error::new_spanned(&signature.output, message));
+        }
+        let first_word = signature.to_token_stream().into_iter().next();
+        if let Some(word) = first_word.filter(|word| word.to_string() != "fn") {
+            return Err(Error::new(word.span(), "a kernel is a plain, safe `fn`"));
+        }
+        let mut inputs = signature.inputs.iter();
+        let backend = inputs.next().and_then(|lane| backend(lane, &signature.generics));
+        let backend = backend.ok_or_else(|| {
+            let message = "a kernel starts `fn name<B: Backend>(lane: Lane<B>, ..)`";
+            Error::new(signature.ident.span(), message)
+        })?;
+        let generics = without(&signature.generics, &backend)?;
+        let parameters = inputs.enumerate().map(Parameter::parse).collect::<Result<_>>()?;
+        Ok(Self { backend, generics, parameters })
+    }
+}
+
+impl Parameter {
+    fn parse((index, input): (usize, &FnArg)) -> Result<Self> {
+        let FnArg::Typed(input) = input else {
+            return Err(Error::new(input.span(), "a kernel takes no `self`"));
+        };
+        let name = match &*input.pat {
+            Pat::Ident(pattern) => pattern.ident.clone(),
+            _ => format_ident!("argument_{}", index + 1),
+        };
+        let (kind, element) = classify(&input.ty)?;
+        Ok(Self { name, kind, element: element.clone() })
+    }
+}
+
+fn classify(ty: &Type) -> Result<(Kind, &Type)> {
+    match peel(ty) {
+        Type::Reference(reference) => match (peel(&reference.elem), reference.mutability) {
+            (Type::Slice(slice), None) => Ok((Kind::Input, &slice.elem)),
+            (Type::Slice(_), Some(_)) => Err(Error::new_spanned(
+                ty,
+                "many lanes cannot each hold `&mut [T]`; take a `SliceMut<B, T>`",
+            )),
+            _ => Err(Error::new_spanned(ty, "take this by value, or as a slice `&[T]`")),
+        },
+        Type::ImplTrait(_) => Err(Error::new_spanned(ty, "name this as a generic parameter")),
+        other => Ok(match named(other) {
+            Some((name, types)) if types.len() >= 2 => match name.to_string().as_str() {
+                "SliceMut" => (Kind::Output, types[1]),
+                "WorkgroupSlice" => (Kind::WorkgroupSlice, types[1]),
+                "WorkgroupArray" => (Kind::WorkgroupArray, types[1]),
+                _ => (Kind::Value, ty),
+            },
+            _ => (Kind::Value, ty),
+        }),
+    }
+}
+
+/// A type without the parentheses or the invisible group that a macro may have put around it.
+fn peel(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => peel(&group.elem),
+        Type::Paren(paren) => peel(&paren.elem),
+        _ => ty,
+    }
+}
+
+/// The last name in a type's path, and its type arguments.
+fn named(ty: &Type) -> Option<(&Ident, Vec<&Type>)> {
+    let Type::Path(path) = peel(ty) else { return None };
+    let last = path.path.segments.last()?;
+    let PathArguments::AngleBracketed(arguments) = &last.arguments else {
+        return Some((&last.ident, Vec::new()));
+    };
+    let types = arguments.args.iter().filter_map(|argument| match argument {
+        GenericArgument::Type(ty) => Some(ty),
+        _ => None,
+    });
+    Some((&last.ident, types.collect()))
+}
+
+fn backend(lane: &FnArg, generics: &Generics) -> Option<Ident> {
+    let FnArg::Typed(lane) = lane else { return None };
+    let (_, types) = named(&lane.ty).filter(|(name, _)| *name == "Lane")?;
+    let (backend, _) = named(types.first()?)?;
+    generics.type_params().any(|param| param.ident == *backend).then(|| backend.clone())
+}
+
+/// `generics` with no backend, and with every type `'static`, as an instance of a kernel is.
+fn without(generics: &Generics, backend: &Ident) -> Result<Generics> {
+    let mut rest = Generics::default();
+    for param in &generics.params {
+        match param {
+            GenericParam::Lifetime(lifetime) => {
+                return Err(Error::new_spanned(lifetime, "leave a kernel's lifetimes unnamed"));
+            }
+            GenericParam::Type(param) if param.ident == *backend => {}
+            _ => rest.params.push(param.clone()),
+        }
+    }
+    let types: Vec<Ident> = rest.type_params().map(|param| param.ident.clone()).collect();
+    let bounds_backend = |predicate: &&WherePredicate| match predicate {
+        WherePredicate::Type(bound) => named(&bound.bounded_ty).is_some_and(|ty| ty.0 == backend),
+        _ => false,
+    };
+    let given = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    let predicates = &mut rest.make_where_clause().predicates;
+    predicates.extend(given.filter(|predicate| !bounds_backend(predicate)).cloned());
+    predicates.extend(types.iter().map(|ty| -> WherePredicate { parse_quote!(#ty: 'static) }));
+    Ok(rest)
+}

@@ -1,0 +1,119 @@
+//! The block of bytes that carries a launch's arguments.
+//!
+//! Arguments follow each other in order, each at its own alignment. A buffer is its address and
+//! its length in elements, as two `u64`. Workgroup memory that is sized at launch is its offset and
+//! its length, likewise.
+
+use std::mem::MaybeUninit;
+
+use bytemuck::Pod;
+
+use crate::{BufferSlice, BufferSliceMut, Context, Result};
+
+/// The most bytes of arguments that a kernel can take.
+pub const MAX_ARGUMENT_BYTES: usize = 4000;
+
+/// The host's side: collects and checks the arguments of one launch, with no allocation.
+pub struct Arguments<'a> {
+    context: &'a Context,
+    bytes: [MaybeUninit<u8>; MAX_ARGUMENT_BYTES],
+    /// The bytes that were asked for. Those before it are initialised, if it is within the limit.
+    len: usize,
+    pub(crate) launch_sized_memory: u128,
+}
+
+impl<'a> Arguments<'a> {
+    /// No arguments yet.
+    #[inline]
+    pub fn new(context: &'a Context) -> Self {
+        let bytes = [const { MaybeUninit::uninit() }; MAX_ARGUMENT_BYTES];
+        Self { context, bytes, len: 0, launch_sized_memory: 0 }
+    }
+
+    /// Adds a value.
+    #[inline]
+    pub fn value<T: Pod>(&mut self, value: T) {
+        self.push(bytemuck::bytes_of(&value), align_of::<T>());
+    }
+
+    /// Adds a buffer that the kernel reads.
+    #[inline]
+    pub fn input<T: Pod>(&mut self, name: &str, buffer: BufferSlice<'a, T>) -> Result<()> {
+        self.context.check_owns(buffer.context(), || format!("argument `{name}`"))?;
+        self.value([buffer.address(), buffer.len() as u64]);
+        Ok(())
+    }
+
+    /// Adds a buffer that the kernel writes.
+    #[inline]
+    pub fn output<T: Pod>(&mut self, name: &str, buffer: BufferSliceMut<'a, T>) -> Result<()> {
+        self.input(name, buffer.into())
+    }
+
+    /// Adds `len` elements of workgroup memory.
+    #[inline]
+    pub fn workgroup_memory<T: Pod>(&mut self, len: usize) {
+        const { assert!(align_of::<T>() <= 16, "memory sized at launch is aligned to 16 bytes") };
+        let offset = self.launch_sized_memory.next_multiple_of(16);
+        self.launch_sized_memory = offset + len as u128 * size_of::<T>() as u128;
+        self.value([offset as u64, len as u64]);
+    }
+
+    #[inline]
+    fn push(&mut self, bytes: &[u8], align: usize) {
+        let (padding, start) = (self.len, self.len.next_multiple_of(align));
+        self.len = start + bytes.len();
+        if self.len <= MAX_ARGUMENT_BYTES {
+            self.bytes[padding..start].fill(MaybeUninit::new(0));
+            self.bytes[start..self.len].write_copy_of_slice(bytes);
+        }
+    }
+
+    pub(crate) fn bytes(&self, kernel: &str) -> Result<&[u8]> {
+        let what = || format!("the size in bytes of the arguments of `{kernel}`");
+        self.context.check_limit(self.len as u128, MAX_ARGUMENT_BYTES as u64, what)?;
+        // SAFETY: `len` is within the limit, so `push` wrote every byte before it.
+        Ok(unsafe { self.bytes[..self.len].assume_init_ref() })
+    }
+}
+
+/// The kernel's side: takes the arguments back out, in order.
+pub struct ArgumentReader {
+    start: *const u8,
+    offset: usize,
+}
+
+impl ArgumentReader {
+    /// Reads from the block at `start`, which need not be aligned.
+    #[inline]
+    pub fn new(start: *const u8) -> Self {
+        Self { start, offset: 0 }
+    }
+
+    /// The next argument.
+    ///
+    /// # Safety
+    /// The next argument is a `T`.
+    #[inline]
+    pub unsafe fn value<T: Pod>(&mut self) -> T {
+        let offset = self.offset.next_multiple_of(align_of::<T>());
+        self.offset = offset + size_of::<T>();
+        // SAFETY: the caller's promise.
+        unsafe { self.start.add(offset).cast::<T>().read_unaligned() }
+    }
+
+    /// The next argument, as the address and length of a buffer.
+    ///
+    /// # Safety
+    /// The next argument is a buffer of `T`.
+    #[inline]
+    pub unsafe fn buffer<T: Pod>(&mut self) -> (*mut T, usize) {
+        let offset = self.offset.next_multiple_of(align_of::<u64>());
+        self.offset = offset + 8;
+        // SAFETY: the caller's promise. Read as a pointer, the address stays one to the optimiser.
+        unsafe {
+            let address = self.start.add(offset).cast::<*mut T>().read_unaligned();
+            (address, self.value::<u64>() as usize)
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The device code that `khal-build` linked into the program.
+//!
+//! The build script links an object whose constructor calls [`REGISTER_SYMBOL`] before `main`,
+//! with the manifest and the code of each of its shaders. So the program's source needs no line
+//! for it, and a program with no build script still links.
+
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use crate::manifest::{Manifest, Shader};
+use crate::{Error, KernelInfo, Result};
+
+/// The C function that takes a pointer to an array of (address, length) pairs and their number.
+/// The first pair is the manifest's JSON, and the rest are the code of its shaders, in order.
+pub const REGISTER_SYMBOL: &str = "khal_register_shaders_v1";
+
+#[repr(C)]
+struct Bytes {
+    start: *const u8,
+    len: usize,
+}
+
+struct Image {
+    parts: Vec<&'static [u8]>,
+    manifest: OnceLock<Result<Manifest, String>>,
+}
+
+static IMAGES: Mutex<Vec<&'static Image>> = Mutex::new(Vec::new());
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn khal_register_shaders_v1(parts: *const Bytes, count: usize) {
+    // SAFETY: the object that calls this holds the array and its bytes as constants.
+    let parts = unsafe {
+        let parts = std::slice::from_raw_parts(parts, count).iter();
+        parts.map(|part| std::slice::from_raw_parts(part.start, part.len)).collect()
+    };
+    let image = Box::leak(Box::new(Image { parts, manifest: OnceLock::new() }));
+    IMAGES.lock().unwrap_or_else(PoisonError::into_inner).push(image);
+}
+
+impl Image {
+    fn manifest(&self) -> Result<&Manifest> {
+        let parse = || Manifest::from_json(&String::from_utf8_lossy(self.parts[0]));
+        let parsed = self.manifest.get_or_init(|| parse().map_err(|error| error.to_string()));
+        parsed.as_ref().map_err(|message| Error::Invalid(message.clone()))
+    }
+}
+
+/// The shaders of `kernel` for `target` with their code, best first. There is at least one.
+pub fn shaders(kernel: &KernelInfo, target: &str) -> Result<Vec<(&'static Shader, &'static [u8])>> {
+    let images = IMAGES.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    let mut reason =
+        "give the program a build.rs with `fn main() { khal_build::kernels() }`".into();
+    for image in images {
+        let manifest = image.manifest()?;
+        let matches = |shader: &Shader| {
+            (&*shader.kernel, &*shader.crate_version, &*shader.target)
+                == (kernel.name, kernel.version, target)
+        };
+        let shaders = manifest.shaders.iter().zip(image.parts[1..].iter().copied());
+        let found: Vec<_> = shaders.filter(|(shader, _)| matches(shader)).collect();
+        if !found.is_empty() {
+            return Ok(found);
+        }
+        let mut failures = manifest.failures.iter();
+        reason =
+            match failures.find(|failed| failed.kernel == kernel.name && failed.target == target) {
+                Some(failure) => format!("it did not compile\n{}", failure.message),
+                None if !manifest.targets.iter().any(|built| built == target) => {
+                    "KHAL_TARGETS or the features of khal-build left that target out".to_owned()
+                }
+                None => "the build script did not compile what launches it; \
+                     name tests, examples and benchmarks to `khal_build::Build`"
+                    .to_owned(),
+            };
+    }
+    if !kernel.targets.is_empty() && !kernel.targets.split(',').any(|name| name == target) {
+        reason = format!("it is marked `targets({})`", kernel.targets);
+    }
+    Err(Error::NoDeviceCode { kernel: kernel.name.to_owned(), target: target.to_owned(), reason })
+}

@@ -1,0 +1,81 @@
+//! What can go wrong.
+
+use std::fmt;
+
+use crate::Fault;
+
+/// The result of anything that touches a device.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. The device stays usable after each of these but a [`Driver`](Self::Driver)
+/// error that says otherwise.
+#[derive(thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message shows what its fields mean")]
+pub enum Error {
+    /// A kernel panicked.
+    #[error(transparent)]
+    Fault(Box<Fault>),
+
+    /// A backend that watches kernels found something wrong with one.
+    #[error(transparent)]
+    Report(Box<dyn std::error::Error + Send + Sync>),
+
+    /// A buffer was used on a device that does not own it.
+    #[error("{what} is a buffer of another device ({owner}) and cannot be used on {device}")]
+    ForeignBuffer { what: String, owner: String, device: String },
+
+    /// A grid, a workgroup, its memory or an argument is too large.
+    #[error("{what} is {requested}, over the limit of {limit} on {device}")]
+    Limit { what: String, requested: u128, limit: u64, device: String },
+
+    /// An allocation is too large, or the device is full.
+    #[error("cannot allocate {bytes} bytes on {device}: out of memory")]
+    OutOfMemory { bytes: u128, device: String },
+
+    /// A sub-range does not lie within its buffer.
+    #[error("the range {start}..{end} does not lie within a buffer of length {len}")]
+    Range { start: usize, end: usize, len: usize },
+
+    /// The two sides of a transfer differ in length.
+    #[error("cannot copy {from} elements into {to}: the lengths must be equal")]
+    Length { from: usize, to: usize },
+
+    /// A kernel needs something that the device lacks.
+    #[error("kernel `{kernel}` needs `{feature}`, which {device} does not have")]
+    MissingFeature { kernel: String, feature: String, device: String },
+
+    /// A kernel needs something that the device offers only on request.
+    #[error(
+        "kernel `{kernel}` needs `{feature}`, which {device} cannot guarantee; \
+         call `opt_in(\"{feature}\")` on the device to use it anyway"
+    )]
+    NotOptedIn { kernel: String, feature: String, device: String },
+
+    /// The program holds no code of a kernel for this device.
+    #[error("kernel `{kernel}` has no {target} code: {reason}")]
+    NoDeviceCode { kernel: String, target: String, reason: String },
+
+    /// No such device, or none that works.
+    #[error("{0}")]
+    NoDevice(String),
+
+    /// An argument that no device could take.
+    #[error("{0}")]
+    Invalid(String),
+
+    /// A shader manifest cannot be read.
+    #[error("cannot read the shader manifest: {0}")]
+    Manifest(String),
+
+    /// The native driver refused a call.
+    #[error("{backend} failed to {action}: {cause}")]
+    Driver { backend: &'static str, action: &'static str, cause: String },
+}
+
+/// The same as `Display`, since this is what `unwrap` and a `main` that returns an error print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

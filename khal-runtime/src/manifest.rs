@@ -1,0 +1,163 @@
+//! The shader manifest: what the compiler says about the code that it made.
+
+#[cfg(not(khal_device))]
+use serde::{Deserialize, Serialize};
+
+/// The format that this version of khal writes.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// A list of compiled kernels.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(not(khal_device), derive(Serialize, Deserialize))]
+#[non_exhaustive]
+pub struct Manifest {
+    /// The format's version.
+    pub version: u32,
+    /// The targets that were compiled.
+    pub targets: Vec<String>,
+    /// The shaders. Of those of one kernel and target, a device runs the first that it can.
+    pub shaders: Vec<Shader>,
+    /// Kernels that did not compile, in a build that was told to keep going.
+    pub failures: Vec<Failure>,
+}
+
+/// One kernel, compiled for one target.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(not(khal_device), derive(Serialize, Deserialize))]
+#[non_exhaustive]
+pub struct Shader {
+    /// The kernel's path, with its generic arguments.
+    pub kernel: String,
+    /// The version of its crate.
+    pub crate_version: String,
+    /// The target's name.
+    pub target: String,
+    /// The name of the code's file, beside the manifest.
+    pub file: String,
+    /// The name of the entry point in the code.
+    pub entry: String,
+    /// The number that the shader writes in a fault record. It fits in 53 bits.
+    pub id: u64,
+    /// Lanes in a workgroup along each axis.
+    pub workgroup_size: [u32; 3],
+    /// Bytes of workgroup memory, without any that is sized at launch.
+    pub workgroup_memory: u64,
+    /// Features that the device must have.
+    pub requirements: Vec<String>,
+    /// The parameters that take an argument, in order.
+    pub parameters: Vec<Parameter>,
+    /// The places where it can panic.
+    pub fault_sites: Vec<FaultSite>,
+}
+
+impl Shader {
+    /// Whether the device must have `feature`.
+    pub fn requires(&self, feature: &str) -> bool {
+        self.requirements.iter().any(|required| required == feature)
+    }
+
+    /// The size of the block that holds the arguments.
+    pub fn argument_bytes(&self) -> u64 {
+        self.parameters.last().map_or(0, |last| last.offset + last.size)
+    }
+}
+
+/// One parameter of a kernel.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(not(khal_device), derive(Serialize, Deserialize))]
+#[non_exhaustive]
+pub struct Parameter {
+    /// Its name in the source.
+    pub name: String,
+    /// How it is passed.
+    pub kind: ParameterKind,
+    /// The Rust type of the value, or of an element.
+    pub element: String,
+    /// The size of that type.
+    pub element_size: u64,
+    /// Its alignment.
+    pub element_align: u64,
+    /// Where the argument starts in the block of arguments.
+    pub offset: u64,
+    /// Its size there.
+    pub size: u64,
+}
+
+/// How a parameter is passed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(not(khal_device), derive(Serialize, Deserialize), serde(rename_all = "snake_case"))]
+#[non_exhaustive]
+pub enum ParameterKind {
+    /// The value's own bytes.
+    #[default]
+    Value,
+    /// A buffer that is only read: its address and its length in elements, as two `u64`.
+    Input,
+    /// A writable buffer, likewise.
+    Output,
+    /// Workgroup memory that is sized at launch: its offset in bytes and its length, as two `u64`.
+    Workgroup,
+}
+
+/// A place in the source where a kernel can panic.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(not(khal_device), derive(Serialize, Deserialize))]
+pub struct FaultSite {
+    /// The file.
+    pub file: String,
+    /// The line.
+    pub line: u32,
+    /// The column.
+    pub column: u32,
+    /// The message, without the values that are formatted into it.
+    pub message: String,
+}
+
+/// A kernel that did not compile.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(not(khal_device), derive(Serialize, Deserialize))]
+pub struct Failure {
+    /// The kernel's path, with its generic arguments.
+    pub kernel: String,
+    /// The target's name.
+    pub target: String,
+    /// What the compiler said.
+    pub message: String,
+}
+
+impl Default for Manifest {
+    fn default() -> Self {
+        let (targets, shaders, failures) = Default::default();
+        Self { version: FORMAT_VERSION, targets, shaders, failures }
+    }
+}
+
+#[cfg(not(khal_device))]
+impl Manifest {
+    /// Reads a manifest, and refuses one of another format.
+    pub fn from_json(json: &str) -> crate::Result<Self> {
+        #[derive(Deserialize)]
+        struct Header {
+            version: u32,
+        }
+        let invalid = |error: serde_json::Error| crate::Error::Manifest(error.to_string());
+        match serde_json::from_str::<Header>(json).map_err(invalid)?.version {
+            FORMAT_VERSION => serde_json::from_str(json).map_err(invalid),
+            other => Err(crate::Error::Manifest(format!(
+                "its format is version {other}, and this khal reads version {FORMAT_VERSION}"
+            ))),
+        }
+    }
+
+    /// The manifest as JSON.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("a manifest has only strings and numbers")
+    }
+}
+
+#[cfg(khal_device)]
+impl Manifest {
+    pub(crate) fn from_json(_: &str) -> crate::Result<Self> {
+        unreachable!("a device build never runs")
+    }
+}

@@ -1,0 +1,26 @@
+//! Timing on the device's clock.
+
+use std::time::Duration;
+
+use crate::{Context, Result, Timestamp};
+
+/// A running timer, from [`Context::start_timer`].
+#[must_use = "a timer tells nothing until it is stopped"]
+pub struct Timer<'a> {
+    context: &'a Context,
+    start: Timestamp,
+}
+
+impl<'a> Timer<'a> {
+    pub(crate) fn start(context: &'a Context) -> Result<Self> {
+        Ok(Self { context, start: context.driver().timestamp()? })
+    }
+
+    /// Waits for the work since the start, and tells how long the device took over it.
+    pub fn stop(self) -> Result<Duration> {
+        let driver = self.context.driver();
+        let end = driver.timestamp()?;
+        driver.synchronize()?;
+        driver.elapsed(&self.start, &end)
+    }
+}

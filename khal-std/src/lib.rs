@@ -1,0 +1,73 @@
+//! What kernels import.
+//!
+//! ```
+//! use khal_std::prelude::*;
+//!
+//! #[kernel(workgroup_size = 256)]
+//! pub fn block_sums<B: Backend>(lane: Lane<B>, input: &[f32], sums: SliceMut<B, f32>) {
+//!     let value = input.get(lane.global_index()).copied().unwrap_or(0.0);
+//!     let total = lane.workgroup().sum(value);
+//!     if lane.is_leader() {
+//!         sums.write(lane.workgroup_index(), total);
+//!     }
+//! }
+//! ```
+//!
+//! # Features
+//! `unsafe_remove_boundchecks` drops the checks of the views and of [`index::MaybeIndexUnchecked`].
+//! It is **unsound**: a bad index then reaches other memory from safe code. Any crate of a program
+//! can switch it on for all the others.
+
+mod active;
+mod atomic;
+#[doc(hidden)]
+pub mod glue;
+pub mod index;
+mod lane;
+mod subgroup;
+pub mod sync;
+mod view;
+mod workgroup;
+
+pub use active::Active;
+pub use atomic::Atomic;
+pub use khal_core::{Backend, Barrier, Geometry, Index, Memory, Subgroup};
+pub use khal_core::{Integer, Operation, Ordering, Pod, Scalar, Zeroable};
+pub use lane::Lane;
+pub use subgroup::SubgroupOps;
+pub use view::{Packed, SliceMut, WorkgroupArray, WorkgroupSlice};
+pub use workgroup::{Arrival, WorkgroupOps};
+
+/// Makes a function a kernel, and puts beside it a type of the same name that launches it.
+///
+/// The function is generic over `B: Backend`, and over any types and constants besides. Its first
+/// parameter is a [`Lane<B>`].
+///
+/// | Each further parameter | What `name::launch(&device, grid, ..)` takes for it |
+/// |---|---|
+/// | `&[T]` | `&Buffer<T>`, or a slice of one |
+/// | [`SliceMut<B, T>`] | `&mut Buffer<T>`, or a mutable slice of one |
+/// | a [`Pod`] value | the value |
+/// | [`WorkgroupArray<B, T, N>`] | nothing |
+/// | [`WorkgroupSlice<B, T>`] | its length |
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `workgroup_size = 256` or `= [16, 16]` | lanes in a workgroup; any constant expressions |
+/// | `targets(cpu, cuda)` | compiles it for these alone; `targets(cpu)` lets it print |
+/// | `fast_math` | lets a GPU fuse, reorder and approximate its float operations |
+///
+/// A generic kernel is launched as `name::<T, N>::launch(..)`, without `B`.
+pub use khal_macros::kernel;
+
+/// Scopes and memory semantics.
+pub mod memory {
+    pub use khal_core::{Scope, Semantics};
+}
+
+/// Everything that most kernels need.
+pub mod prelude {
+    pub use crate::memory::{Scope, Semantics};
+    pub use crate::{Backend, Lane, Operation, Ordering, Pod, Scalar, Zeroable, kernel};
+    pub use crate::{Packed, SliceMut, WorkgroupArray, WorkgroupSlice};
+}

@@ -1,0 +1,221 @@
+//! Views of memory that many lanes can write.
+//!
+//! A `&mut` would tell the optimiser that no other lane writes, and let it carry a value across a
+//! barrier. So views are `Copy`, and elements go in and out by value.
+
+use std::marker::PhantomData;
+use std::ops::{Bound, Deref, RangeBounds};
+
+use khal_core::{Backend, Pod, Scalar, Zeroable};
+
+use crate::Atomic;
+use crate::index::check;
+
+/// A writable slice of a buffer or of workgroup memory.
+///
+/// If two lanes reach one element with no barrier between them and either writes, the values are
+/// unspecified. Use [`atomic`](Self::atomic) for that.
+pub struct SliceMut<'a, B, T> {
+    start: *mut T,
+    len: usize,
+    launch: PhantomData<&'a B>,
+}
+
+impl<B, T> Clone for SliceMut<'_, B, T> {
+    #[inline]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<B, T> Copy for SliceMut<'_, B, T> {}
+
+impl<'a, B: Backend, T: Pod> SliceMut<'a, B, T> {
+    /// # Safety
+    /// The elements are aligned, and lie in writable memory of the launch for `'a`.
+    #[inline]
+    pub(crate) unsafe fn new(start: *mut T, len: usize) -> Self {
+        Self { start, len, launch: PhantomData }
+    }
+
+    /// The number of elements.
+    #[inline]
+    pub fn len(self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.len == 0
+    }
+
+    /// The element at `index`. Panics if there is none.
+    #[inline]
+    #[track_caller]
+    pub fn read(self, index: usize) -> T {
+        check::<B>(index, self.len);
+        // SAFETY: checked above.
+        unsafe { self.read_unchecked(index) }
+    }
+
+    /// Sets the element at `index`. Panics if there is none.
+    #[inline]
+    #[track_caller]
+    pub fn write(self, index: usize, value: T) {
+        check::<B>(index, self.len);
+        // SAFETY: checked above.
+        unsafe { self.write_unchecked(index, value) }
+    }
+
+    /// Replaces the element at `index` by `change` of it. This is a read and a write, not an atomic.
+    #[inline]
+    #[track_caller]
+    pub fn update(self, index: usize, change: impl FnOnce(T) -> T) {
+        self.write(index, change(self.read(index)));
+    }
+
+    /// The element at `index`, if there is one.
+    #[inline]
+    #[track_caller]
+    pub fn get(self, index: usize) -> Option<T> {
+        // SAFETY: the index is in bounds.
+        if index < self.len { Some(unsafe { self.read_unchecked(index) }) } else { None }
+    }
+
+    /// The element at `index`, with no check.
+    ///
+    /// # Safety
+    /// `index` is below the length.
+    #[inline]
+    #[track_caller]
+    pub unsafe fn read_unchecked(self, index: usize) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { B::load(self.start.add(index)) }
+    }
+
+    /// Sets the element at `index`, with no check.
+    ///
+    /// # Safety
+    /// `index` is below the length.
+    #[inline]
+    #[track_caller]
+    pub unsafe fn write_unchecked(self, index: usize, value: T) {
+        // SAFETY: the caller's promise.
+        unsafe { B::store(self.start.add(index), value) }
+    }
+
+    /// The element at `index`, for atomic access. Panics if there is none.
+    #[inline]
+    #[track_caller]
+    pub fn atomic(self, index: usize) -> Atomic<'a, B, T>
+    where
+        T: Scalar,
+    {
+        check::<B>(index, self.len);
+        // SAFETY: checked above.
+        unsafe { Atomic::new(self.start.add(index)) }
+    }
+
+    /// A part of the view. Panics if `range` does not lie within it.
+    #[inline]
+    #[track_caller]
+    pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(&start) => start.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let len = [(); usize::MAX][..self.len]
+            [(Bound::Included(start), range.end_bound().cloned())]
+            .len();
+        // SAFETY: indexing has checked the range.
+        unsafe { Self::new(self.start.add(start), len) }
+    }
+
+    /// The same bytes as elements of type `U`, without any that are left over at the end.
+    /// Panics if they are not aligned for `U`.
+    #[inline]
+    #[track_caller]
+    pub fn cast<U: Pod>(self) -> SliceMut<'a, B, U> {
+        const { assert!(size_of::<U>() > 0, "cannot cast to a type with no size") };
+        let start = self.start.cast::<U>();
+        assert!(
+            align_of::<U>() <= align_of::<T>() || start.is_aligned(),
+            "the view is not aligned for the type that it is cast to"
+        );
+        // SAFETY: it is aligned, no longer than before, and any bytes are a `U`.
+        unsafe { SliceMut::new(start, self.len.wrapping_mul(size_of::<T>()) / size_of::<U>()) }
+    }
+
+    /// The address of the first element.
+    #[inline]
+    pub fn as_ptr(self) -> *mut T {
+        self.start
+    }
+}
+
+/// A kernel parameter: `N` elements of workgroup memory, unspecified until they are written.
+/// It is used as a [`SliceMut`].
+#[derive(Clone, Copy)]
+pub struct WorkgroupArray<'a, B, T, const N: usize>(pub(crate) SliceMut<'a, B, T>);
+
+/// A kernel parameter: workgroup memory whose length the launch gives, unspecified until it is
+/// written. It is used as a [`SliceMut`].
+#[derive(Clone, Copy)]
+pub struct WorkgroupSlice<'a, B, T>(pub(crate) SliceMut<'a, B, T>);
+
+impl<'a, B, T, const N: usize> Deref for WorkgroupArray<'a, B, T, N> {
+    type Target = SliceMut<'a, B, T>;
+
+    #[inline]
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl<'a, B, T> Deref for WorkgroupSlice<'a, B, T> {
+    type Target = SliceMut<'a, B, T>;
+
+    #[inline]
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+/// `N` values aligned to 16 bytes, which a GPU loads and stores 128 bits at a time.
+/// It is [`Pod`] where numbers fill exactly 16 bytes, as in `Packed<f32, 4>`.
+///
+/// Buffers can hold these, or be cast to them: on the host, with [`SliceMut::cast`], or with
+/// [`Packed::from_slice`].
+#[repr(C, align(16))]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Packed<T, const N: usize>(pub [T; N]);
+
+impl<T: Pod, const N: usize> Packed<T, N>
+where
+    Self: Pod,
+{
+    /// Splits `slice` into the elements before its first aligned address, packs, and the rest.
+    #[inline]
+    pub fn from_slice(slice: &[T]) -> (&[T], &[Self], &[T]) {
+        bytemuck::pod_align_to(slice)
+    }
+}
+
+// SAFETY: zeros are a valid array of `T`.
+unsafe impl<T: Zeroable, const N: usize> Zeroable for Packed<T, N> {}
+
+macro_rules! packed {
+    ($($len:literal: $($type:ty)*;)*) => {$($(
+        // SAFETY: the array is `Pod` and fills the 16 bytes, so there is no padding.
+        unsafe impl Pod for Packed<$type, $len> {}
+    )*)*};
+}
+
+packed! {
+    2: u64 i64 f64;
+    4: u32 i32 f32;
+    8: u16 i16;
+    16: u8 i8;
+}

@@ -1,0 +1,31 @@
+//! The list of built-in backends.
+
+use khal_backend_cpu::{Cpu, CpuDriver, CpuOptions, host_entry};
+use khal_runtime::{Context, DeviceInfo, HostEntry, Kernel, Result};
+
+/// How to find and open the devices of one backend.
+pub struct Backend {
+    pub name: &'static str,
+    /// Whether its devices are used without being asked for by name.
+    pub listed: bool,
+    /// Its devices, or why it has none.
+    pub devices: fn() -> Result<Vec<DeviceInfo>>,
+    pub open: fn(usize) -> Result<Context>,
+}
+
+/// Of two devices of one kind, the one whose backend comes first is the better.
+pub const BACKENDS: &[Backend] = &[Backend {
+    name: "cpu",
+    listed: true,
+    devices: || Ok(vec![open_cpu(0)?.info().clone()]),
+    open: open_cpu,
+}];
+
+fn open_cpu(_: usize) -> Result<Context> {
+    Ok(Context::new(CpuDriver::new(CpuOptions::default())?))
+}
+
+/// The code of `K` for `backend`, if that runs kernels on the host.
+pub fn entry<K: Kernel>(_backend: &str) -> HostEntry {
+    host_entry::<K, Cpu>()
+}

@@ -1,0 +1,96 @@
+//! Choosing a device.
+
+use std::ops::Deref;
+
+use khal_runtime::{Context, DeviceInfo, Error, HostEntry, Kernel, Launcher, Result};
+
+use crate::backends::{self, BACKENDS};
+
+/// A device of one of the built-in backends, chosen at run time. Clones are the same device.
+#[derive(Clone, Debug)]
+pub struct Device(Context);
+
+impl Device {
+    /// The device that `KHAL_DEVICE` names, or else the best that opens: a GPU before the CPU, and
+    /// the CPU before a software GPU.
+    pub fn best() -> Result<Self> {
+        match chosen() {
+            Some(name) => Self::open(&name),
+            None => Self::openable().next().map_or_else(Self::cpu, Ok),
+        }
+    }
+
+    /// The device that `KHAL_DEVICE` names, or else every device that opens, best first.
+    pub fn all() -> Result<Vec<Self>> {
+        match chosen() {
+            Some(name) => Ok(vec![Self::open(&name)?]),
+            None => Ok(Self::openable().collect()),
+        }
+    }
+
+    /// The host's cores.
+    pub fn cpu() -> Result<Self> {
+        Self::open("cpu")
+    }
+
+    /// The devices on this machine, best first, without opening them.
+    pub fn list() -> Vec<DeviceInfo> {
+        let listed = BACKENDS.iter().filter(|backend| backend.listed);
+        let mut devices: Vec<_> =
+            listed.flat_map(|backend| (backend.devices)()).flatten().collect();
+        devices.sort_by_key(|device| device.kind);
+        devices
+    }
+
+    /// Opens a device by name: a backend, as in `vulkan`, for its best device, or a backend and a
+    /// number, as in `cuda:1`. The error says why there is none.
+    pub fn open(name: &str) -> Result<Self> {
+        let refuse =
+            |why: String| Error::NoDevice(format!("cannot open the device `{name}`: {why}"));
+        let (backend, index) = name.split_once(':').map_or((name, None), |(a, b)| (a, Some(b)));
+        let backend = BACKENDS.iter().find(|known| known.name == backend).ok_or_else(|| {
+            let names: Vec<_> = BACKENDS.iter().map(|backend| backend.name).collect();
+            refuse(format!("this program's backends are {}", names.join(", ")))
+        })?;
+        let devices = (backend.devices)().map_err(|error| refuse(error.to_string()))?;
+        let device = match index {
+            Some(index) => devices.iter().find(|device| index.parse() == Ok(device.index)),
+            None => devices.iter().min_by_key(|device| device.kind),
+        };
+        let device = device.ok_or_else(|| {
+            let names: Vec<_> = devices.iter().map(DeviceInfo::to_string).collect();
+            let found = if names.is_empty() { "no device".to_owned() } else { names.join(", ") };
+            refuse(format!("{} has {found}", backend.name))
+        })?;
+        (backend.open)(device.index).map(Self)
+    }
+
+    fn openable() -> impl Iterator<Item = Self> {
+        let names = Self::list().into_iter().map(|info| format!("{}:{}", info.backend, info.index));
+        names.filter_map(|name| Self::open(&name).ok())
+    }
+}
+
+fn chosen() -> Option<String> {
+    let name = std::env::var_os("KHAL_DEVICE")?.to_string_lossy().trim().to_lowercase();
+    (!name.is_empty()).then_some(name)
+}
+
+impl Deref for Device {
+    type Target = Context;
+
+    fn deref(&self) -> &Context {
+        &self.0
+    }
+}
+
+// SAFETY: the entry is the one for this device's own backend.
+unsafe impl Launcher for Device {
+    fn context(&self) -> &Context {
+        &self.0
+    }
+
+    fn host_entry<K: Kernel>(&self) -> HostEntry {
+        backends::entry::<K>(self.info().backend)
+    }
+}

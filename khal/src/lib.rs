@@ -1,0 +1,12 @@
+//! The host side of khal: choose a device, move data, and launch kernels.
+//!
+//! Kernels are written with `khal-std`, and `khal-build` compiles them for GPUs. A [`Device`]
+//! dereferences to a [`Context`], which has the methods that make buffers and wait for work.
+
+mod backends;
+mod device;
+
+pub use device::Device;
+pub use khal_backend_cpu::{Cpu, CpuOptions, HostDevice};
+pub use khal_runtime::{Buffer, BufferSlice, BufferSliceMut, Context, Launcher, Timer};
+pub use khal_runtime::{DeviceInfo, DeviceKind, Error, Extent, Fault, Grid, Limits, Result};
