@@ -18,7 +18,6 @@ forward! {
     log2(x): "The logarithm to base 2.",
     log10(x): "The logarithm to base 10.",
     log1p(x): "`ln(1 + x)`, accurate near zero too.",
-    pow(x, y): "`x` to the power `y`.",
     sin(x): "The sine of `x` radians.",
     cos(x): "The cosine of `x` radians.",
     tan(x): "The tangent of `x` radians.",
@@ -47,4 +46,20 @@ pub fn exp10(x: f64) -> f64 {
 pub fn acosh(x: f64) -> f64 {
     // `libm::acosh` gives a number for some large negative arguments.
     if x < 1.0 { f64::NAN } else { libm::acosh(x) }
+}
+
+/// `x` to the power `y`.
+#[cfg_attr(khal_device, unsafe(export_name = "khal.math.pow"))]
+pub fn pow(x: f64, y: f64) -> f64 {
+    let power = libm::pow(x, y);
+    if y.abs() <= 2_147_483_648.0 || power == 0.0 || !power.is_finite() || x.abs() == 1.0 {
+        return power;
+    }
+    // With such an exponent `libm::pow` is off by hundreds of ULP. The result is in range, so the
+    // base is within `2^-21` of 1, and four terms give its logarithm.
+    let t = x.abs() - 1.0;
+    let head = y * t;
+    let tail = crate::fma(y, t, -head) - head * t * (0.5 - t * (1.0 / 3.0 - 0.25 * t));
+    let sum = head + tail;
+    (libm::exp(sum) * (1.0 + ((head - sum) + tail))).copysign(power)
 }

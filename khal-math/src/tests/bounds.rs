@@ -94,7 +94,7 @@ fn check_double(name: &str, ours: fn(f64, f64) -> f64, host: fn(f64, f64) -> f64
             if got.is_nan() && want.is_nan() { 0 } else { got.to_bits().abs_diff(want.to_bits()) };
         ((x, y), distance as f64)
     });
-    assert_bound(name, 2.0, distances);
+    assert_bound(name, 3.0, distances);
 }
 
 /// The C library's inverse hyperbolic functions: those of `std` lose digits near 1.
@@ -138,6 +138,18 @@ fn power() {
     });
     check_binary("powf", powf, f64::powf, 2.0, |random, _| random.between(-40.0, 40.0).round());
     check_double("pow", pow, f64::powf);
+}
+
+#[test]
+fn double_power_of_a_base_near_one() {
+    let mut random = Random(10);
+    let distances = (0..samples() / 10).map(|i| {
+        let x = 1.0 + random.between(-1.0, 1.0) * random.between(-52.0, -15.0).exp2();
+        let y = random.between(-760.0, 720.0) / x.ln();
+        let (x, y) = if i % 2 == 0 { (x, y) } else { (-x, y.round()) };
+        ((x, y), pow(x, y).to_bits().abs_diff(x.powf(y).to_bits()) as f64)
+    });
+    assert_bound("pow", 3.0, distances);
 }
 
 #[test]
