@@ -1,0 +1,22 @@
+//! A seeded generator of random safe Rust cases for `difftest`.
+//!
+//! A case is a `pub fn case_random_SEED(x: u32, data: &[u32]) -> u32` of 20 to 50 lines, where `data`
+//! has 64 words. It never panics, ends quickly, and mixes what it computes into its result. That
+//! result is the same on every correct device: it never depends on a denormal, on the bits of a NaN,
+//! or on which zero `min` and `max` return.
+
+mod case;
+mod expression;
+mod random;
+mod statement;
+mod types;
+mod value;
+
+/// The text of a Rust file with `count` cases, whose seeds count up from `seed`.
+///
+/// A case depends on its own seed alone, so `cases(17, 1)` makes `case_random_17` again. The file
+/// has no inner attributes, so it can be used with `include!`.
+pub fn cases(seed: u64, count: usize) -> String {
+    let texts: Vec<_> = (0..count as u64).map(|i| case::generate(seed.wrapping_add(i))).collect();
+    texts.join("\n")
+}
