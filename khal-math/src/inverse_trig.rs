@@ -42,8 +42,9 @@ pub fn atan2f(y: f32, x: f32) -> f32 {
         // The quotient of two zeros or two infinities would be NaN.
         (0.0, 1.0)
     } else if diagonal {
-        let shrink = if more > 1.0 { 0.5 } else { 1.0 };
-        ((less - more) * shrink, less * shrink + more * shrink)
+        // Scaled so that the sum is finite and the difference is not denormal.
+        let scale = if more > 1.0 { 0.5 } else { 16_777_216.0 };
+        (less * scale - more * scale, less * scale + more * scale)
     } else {
         (less, more)
     };
