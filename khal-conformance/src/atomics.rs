@@ -1,0 +1,258 @@
+//! Atomics on buffers and workgroup memory: what each returns, and that none is lost.
+
+use khal_runtime::{Grid, Launcher};
+use khal_std::Integer;
+use khal_std::prelude::*;
+
+use crate::case::ensure;
+use crate::log::{Entry, Log, Rows, same};
+use crate::number::Number;
+use crate::{Case, Outcome};
+
+use Operation::{Add, And, Max, Min, Mul, Or, Xor};
+use Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+
+pub fn cases<L: Launcher>() -> Vec<Case<L>> {
+    vec![
+        Case::new("atomics::u32", check_type::<L, u32>),
+        Case::new("atomics::i32", check_type::<L, i32>),
+        Case::new("atomics::u64", check_type::<L, u64>),
+        Case::new("atomics::i64", check_type::<L, i64>),
+        Case::new("atomics::f32", check_type::<L, f32>),
+        Case::new("atomics::f64", check_type::<L, f64>),
+        Case::new("atomics::nan_and_signed_zero", |device| {
+            check_special(device, f32::NAN, [0.0, -0.0, -3.0])?;
+            check_special(device, f64::NAN, [0.0, -0.0, -3.0])
+        }),
+        Case::new("atomics::bitwise_32", check_bitwise::<L, u32>),
+        Case::new("atomics::bitwise_64", check_bitwise::<L, i64>),
+        Case::new("atomics::tickets", check_tickets),
+    ]
+}
+
+const SIZE: usize = 45;
+const GROUPS: usize = 4;
+const LANES: usize = GROUPS * SIZE;
+
+/// A lane's operands: the first value, then those of add, min, max, and two exchanges.
+type Operands<T> = [T; 6];
+
+/// The elements that all lanes share: for add, min, max, swap and compare-exchange.
+const CONTENDED: usize = 5;
+
+/// Every operation in turn, on an element that no other lane touches.
+fn alone<B: Backend, T: Number>(own: SliceMut<B, T>, operands: Operands<T>, log: &mut Log<B>) {
+    let ([first, add, min, max, guess, new], cell) = (operands, own.atomic(0));
+    cell.store(first, Release);
+    log.put(cell.scope(Scope::Workgroup).fetch_min(min, Acquire));
+    log.put(cell.scope(Scope::Subgroup).fetch_max(max, Release));
+    log.put(cell.scope(Scope::Invocation).fetch_add(add, AcqRel));
+    log.put(cell.swap(first, SeqCst));
+    for current in [guess, first] {
+        let (Ok(seen) | Err(seen)) = cell.compare_exchange(current, new, AcqRel);
+        log.put(seen);
+    }
+    log.put(cell.load(Acquire));
+    cell.store(first, Relaxed);
+    log.put(own.read(0));
+}
+
+fn together<B: Backend, T: Number>(
+    cells: SliceMut<B, T>,
+    scope: Scope,
+    [_, add, min, max, _, new]: Operands<T>,
+    start: T,
+    log: &mut Log<B>,
+) {
+    let cell = |index| cells.atomic(index).scope(scope);
+    cell(0).fetch_add(add, Relaxed);
+    cell(1).fetch_min(min, Relaxed);
+    cell(2).fetch_max(max, Relaxed);
+    log.put(cell(3).swap(new, Relaxed));
+    log.put(cell(4).compare_exchange(start, new, Relaxed).is_ok());
+}
+
+/// `buffer` has the contended elements, all `start`, and then one for each lane.
+#[kernel(workgroup_size = SIZE)]
+fn updates<B: Backend, T: Number>(
+    lane: Lane<B>,
+    operands: &[[T; 6]],
+    start: T,
+    buffer: SliceMut<B, T>,
+    log: SliceMut<B, u64>,
+    shared: WorkgroupArray<B, T, { CONTENDED + SIZE }>,
+) {
+    let (mut log, operands) = (Log::new(lane, log), operands[lane.global_index()]);
+    let me = lane.local_index();
+    alone(buffer.slice(CONTENDED + lane.global_index()..), operands, &mut log);
+    alone(shared.slice(CONTENDED + me..), operands, &mut log);
+    together(buffer, Scope::Device, operands, start, &mut log);
+    if me < CONTENDED {
+        shared.write(me, start);
+    }
+    lane.workgroup().barrier();
+    together(*shared, Scope::Workgroup, operands, start, &mut log);
+    lane.workgroup().barrier();
+    log.put(shared.read(me % CONTENDED));
+}
+
+/// What [`alone`] logs.
+fn expected_alone<T: Number>([first, add, min, max, guess, new]: Operands<T>) -> [T; 8] {
+    let least = T::apply(Min, first, min);
+    let greatest = T::apply(Max, least, max);
+    let second = if guess.encode() == first.encode() { new } else { first };
+    [first, least, greatest, T::apply(Add, greatest, add), first, second, new, first]
+}
+
+/// Launches [`updates`], and checks what each lane did alone. Gives the rest, and the buffer.
+fn check_alone<L: Launcher, T: Number>(
+    device: &L,
+    operands: &[Operands<T>],
+    start: T,
+) -> Outcome<(Rows, Vec<T>)> {
+    let inputs = device.context().upload(operands)?;
+    let mut buffer = device.context().upload(&[start; CONTENDED + LANES])?;
+    let mut rows = Rows::record(device, LANES, 21, |log| {
+        updates::<T>::launch(device, Grid::covering(LANES), &inputs, start, &mut buffer, log)
+    })?;
+    let steps = ["store", "min", "max", "add", "swap", "one exchange", "two exchanges", "store"];
+    for memory in ["a buffer", "workgroup memory"] {
+        for (step, name) in steps.into_iter().enumerate() {
+            let what = format!("the value in {memory} after {name}");
+            rows.expect(&what, |lane| expected_alone(operands[lane])[step])?;
+        }
+    }
+    Ok((rows, buffer.to_vec()?))
+}
+
+/// Checks `cells`, after the lanes with `operands` got `swapped` back and `won` the exchange.
+fn check_together<T: Number>(
+    memory: &str,
+    (operands, start): (&[Operands<T>], T),
+    (swapped, won): (&[u64], &[u64]),
+    cells: &[T],
+) -> Outcome {
+    let fold = |operation, at: usize| operands.iter().fold(start, |a, b| T::apply(operation, a, b[at]));
+    let totals = [fold(Add, 1), fold(Min, 2), fold(Max, 3)];
+    same(&format!("the sum, least and greatest in {memory}"), &cells[..3], &totals)?;
+
+    let mut put_in: Vec<_> = operands.iter().map(|lane| lane[5]).chain([start]).map(T::encode).collect();
+    let mut taken_out = [swapped, &[cells[3].encode()]].concat();
+    put_in.sort_unstable();
+    taken_out.sort_unstable();
+    same(&format!("the values that went through a swap in {memory}"), &taken_out, &put_in)?;
+
+    let winners = operands.iter().zip(won).filter(|(_, won)| **won != 0);
+    let winners: Vec<_> = winners.map(|(lane, _)| lane[5]).collect();
+    same(&format!("the lanes that won an exchange in {memory}"), &winners, &cells[4..5])
+}
+
+fn check_contended<L: Launcher, T: Number>(device: &L, operands: &[Operands<T>], start: T) -> Outcome {
+    let (mut rows, buffer) = check_alone(device, operands, start)?;
+    let [swapped, won, shared_swapped, shared_won, shared] = [(); 5].map(|()| rows.take().to_vec());
+    check_together("a buffer", (operands, start), (&swapped, &won), &buffer)?;
+    (0..LANES).step_by(SIZE).try_for_each(|first| {
+        let lanes = first..first + SIZE;
+        let cells: Vec<_> = shared[lanes.clone()].iter().map(|&word| T::decode(word)).collect();
+        let results = (&shared_swapped[lanes.clone()], &shared_won[lanes.clone()]);
+        check_together("workgroup memory", (&operands[lanes], start), results, &cells)
+    })
+}
+
+fn samples<T: Number>() -> Vec<Operands<T>> {
+    (0..LANES).map(|lane| std::array::from_fn(|at| T::sample(Add, lane * 6 + at))).collect()
+}
+
+fn check_type<L: Launcher, T: Number>(device: &L) -> Outcome {
+    check_contended(device, &samples::<T>(), T::neutral(Mul))
+}
+
+fn check_special<L: Launcher, T: Number>(device: &L, nan: T, [zero, minus_zero, x]: [T; 3]) -> Outcome {
+    let mut operands = samples::<T>();
+    for (lane, [first, _, min, max, guess, _]) in operands.iter_mut().enumerate() {
+        match lane % 5 {
+            0 => (*min, *max) = (nan, nan),
+            // An exchange goes by bits: a NaN matches itself, and the zeros differ.
+            1 => (*first, *guess) = (nan, nan),
+            2 => (*first, *guess, *min) = (zero, minus_zero, x),
+            _ => {}
+        }
+    }
+    check_contended(device, &operands, T::neutral(Mul))
+}
+
+/// The operations that only integers have, in the order of the elements that they go to.
+const BITWISE: [Operation; 5] = [And, Or, Xor, Add, Mul];
+
+#[kernel(workgroup_size = SIZE)]
+fn bitwise<B: Backend, T: Number + Integer>(
+    lane: Lane<B>,
+    operands: &[[T; 5]],
+    start: [T; 5],
+    buffer: SliceMut<B, T>,
+    log: SliceMut<B, u64>,
+    shared: WorkgroupArray<B, T, 5>,
+) {
+    let (me, [and, or, xor, sub, mul]) = (lane.local_index(), operands[lane.global_index()]);
+    let mut log = Log::new(lane, log);
+    if me < start.len() {
+        shared.write(me, start[me]);
+    }
+    lane.workgroup().barrier();
+    let mut apply = |cells: SliceMut<B, T>| {
+        log.put(cells.atomic(0).fetch_and(and, Relaxed));
+        cells.atomic(1).fetch_or(or, Release);
+        cells.atomic(2).fetch_xor(xor, Acquire);
+        cells.atomic(3).fetch_sub(sub, SeqCst);
+        let product = cells.slice(4..5).as_ptr();
+        // SAFETY: it is an element of a view.
+        unsafe { B::atomic_update(product, Mul, mul, Relaxed, Scope::Device) };
+    };
+    apply(buffer.slice(5 * lane.workgroup_index()..));
+    apply(*shared);
+    lane.workgroup().barrier();
+    log.put(shared.read(me % 5));
+}
+
+fn check_bitwise<L: Launcher, T: Number + Integer>(device: &L) -> Outcome {
+    let start = BITWISE.map(T::neutral);
+    let operands: Vec<_> = (0..LANES).map(|lane| BITWISE.map(|op| T::sample(op, lane))).collect();
+    let inputs = device.context().upload(&operands)?;
+    let mut buffer = device.context().upload(&start.repeat(GROUPS))?;
+    let mut rows = Rows::record(device, LANES, 3, |log| {
+        bitwise::<T>::launch(device, Grid::covering(LANES), &inputs, start, &mut buffer, log)
+    })?;
+    let total = |group: usize, at: usize| {
+        let lanes = operands[group * SIZE..][..SIZE].iter();
+        let total = lanes.fold(start[at], |total, lane| T::apply(BITWISE[at], total, lane[at]));
+        if BITWISE[at] == Add { T::decode(total.encode().wrapping_neg()) } else { total }
+    };
+    for memory in ["a buffer", "workgroup memory"] {
+        // Every operand of the `and` clears a bit, so one lane alone finds them all set.
+        let firsts = rows.take().iter().filter(|&&old| old == start[0].encode()).count();
+        ensure!(firsts == GROUPS, "{firsts} lanes of {GROUPS} workgroups came first to {memory}");
+    }
+    rows.expect("workgroup memory", |lane| total(lane / SIZE, lane % SIZE % 5))?;
+    let totals: Vec<_> = (0..5 * GROUPS).map(|at| total(at / 5, at % 5)).collect();
+    same("and, or, xor, sub and mul in a buffer", &buffer.to_vec()?, &totals)
+}
+
+const DRAWS: usize = 8;
+
+#[kernel(workgroup_size = 64)]
+fn tickets<B: Backend>(lane: Lane<B>, counter: SliceMut<B, u32>, log: SliceMut<B, u64>) {
+    let mut log = Log::new(lane, log);
+    for _ in 0..DRAWS {
+        log.put(counter.atomic(0).fetch_add(1, Relaxed));
+    }
+}
+
+fn check_tickets<L: Launcher>(device: &L) -> Outcome {
+    let (lanes, mut counter) = (32 * 64, device.context().zeros(1)?);
+    let launch = |log: &mut _| tickets::launch(device, Grid::covering(lanes), &mut counter, log);
+    let mut rows = Rows::record(device, lanes, DRAWS, launch)?;
+    let mut drawn: Vec<_> = (0..DRAWS).flat_map(|_| rows.take().to_vec()).collect();
+    drawn.sort_unstable();
+    same("the counter", &counter.to_vec()?, &[drawn.len() as u32])?;
+    same("the tickets, in order", &drawn, &Vec::from_iter(0..drawn.len() as u64))
+}
