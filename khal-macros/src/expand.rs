@@ -43,7 +43,7 @@ fn kernel_items(function: &ItemFn, options: &Options, signature: &Signature) -> 
     let (name, backend) = (&function.sig.ident, &signature.backend);
     let Options { workgroup_size, targets, fast_math } = options;
     let targets = targets.join(",");
-    let (visit, reader) = (local("visit"), local("arguments"));
+    let (visit, reader, launch) = (local("visit"), local("arguments"), local("launch"));
     let generic_arguments = function.sig.generics.params.iter().filter_map(|param| match param {
         GenericParam::Type(param) => Some(&param.ident),
         GenericParam::Const(param) => Some(&param.ident),
@@ -72,10 +72,14 @@ fn kernel_items(function: &ItemFn, options: &Options, signature: &Signature) -> 
         let span = parameter.element.span();
         match parameter.kind {
             Kind::Value => quote_spanned!(span=> #reader.value()),
-            Kind::Input => quote_spanned!(span=> ::khal_std::glue::input(&mut #reader)),
-            Kind::Output => quote_spanned!(span=> ::khal_std::glue::output(&mut #reader)),
-            Kind::WorkgroupSlice => quote!(::khal_std::glue::workgroup_slice(&mut #reader)),
-            Kind::WorkgroupArray => quote!(::khal_std::glue::workgroup_array::<_, _, _, #index>()),
+            Kind::Input => quote_spanned!(span=> ::khal_std::glue::input(&#launch, &mut #reader)),
+            Kind::Output => quote_spanned!(span=> ::khal_std::glue::output(&#launch, &mut #reader)),
+            Kind::WorkgroupSlice => {
+                quote!(::khal_std::glue::workgroup_slice(&#launch, &mut #reader))
+            }
+            Kind::WorkgroupArray => {
+                quote!(::khal_std::glue::workgroup_array::<_, _, _, #index>(&#launch))
+            }
         }
     });
     quote! {
@@ -97,7 +101,8 @@ fn kernel_items(function: &ItemFn, options: &Options, signature: &Signature) -> 
 
         #[inline]
         unsafe fn run<#backend: ::khal_std::Backend>(mut #reader: ::khal_std::glue::ArgumentReader) {
-            unsafe { #name::<#(#generic_arguments),*>(::khal_std::glue::lane(), #(#arguments),*) }
+            let #launch = ();
+            unsafe { #name::<#(#generic_arguments),*>(::khal_std::glue::lane(&#launch), #(#arguments),*) }
         }
     }
 }

@@ -75,18 +75,20 @@ pub fn resident_workgroups<K: Kernel>(
     }
 }
 
+/// What it returns borrows a local of the caller, so that no kernel can ask for `'static`.
+///
 /// # Safety
 /// `B` is running a kernel on this thread. So it is for the functions below, in which the next
 /// argument must also be of the kind that they read.
 #[inline]
-pub unsafe fn lane<'a, B: Backend>() -> Lane<'a, B> {
+pub unsafe fn lane<'a, B: Backend>(_launch: &'a ()) -> Lane<'a, B> {
     Lane::new()
 }
 
 /// # Safety
 /// See [`lane`].
 #[inline]
-pub unsafe fn input<'a, T: Pod>(arguments: &mut ArgumentReader) -> &'a [T] {
+pub unsafe fn input<'a, T: Pod>(_launch: &'a (), arguments: &mut ArgumentReader) -> &'a [T] {
     // SAFETY: the launch borrowed the buffer, so no lane has a view that writes it.
     unsafe {
         let (start, len) = arguments.buffer();
@@ -97,7 +99,10 @@ pub unsafe fn input<'a, T: Pod>(arguments: &mut ArgumentReader) -> &'a [T] {
 /// # Safety
 /// See [`lane`].
 #[inline]
-pub unsafe fn output<'a, B: Backend, T: Pod>(arguments: &mut ArgumentReader) -> SliceMut<'a, B, T> {
+pub unsafe fn output<'a, B: Backend, T: Pod>(
+    _launch: &'a (),
+    arguments: &mut ArgumentReader,
+) -> SliceMut<'a, B, T> {
     // SAFETY: the launch borrowed the buffer mutably.
     unsafe {
         let (start, len) = arguments.buffer();
@@ -109,6 +114,7 @@ pub unsafe fn output<'a, B: Backend, T: Pod>(arguments: &mut ArgumentReader) -> 
 /// See [`lane`].
 #[inline]
 pub unsafe fn workgroup_slice<'a, B: Backend, T: Pod>(
+    _launch: &'a (),
     arguments: &mut ArgumentReader,
 ) -> WorkgroupSlice<'a, B, T> {
     // SAFETY: the launch laid out this range in the memory that it asked the driver for.
@@ -122,8 +128,9 @@ pub unsafe fn workgroup_slice<'a, B: Backend, T: Pod>(
 /// # Safety
 /// See [`lane`].
 #[inline]
-pub unsafe fn workgroup_array<'a, B: Backend, T: Pod, const N: usize, const PARAMETER: usize>()
--> WorkgroupArray<'a, B, T, N> {
+pub unsafe fn workgroup_array<'a, B: Backend, T: Pod, const N: usize, const PARAMETER: usize>(
+    _launch: &'a (),
+) -> WorkgroupArray<'a, B, T, N> {
     struct Key<const PARAMETER: usize>;
     // SAFETY: the backend gives `N` elements, which last as long as the lane.
     WorkgroupArray(unsafe { SliceMut::new(B::workgroup_memory::<Key<PARAMETER>, T>(N), N) })

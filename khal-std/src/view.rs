@@ -126,9 +126,13 @@ impl<'a, B: Backend, T: Pod> SliceMut<'a, B, T> {
             Bound::Excluded(&start) => start.saturating_add(1),
             Bound::Unbounded => 0,
         };
-        let len = [(); usize::MAX][..self.len]
-            [(Bound::Included(start), range.end_bound().cloned())]
-            .len();
+        let end = match range.end_bound() {
+            Bound::Included(&end) => end.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => self.len,
+        };
+        // Indexing by a pair of bounds would put the panic in `core`, and not at the caller.
+        let len = [(); usize::MAX][..self.len][start..end].len();
         // SAFETY: indexing has checked the range.
         unsafe { Self::new(self.start.add(start), len) }
     }
