@@ -1,0 +1,89 @@
+//! What is too large is refused at once, by name, and the device goes on working.
+
+use khal::{Device, Error, Grid, Result};
+use khal_std::prelude::*;
+
+use crate::arguments::unpack;
+use crate::buffers::still_works;
+use crate::grids::visit;
+use crate::refused;
+
+pub fn of_the_grid(device: &Device) -> Result<()> {
+    let (limits, mut visits) = (device.info().limits.workgroup_count, device.zeros(1)?);
+    for (axis, letter) in ["along x", "along y", "along z"].into_iter().enumerate() {
+        for over in [limits[axis] as usize + 1, (1 << 32) + 1, usize::MAX] {
+            let mut count = [1; 3];
+            count[axis] = over;
+            let launched = visit::launch(device, Grid::workgroups(count), &mut visits);
+            let words = ["visit", letter, &over.to_string(), &limits[axis].to_string()];
+            assert!(matches!(refused(launched, &words), Error::Limit { .. }));
+        }
+    }
+    let largest = Grid::workgroups(limits.map(|limit| limit as usize));
+    refused(visit::launch(device, largest, &mut visits), &["number of lanes"]);
+    refused(visit::launch(device, Grid::covering(usize::MAX), &mut visits), &["along x"]);
+    assert_eq!(visits.to_vec()?, [0]);
+    still_works(device)
+}
+
+#[kernel(workgroup_size = [64, HEIGHT])]
+fn count_lanes<B: Backend, const HEIGHT: usize>(_: Lane<B>, count: SliceMut<B, u32>) {
+    count.atomic(0).fetch_add(1, Ordering::Relaxed);
+}
+
+pub fn of_the_workgroup(device: &Device) -> Result<()> {
+    let (grid, mut count) = (Grid::workgroups(1), device.zeros(1)?);
+    let limit = device.info().limits.workgroup_lanes.to_string();
+    let words = ["workgroup size", "count_lanes<64>", "4096", &limit];
+    refused(count_lanes::<64>::launch(device, grid, &mut count), &words);
+    count_lanes::<16>::launch(device, grid, &mut count)?;
+    assert_eq!(count.to_vec()?, [1024]);
+    Ok(())
+}
+
+#[kernel(workgroup_size = 1)]
+fn sized_at_launch<B: Backend>(_: Lane<B>, all: WorkgroupSlice<B, u32>, last: SliceMut<B, u32>) {
+    all.write(all.len() - 1, 7);
+    last.write(0, all.read(all.len() - 1));
+}
+
+#[kernel(workgroup_size = 1)]
+fn too_much<B: Backend>(_: Lane<B>, all: WorkgroupArray<B, u32, 300_000>, at: SliceMut<B, u32>) {
+    all.write(at.read(0) as usize, 7);
+    at.write(0, all.read(at.read(1) as usize));
+}
+
+pub fn of_workgroup_memory(device: &Device) -> Result<()> {
+    let (grid, mut output) = (Grid::workgroups(1), device.zeros(2)?);
+    let limit = device.info().limits.workgroup_memory as usize;
+    for len in [limit / 4 + 1, 1 << 30, usize::MAX] {
+        let launched = sized_at_launch::launch(device, grid, len, &mut output);
+        refused(launched, &["workgroup memory", "sized_at_launch", &limit.to_string()]);
+    }
+    // The CPU learns the size of an array only when a lane asks for it.
+    let launched = too_much::launch(device, grid, &mut output).and_then(|()| device.synchronize());
+    refused(launched, &["workgroup memory", "too_much", &limit.to_string()]);
+
+    // The compiler may keep a few words for itself.
+    sized_at_launch::launch(device, grid, limit / 4 - 64, &mut output)?;
+    assert_eq!(output.to_vec()?, [7, 0]);
+    Ok(())
+}
+
+pub fn of_the_arguments(device: &Device) -> Result<()> {
+    let launched =
+        unpack::<997>::launch(device, Grid::covering(1), &mut device.zeros(64)?, [0; 997]);
+    refused(launched, &["arguments", "unpack<997>", "4004", "4000"]);
+    still_works(device)
+}
+
+pub fn of_an_allocation(device: &Device) -> Result<()> {
+    let over = device.info().limits.allocation as usize + 1;
+    let errors = [
+        refused(device.zeros::<u8>(over), &["cannot allocate"]),
+        refused(device.zeros::<u8>(1 << 55), &[&(1u64 << 55).to_string()]),
+        refused(device.zeros::<u64>(usize::MAX), &["147573952589676412920 bytes"]),
+    ];
+    assert!(errors.iter().all(|error| matches!(error, Error::OutOfMemory { .. })));
+    still_works(device)
+}

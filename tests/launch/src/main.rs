@@ -1,0 +1,66 @@
+//! What a launch promises, on every device.
+
+mod arguments;
+mod buffers;
+mod faults;
+mod generics;
+mod grids;
+mod limits;
+mod printing;
+
+fn main() {
+    if std::env::var_os(printing::CHILD).is_some() {
+        return printing::child();
+    }
+    khal_test::Suite::new()
+        .on_each_device(khal_test::tests![
+            arguments::values_keep_their_layout,
+            arguments::structs_in_buffers_keep_their_layout,
+            arguments::types_with_no_size_take_no_room,
+            arguments::large_values_arrive_whole,
+            arguments::a_kernel_may_take_nothing,
+            arguments::workgroup_memories_are_apart,
+            buffers::sub_ranges_are_all_that_a_kernel_sees,
+            buffers::bytes_can_start_and_end_anywhere,
+            buffers::empty_buffers_do_nothing,
+            buffers::work_runs_in_order,
+            buffers::a_buffer_in_use_can_be_dropped,
+            buffers::a_timer_waits_for_its_launch,
+            buffers::foreign_buffers_are_refused,
+            buffers::bad_ranges_and_lengths_are_refused,
+            faults::each_kind_names_its_line_and_lane,
+            faults::a_fault_names_its_workgroup_on_each_axis,
+            faults::a_stray_write_reaches_nothing,
+            faults::an_empty_slice_cannot_be_read,
+            faults::one_wait_reports_each_faulting_launch,
+            faults::faults_beyond_the_record_are_counted,
+            faults::a_fault_before_a_barrier_does_not_hang,
+            generics::over_element_types,
+            generics::over_constants,
+            generics::over_operators,
+            generics::one_name_in_two_modules,
+            grids::ids_in_one_dimension,
+            grids::ids_in_two_dimensions,
+            grids::ids_in_three_dimensions,
+            grids::covering_rounds_up,
+            grids::more_than_65535_workgroups,
+            grids::empty_grids_do_nothing,
+            limits::of_the_grid,
+            limits::of_the_workgroup,
+            limits::of_workgroup_memory,
+            limits::of_the_arguments,
+            limits::of_an_allocation,
+        ])
+        .on(&["cuda", "vulkan"], khal_test::tests![printing::a_gpu_names_the_missing_target])
+        .test("cpu::printing::a_kernel_prints", printing::a_kernel_prints)
+        .run()
+}
+
+/// Checks that `result` is an error whose message has all of `words`, and returns it.
+#[track_caller]
+fn refused<T>(result: khal::Result<T>, words: &[&str]) -> khal::Error {
+    let Err(error) = result else { panic!("it succeeded, and should have said {words:?}") };
+    let message = error.to_string();
+    assert!(words.iter().all(|word| message.contains(word)), "`{message}` lacks one of {words:?}");
+    error
+}
