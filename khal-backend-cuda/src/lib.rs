@@ -1,1 +1,7 @@
 //! The CUDA backend.
+
+#[cfg(feature = "driver")]
+mod driver;
+
+#[cfg(feature = "driver")]
+pub use driver::{CudaDriver, devices};

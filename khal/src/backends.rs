@@ -14,12 +14,21 @@ pub struct Backend {
 }
 
 /// Of two devices of one kind, the one whose backend comes first is the better.
-pub const BACKENDS: &[Backend] = &[Backend {
-    name: "cpu",
-    listed: true,
-    devices: || Ok(vec![open_cpu(0)?.info().clone()]),
-    open: open_cpu,
-}];
+pub const BACKENDS: &[Backend] = &[
+    #[cfg(all(feature = "cuda", not(khal_device)))]
+    Backend {
+        name: "cuda",
+        listed: true,
+        devices: khal_backend_cuda::devices,
+        open: |index| khal_backend_cuda::CudaDriver::open(index).map(Context::new),
+    },
+    Backend {
+        name: "cpu",
+        listed: true,
+        devices: || Ok(vec![open_cpu(0)?.info().clone()]),
+        open: open_cpu,
+    },
+];
 
 fn open_cpu(_: usize) -> Result<Context> {
     Ok(Context::new(CpuDriver::new(CpuOptions::default())?))

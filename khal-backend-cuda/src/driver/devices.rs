@@ -1,0 +1,147 @@
+//! Finding the GPUs, and what each can do.
+
+use std::ffi::CStr;
+use std::sync::OnceLock;
+
+use cudarc::driver::sys::CUdevice_attribute::*;
+use cudarc::driver::sys::{self, CUdevice, CUdevice_attribute, CUresult};
+use khal_core::feature;
+use khal_runtime::{DeviceInfo, DeviceKind, Error, Result};
+
+use super::error::{Check, describe};
+
+/// CUDA 11.2, the first with memory pools.
+const OLDEST_DRIVER: i32 = 11_020;
+
+/// The architectures that a shader can require, oldest first.
+const ARCHITECTURES: [u32; 3] = [70, 80, 90];
+
+/// The NVIDIA GPUs that khal can use, numbered as CUDA numbers them, or why there is none.
+pub fn devices() -> Result<Vec<DeviceInfo>> {
+    let (mut usable, mut reasons) = (Vec::new(), Vec::new());
+    for index in 0..count()? {
+        match Gpu::find(index).and_then(Gpu::describe) {
+            Ok(info) => usable.push(info),
+            Err(error) => reasons.push(error.to_string()),
+        }
+    }
+    match (usable.is_empty(), reasons.is_empty()) {
+        (false, _) => Ok(usable),
+        (true, true) => Err(Error::NoDevice("the NVIDIA driver finds no GPU".to_owned())),
+        (true, false) => Err(Error::NoDevice(reasons.join("; "))),
+    }
+}
+
+fn count() -> Result<usize> {
+    static STARTED: OnceLock<Result<(), String>> = OnceLock::new();
+    STARTED.get_or_init(start).clone().map_err(Error::NoDevice)?;
+    let mut count = 0;
+    // SAFETY: the library has started.
+    unsafe { sys::cuDeviceGetCount(&mut count) }.check("count the GPUs")?;
+    Ok(count as usize)
+}
+
+/// Loads the library. `cudarc` panics on a call into a library that is absent or lacks the symbol.
+fn start() -> Result<(), String> {
+    let succeeded = |code| match code {
+        CUresult::CUDA_SUCCESS => Ok(()),
+        code => Err(format!("the NVIDIA driver does not start: {}", describe(code))),
+    };
+    // SAFETY: NVIDIA's library may be loaded at any time.
+    if !unsafe { sys::is_culib_present() } {
+        return Err("no NVIDIA driver is installed (libcuda was not found)".to_owned());
+    }
+    let mut version = 0;
+    // SAFETY: every version of the library has this, and it works before `cuInit`.
+    succeeded(unsafe { sys::cuDriverGetVersion(&mut version) })?;
+    if version < OLDEST_DRIVER {
+        let (major, minor) = (version / 1000, version % 1000 / 10);
+        return Err(format!("the NVIDIA driver is for CUDA {major}.{minor}, and khal needs 11.2"));
+    }
+    // SAFETY: the library is loaded.
+    succeeded(unsafe { sys::cuInit(0) })
+}
+
+/// A GPU that need not be open. That one exists proves that the library has started.
+#[derive(Clone, Copy)]
+pub struct Gpu {
+    index: usize,
+    pub handle: CUdevice,
+}
+
+impl Gpu {
+    pub fn find(index: usize) -> Result<Self> {
+        let (count, mut handle) = (count()?, 0);
+        if index >= count {
+            return Err(Error::NoDevice(format!("there is no cuda:{index}: CUDA finds {count}")));
+        }
+        // SAFETY: the library has started.
+        unsafe { sys::cuDeviceGet(&mut handle, index as i32) }.check("find a GPU")?;
+        Ok(Self { index, handle })
+    }
+
+    fn attribute(self, attribute: CUdevice_attribute) -> Result<u32> {
+        let mut value = 0;
+        // SAFETY: the handle is a GPU's.
+        unsafe { sys::cuDeviceGetAttribute(&mut value, attribute, self.handle) }
+            .check("query a GPU")?;
+        Ok(value as u32)
+    }
+
+    pub fn has(self, attribute: CUdevice_attribute) -> Result<bool> {
+        Ok(self.attribute(attribute)? != 0)
+    }
+
+    fn name(self) -> Result<String> {
+        let mut name = [0u8; 256];
+        // SAFETY: it writes no more than the length.
+        unsafe { sys::cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32, self.handle) }
+            .check("query a GPU")?;
+        Ok(CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned())
+    }
+
+    /// What the GPU is, or why khal cannot use it.
+    pub fn describe(self) -> Result<DeviceInfo> {
+        let kind = match self.has(CU_DEVICE_ATTRIBUTE_INTEGRATED)? {
+            true => DeviceKind::IntegratedGpu,
+            false => DeviceKind::DiscreteGpu,
+        };
+        let mut info = DeviceInfo::new("cuda", self.index, self.name()?, kind);
+        let architecture = 10 * self.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
+            + self.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        if architecture < ARCHITECTURES[0] {
+            let why = format!("{info} is sm_{architecture}, and khal needs sm_70 or later");
+            return Err(Error::NoDevice(why));
+        }
+        info.target = Some("cuda");
+        info.subgroup_size = self.attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE)?;
+        info.compute_units = Some(self.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?);
+
+        let reached = ARCHITECTURES.into_iter().filter(|&oldest| oldest <= architecture);
+        info.features = reached.map(|oldest| format!("sm_{oldest}")).collect();
+        info.features.push(feature::CROSS_DEVICE_SCOPE.to_owned());
+        if self.has(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? {
+            info.features.push(feature::DEVICE_BARRIER.to_owned());
+        }
+
+        let limits = &mut info.limits;
+        limits.workgroup_lanes = self.attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;
+        limits.workgroup_size = [
+            self.attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
+            self.attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)?,
+            self.attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)?,
+        ];
+        limits.workgroup_count = [
+            self.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
+            self.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)?,
+            self.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
+        ];
+        limits.workgroup_memory =
+            self.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
+        let mut memory = 0;
+        // SAFETY: the handle is a GPU's.
+        unsafe { sys::cuDeviceTotalMem_v2(&mut memory, self.handle) }.check("query a GPU")?;
+        limits.allocation = memory as u64;
+        Ok(info)
+    }
+}

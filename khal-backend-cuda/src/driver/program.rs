@@ -1,0 +1,120 @@
+//! A shader that the driver has compiled for the GPU.
+
+use std::ffi::{CStr, CString, c_void};
+use std::ptr;
+use std::sync::Arc;
+
+use cudarc::driver::sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as DYNAMIC_MEMORY;
+use cudarc::driver::sys::{self, CUfunction, CUjit_option, CUmodule, CUresult};
+use khal_core::feature::DEVICE_BARRIER;
+use khal_runtime::manifest::{ParameterKind, Shader};
+use khal_runtime::{Launch, Result};
+
+use super::device::Device;
+use super::error::{Check, describe, failed};
+
+const LOAD: &str = "load a kernel";
+
+pub struct Program {
+    device: Arc<Device>,
+    module: CUmodule,
+    function: CUfunction,
+    pub shader: &'static Shader,
+    pub cooperative: bool,
+    /// Where each of the entry's parameters starts in the block of arguments.
+    pub offsets: Vec<usize>,
+    /// The dynamic shared memory that the function may have. At first the total may be 48 KiB.
+    dynamic_memory: i32,
+}
+
+// SAFETY: modules and functions belong to no thread.
+unsafe impl Send for Program {}
+
+impl Program {
+    pub fn load(device: &Arc<Device>, shader: &'static Shader, ptx: &[u8]) -> Result<Self> {
+        let text = |bytes| CString::new(bytes).map_err(|error| failed(LOAD, error));
+        let (ptx, entry) = (text(ptx)?, text(shader.entry.as_bytes())?);
+        let mut program = Self {
+            device: device.clone(),
+            module: compile(device, shader, &ptx)?,
+            function: ptr::null_mut(),
+            shader,
+            cooperative: shader.requires(DEVICE_BARRIER),
+            offsets: offsets(shader),
+            dynamic_memory: 0,
+        };
+        let Self { module, function, dynamic_memory, .. } = &mut program;
+        // SAFETY: the module is loaded in the current context.
+        unsafe {
+            sys::cuModuleGetFunction(function, *module, entry.as_ptr()).check(LOAD)?;
+            sys::cuFuncGetAttribute(dynamic_memory, DYNAMIC_MEMORY, *function).check(LOAD)?;
+        }
+        Ok(program)
+    }
+
+    /// The function, allowed the memory that `launch` sized. The context must be current.
+    #[inline]
+    pub fn function_for(&mut self, launch: &Launch<'_>) -> Result<CUfunction> {
+        let bytes = launch.launch_sized_memory as i32;
+        if bytes > self.dynamic_memory {
+            // SAFETY: the function lives as long as `self`.
+            unsafe { sys::cuFuncSetAttribute(self.function, DYNAMIC_MEMORY, bytes) }
+                .check("give a kernel its workgroup memory")?;
+            self.dynamic_memory = bytes;
+        }
+        Ok(self.function)
+    }
+
+    /// How many workgroups of `launch` one multiprocessor holds at once.
+    pub fn occupancy(&mut self, launch: &Launch<'_>) -> Result<u32> {
+        self.device.enter()?;
+        let (function, mut count) = (self.function_for(launch)?, 0);
+        let lanes = launch.kernel.workgroup_lanes() as i32;
+        let memory = launch.launch_sized_memory as usize;
+        // SAFETY: the function lives as long as `self`.
+        unsafe {
+            sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(&mut count, function, lanes, memory)
+        }
+        .check("count the workgroups that fit")?;
+        Ok(count as u32)
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        if self.device.enter().is_ok() {
+            // SAFETY: the module is this object's own, and the driver waits before it drops one.
+            unsafe { sys::cuModuleUnload(self.module) };
+        }
+    }
+}
+
+fn compile(device: &Device, shader: &Shader, ptx: &CStr) -> Result<CUmodule> {
+    let (mut module, mut log) = (ptr::null_mut(), vec![0u8; 16 << 10]);
+    let mut options =
+        [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+    let mut values: [*mut c_void; 2] =
+        [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len() - 1)];
+    device.enter()?;
+    // SAFETY: each option has its value, and the log has the size that is given.
+    let code = unsafe {
+        let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
+        sys::cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 2, options, values)
+    };
+    if code == CUresult::CUDA_SUCCESS {
+        return Ok(module);
+    }
+    let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
+    Err(failed(LOAD, format!("`{}`: {}\n{log}", shader.kernel, describe(code)).trim_end()))
+}
+
+fn offsets(shader: &Shader) -> Vec<usize> {
+    let each = shader.parameters.iter().flat_map(|parameter| {
+        let count = match parameter.kind {
+            ParameterKind::Value => usize::from(parameter.size > 0),
+            _ => 2,
+        };
+        (0..count).map(|word| parameter.offset as usize + 8 * word)
+    });
+    each.collect()
+}

@@ -1,0 +1,117 @@
+//! Launches, and the faults that they leave.
+
+use std::ffi::c_void;
+use std::mem::offset_of;
+use std::ptr;
+
+use cudarc::driver::sys;
+use khal_core::Zeroable;
+use khal_core::status::Status;
+use khal_runtime::{Fault, Launch, Result};
+
+use super::device::Device;
+use super::error::{Check, failed};
+use super::program::Program;
+
+/// What launches share. The driver keeps it under one lock, so that no launch can come between the
+/// reading of the status block and its clearing.
+pub struct Queue {
+    /// The address of the status block.
+    pub status: u64,
+    launch_number: u32,
+    launched_since_read: bool,
+    programs: Vec<Program>,
+    /// Room for the pointers to the parameters of any of the programs.
+    parameters: Vec<*mut c_void>,
+}
+
+// SAFETY: the pointers are used only within the call that writes them.
+unsafe impl Send for Queue {}
+
+impl Queue {
+    /// `status` is a zeroed status block.
+    pub fn new(status: u64) -> Self {
+        let (programs, parameters) = Default::default();
+        Self { status, launch_number: 0, launched_since_read: false, programs, parameters }
+    }
+
+    pub fn add(&mut self, program: Program) -> khal_runtime::Program {
+        self.parameters.clear();
+        self.parameters.reserve(program.offsets.len() + 2);
+        self.programs.push(program);
+        khal_runtime::Program(self.programs.len() - 1)
+    }
+
+    pub fn occupancy(&mut self, launch: &Launch<'_>) -> Result<u32> {
+        find(&mut self.programs, launch)?.occupancy(launch)
+    }
+
+    /// # Safety
+    /// The arguments are those that the kernel takes.
+    pub unsafe fn launch(&mut self, device: &Device, launch: &Launch<'_>) -> Result<()> {
+        let (stream, program) = (device.enter()?, find(&mut self.programs, launch)?);
+        let function = program.function_for(launch)?;
+        self.launch_number = self.launch_number.checked_add(1).unwrap_or(1);
+        self.launched_since_read = true;
+
+        let (mut status, mut number) = (self.status, self.launch_number);
+        let argument = |&offset: &usize| launch.arguments[offset..].as_ptr().cast_mut().cast();
+        self.parameters.clear();
+        self.parameters.extend(program.offsets.iter().map(argument));
+        self.parameters.extend([(&raw mut status).cast::<c_void>(), (&raw mut number).cast()]);
+        let parameters = self.parameters.as_mut_ptr();
+
+        let ([gx, gy, gz], [x, y, z]) = (launch.workgroup_count, launch.kernel.workgroup_size);
+        let memory = launch.launch_sized_memory;
+        // SAFETY: the caller's promise; and CUDA only reads the parameters, before it returns.
+        let code = unsafe {
+            if program.cooperative {
+                let barrier = self.status + offset_of!(Status, barrier) as u64;
+                sys::cuMemsetD32Async(barrier, 0, 1, stream).check("clear the device barrier")?;
+                sys::cuLaunchCooperativeKernel(
+                    function, gx, gy, gz, x, y, z, memory, stream, parameters,
+                )
+            } else {
+                let extra = ptr::null_mut();
+                sys::cuLaunchKernel(
+                    function, gx, gy, gz, x, y, z, memory, stream, parameters, extra,
+                )
+            }
+        };
+        code.check("launch a kernel")
+    }
+
+    /// Waits for the stream, and takes the faults out of the status block.
+    pub fn synchronize(&mut self, device: &Device) -> Result<()> {
+        if !self.launched_since_read {
+            return device.wait();
+        }
+        let (stream, mut status) = (device.enter()?, Status::zeroed());
+        // SAFETY: both sides are a `Status`, and the wait comes before the host's is used.
+        unsafe {
+            sys::cuMemcpyDtoHAsync_v2(
+                (&raw mut status).cast(),
+                self.status,
+                size_of::<Status>(),
+                stream,
+            )
+        }
+        .check("wait for the GPU")?;
+        device.wait()?;
+        self.launched_since_read = false;
+        if status.fault_count == 0 {
+            return Ok(());
+        }
+        // The number of the launch goes too, since it comes round again.
+        let words = offset_of!(Status, barrier) / 4;
+        // SAFETY: these words are the start of the block.
+        unsafe { sys::cuMemsetD32Async(self.status, 0, words, stream) }.check("clear a fault")?;
+        let shaders: Vec<_> = self.programs.iter().map(|program| program.shader).collect();
+        Fault::check_status(&status, &shaders)
+    }
+}
+
+fn find<'a>(programs: &'a mut [Program], launch: &Launch<'_>) -> Result<&'a mut Program> {
+    let program = launch.program.and_then(|(program, _)| programs.get_mut(program.0));
+    program.ok_or_else(|| failed("launch a kernel", "its shader is not loaded"))
+}

@@ -1,0 +1,52 @@
+//! Readings of the GPU's clock.
+
+use std::ptr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use cudarc::driver::sys::{self, CUevent, CUevent_flags};
+use khal_runtime::Result;
+
+use super::device::Device;
+use super::error::Check;
+
+pub struct Event {
+    device: Arc<Device>,
+    handle: CUevent,
+}
+
+// SAFETY: an event belongs to no thread, and may be read from many at once.
+unsafe impl Send for Event {}
+// SAFETY: likewise.
+unsafe impl Sync for Event {}
+
+impl Event {
+    pub fn record(device: &Arc<Device>) -> Result<Self> {
+        let (stream, mut handle) = (device.enter()?, ptr::null_mut());
+        // SAFETY: the context is current.
+        unsafe { sys::cuEventCreate(&mut handle, CUevent_flags::CU_EVENT_DEFAULT as u32) }
+            .check("start a timer")?;
+        let event = Self { device: device.clone(), handle };
+        // SAFETY: the event and the stream are of one context.
+        unsafe { sys::cuEventRecord(handle, stream) }.check("start a timer")?;
+        Ok(event)
+    }
+
+    pub fn since(&self, start: &Self) -> Result<Duration> {
+        let mut milliseconds = 0.0;
+        self.device.enter()?;
+        // SAFETY: both events are alive.
+        unsafe { sys::cuEventElapsedTime(&mut milliseconds, start.handle, self.handle) }
+            .check("read a timer")?;
+        Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        if self.device.enter().is_ok() {
+            // SAFETY: the event is this object's own, and CUDA keeps it while the stream needs it.
+            unsafe { sys::cuEventDestroy_v2(self.handle) };
+        }
+    }
+}
