@@ -22,6 +22,13 @@ pub const BACKENDS: &[Backend] = &[
         devices: khal_backend_cuda::devices,
         open: |index| khal_backend_cuda::CudaDriver::open(index).map(Context::new),
     },
+    #[cfg(all(feature = "vulkan", not(khal_device)))]
+    Backend {
+        name: "vulkan",
+        listed: true,
+        devices: khal_backend_spirv::devices,
+        open: |index| khal_backend_spirv::VulkanDriver::open(index).map(Context::new),
+    },
     Backend {
         name: "cpu",
         listed: true,

@@ -1,0 +1,241 @@
+//! Finding the devices, and what each can do.
+
+use std::ffi::CStr;
+
+use ash::vk::{self, SubgroupFeatureFlags as Operations};
+use ash::{amd, ext, khr, nv};
+use khal_core::feature;
+use khal_runtime::{ALLOCATION_ALIGN, DeviceInfo, DeviceKind, Error, Result};
+
+use super::error::Check;
+use super::features::{Features, Need};
+use super::instance::{Instance, offers, too_old};
+use super::modes::Modes;
+
+const SUBGROUP_OPERATIONS: [(&str, Operations); 6] = [
+    ("subgroupBasic", Operations::BASIC),
+    ("subgroupVote", Operations::VOTE),
+    ("subgroupArithmetic", Operations::ARITHMETIC),
+    ("subgroupBallot", Operations::BALLOT),
+    ("subgroupShuffle", Operations::SHUFFLE),
+    ("subgroupShuffleRelative", Operations::SHUFFLE_RELATIVE),
+];
+
+/// The Vulkan devices that khal can use, numbered as Vulkan lists them, or why there is none.
+pub fn devices() -> Result<Vec<DeviceInfo>> {
+    let instance = Instance::get()?;
+    let (mut usable, mut reasons) = (Vec::new(), Vec::new());
+    for (index, handle) in handles(instance)?.into_iter().enumerate() {
+        match Gpu::describe(instance, index, handle) {
+            Ok(gpu) => usable.push(gpu.info),
+            Err(error) => reasons.push(error.to_string()),
+        }
+    }
+    match (usable.is_empty(), reasons.is_empty()) {
+        (false, _) => Ok(usable),
+        (true, true) => Err(Error::NoDevice("no Vulkan driver finds a device".to_owned())),
+        (true, false) => Err(Error::NoDevice(reasons.join("; "))),
+    }
+}
+
+fn handles(instance: &Instance) -> Result<Vec<vk::PhysicalDevice>> {
+    // SAFETY: the instance is alive.
+    match unsafe { instance.raw.enumerate_physical_devices() } {
+        // The loader says this when drivers are installed and none has hardware.
+        Err(vk::Result::ERROR_INITIALIZATION_FAILED) => Ok(Vec::new()),
+        handles => handles.check("list the devices"),
+    }
+}
+
+/// A device that khal can use, which need not be open.
+pub struct Gpu {
+    pub instance: &'static Instance,
+    pub handle: vk::PhysicalDevice,
+    pub info: DeviceInfo,
+    pub properties: vk::PhysicalDeviceProperties,
+    pub features: Features,
+    pub modes: Modes,
+    pub queue_family: u32,
+    /// The bits of the clock that count. There are none if the queue has no clock.
+    pub clock_bits: u32,
+    /// The size of the heap that buffers are in.
+    pub memory: u64,
+    /// Whether the subgroup size would vary unless a pipeline names one.
+    pub pins_subgroup_size: bool,
+    /// Whether the driver silently ends a loop after many rounds.
+    pub limits_loops: bool,
+}
+
+impl Gpu {
+    pub fn find(index: usize) -> Result<Self> {
+        let instance = Instance::get()?;
+        let handles = handles(instance)?;
+        let handle = handles.get(index).ok_or_else(|| {
+            Error::NoDevice(format!("there is no vulkan:{index}: Vulkan finds {}", handles.len()))
+        })?;
+        Self::describe(instance, index, *handle)
+    }
+
+    /// What the device is, or why khal cannot use it.
+    fn describe(
+        instance: &'static Instance,
+        index: usize,
+        handle: vk::PhysicalDevice,
+    ) -> Result<Self> {
+        // SAFETY: the handle is this instance's.
+        let (properties, extensions, families, memory) = unsafe {
+            (
+                instance.raw.get_physical_device_properties(handle),
+                instance
+                    .raw
+                    .enumerate_device_extension_properties(handle)
+                    .check("query a device")?,
+                instance.raw.get_physical_device_queue_family_properties(handle),
+                instance.raw.get_physical_device_memory_properties(handle),
+            )
+        };
+        let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy();
+        let mut info = DeviceInfo::new("vulkan", index, name.into(), kind(properties.device_type));
+        let refuse = |why: &str| Err(Error::NoDevice(format!("{info} {why}")));
+        if properties.api_version < vk::API_VERSION_1_2 {
+            return refuse(&too_old(properties.api_version));
+        }
+        let computes = |family: &vk::QueueFamilyProperties| {
+            family.queue_flags.contains(vk::QueueFlags::COMPUTE)
+        };
+        let Some(family) = families.iter().position(computes) else {
+            return refuse("has no compute queue");
+        };
+        let mut features = Features::query(instance, handle, &extensions);
+        let lacking = features.list().filter(|&(_, need, has)| need == Need::Always && !has);
+        let lacking: Vec<_> = lacking.map(|(name, ..)| name).collect();
+        if !lacking.is_empty() {
+            return refuse(&format!("lacks {}, which khal needs", lacking.join(" and ")));
+        }
+
+        let more = MoreProperties { instance, handle, extensions };
+        let v11: vk::PhysicalDeviceVulkan11Properties = more.core();
+        let v12: vk::PhysicalDeviceVulkan12Properties = more.core();
+        let modes = Modes::new(&v12, features.reconvergence.shader_maximal_reconvergence != 0);
+        info.target = Some("spirv");
+        info.subgroup_size = v11.subgroup_size;
+        info.compute_units = more.compute_units();
+        let named = features.list().filter(|&(_, need, has)| has && need != Need::Driver);
+        info.features = named.map(|(name, ..)| name.to_owned()).collect();
+        info.features.extend(subgroup_operations(&v11).map(str::to_owned));
+        if modes.preserves_f32_denormals() {
+            info.features.push("shaderDenormPreserveFloat32".to_owned());
+        }
+        info.opt_in_features = vec![feature::DEVICE_BARRIER.to_owned()];
+
+        // A shader's local size is one-dimensional, whatever the shape of its workgroup.
+        let limits = &properties.limits;
+        let pinned = more.subgroups_when_pinned(&features);
+        let lanes =
+            limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]);
+        let lanes =
+            pinned.map_or(lanes, |count| lanes.min(count.saturating_mul(v11.subgroup_size)));
+        info.limits.workgroup_lanes = lanes;
+        info.limits.workgroup_size = [lanes; 3];
+        info.limits.workgroup_memory = limits.max_compute_shared_memory_size;
+        let memory = device_memory(&memory);
+        let largest = memory.min(v11.max_memory_allocation_size).min(more.largest_buffer());
+        // Each buffer has room to spare, to align its start.
+        let align = ALLOCATION_ALIGN as u64;
+        info.limits.allocation = (largest / align).saturating_sub(1) * align;
+
+        Ok(Self {
+            instance,
+            handle,
+            info,
+            properties,
+            features,
+            modes,
+            queue_family: family as u32,
+            clock_bits: families[family].timestamp_valid_bits,
+            memory,
+            pins_subgroup_size: pinned.is_some(),
+            limits_loops: v12.driver_id == vk::DriverId::MESA_LLVMPIPE,
+        })
+    }
+}
+
+fn kind(kind: vk::PhysicalDeviceType) -> DeviceKind {
+    match kind {
+        vk::PhysicalDeviceType::DISCRETE_GPU => DeviceKind::DiscreteGpu,
+        vk::PhysicalDeviceType::INTEGRATED_GPU | vk::PhysicalDeviceType::VIRTUAL_GPU => {
+            DeviceKind::IntegratedGpu
+        }
+        _ => DeviceKind::Emulated,
+    }
+}
+
+fn subgroup_operations(
+    v11: &vk::PhysicalDeviceVulkan11Properties<'_>,
+) -> impl Iterator<Item = &'static str> {
+    let usable = v11.subgroup_supported_stages.contains(vk::ShaderStageFlags::COMPUTE)
+        && (4..=128).contains(&v11.subgroup_size);
+    let offered = if usable { v11.subgroup_supported_operations } else { Operations::empty() };
+    SUBGROUP_OPERATIONS
+        .into_iter()
+        .filter_map(move |(name, flag)| offered.contains(flag).then_some(name))
+}
+
+/// The size of the heap of the first type of device-local memory, which the allocator picks.
+fn device_memory(memory: &vk::PhysicalDeviceMemoryProperties) -> u64 {
+    let mut types = memory.memory_types_as_slice().iter();
+    let local =
+        types.find(|kind| kind.property_flags.contains(vk::MemoryPropertyFlags::DEVICE_LOCAL));
+    local.map_or(0, |kind| memory.memory_heaps[kind.heap_index as usize].size)
+}
+
+/// Reads the properties that later versions and extensions added, from a device of Vulkan 1.2.
+struct MoreProperties {
+    instance: &'static Instance,
+    handle: vk::PhysicalDevice,
+    extensions: Vec<vk::ExtensionProperties>,
+}
+
+impl MoreProperties {
+    fn core<P: vk::ExtendsPhysicalDeviceProperties2 + Default>(&self) -> P {
+        let mut properties = P::default();
+        let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut properties);
+        // SAFETY: the handle is this instance's, and callers name a structure that it knows.
+        unsafe { self.instance.raw.get_physical_device_properties2(self.handle, &mut chain) };
+        properties
+    }
+
+    fn of<P: vk::ExtendsPhysicalDeviceProperties2 + Default>(&self, extension: &CStr) -> Option<P> {
+        offers(&self.extensions, extension).then(|| self.core())
+    }
+
+    fn compute_units(&self) -> Option<u32> {
+        type Nvidia = vk::PhysicalDeviceShaderSMBuiltinsPropertiesNV<'static>;
+        type AmdActive = vk::PhysicalDeviceShaderCoreProperties2AMD<'static>;
+        type Amd = vk::PhysicalDeviceShaderCorePropertiesAMD<'static>;
+        let nvidia = self.of::<Nvidia>(nv::shader_sm_builtins::NAME).map(|p| p.shader_sm_count);
+        let active = self.of::<AmdActive>(amd::shader_core_properties2::NAME);
+        let built = self.of::<Amd>(amd::shader_core_properties::NAME).map(|p| {
+            p.shader_engine_count
+                * p.shader_arrays_per_engine_count
+                * p.compute_units_per_shader_array
+        });
+        nvidia.or(active.map(|p| p.active_compute_unit_count)).or(built).filter(|&units| units > 0)
+    }
+
+    fn largest_buffer(&self) -> u64 {
+        let properties =
+            self.of::<vk::PhysicalDeviceMaintenance4Properties>(khr::maintenance4::NAME);
+        properties.map_or(u64::MAX, |properties| properties.max_buffer_size)
+    }
+
+    /// The most subgroups in a workgroup, if their size can vary and can be pinned.
+    fn subgroups_when_pinned(&self, features: &Features) -> Option<u32> {
+        let control: vk::PhysicalDeviceSubgroupSizeControlProperties =
+            self.of(ext::subgroup_size_control::NAME)?;
+        let pins = features.size_control.subgroup_size_control == vk::TRUE
+            && control.min_subgroup_size != control.max_subgroup_size
+            && control.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE);
+        pins.then_some(control.max_compute_workgroup_subgroups)
+    }
+}

@@ -1,0 +1,114 @@
+//! The features and extensions of a device that khal turns on.
+
+use std::ffi::CStr;
+
+use ash::{ext, khr, vk};
+
+use super::instance::{Instance, offers};
+
+/// Features of one device, by the structures that Vulkan keeps them in.
+#[derive(Clone, Default)]
+pub struct Features {
+    pub extensions: Vec<&'static CStr>,
+    core: vk::PhysicalDeviceFeatures,
+    v11: vk::PhysicalDeviceVulkan11Features<'static>,
+    v12: vk::PhysicalDeviceVulkan12Features<'static>,
+    atomic_float: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
+    pub size_control: vk::PhysicalDeviceSubgroupSizeControlFeatures<'static>,
+    pub reconvergence: vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR<'static>,
+}
+
+/// Who has a use for a feature.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Need {
+    /// Every shader.
+    Always,
+    /// A shader that names it as a requirement.
+    Shader,
+    /// The driver, where it is there.
+    Driver,
+}
+
+/// The first version of Vulkan to describe maximal reconvergence. An older validation layer
+/// refuses it.
+const RECONVERGENCE_VERSION: u32 = vk::make_api_version(0, 1, 3, 276);
+
+impl Features {
+    /// Those that `physical`, a device of Vulkan 1.2 or later, has and khal uses.
+    pub fn query(
+        instance: &Instance,
+        physical: vk::PhysicalDevice,
+        offered: &[vk::ExtensionProperties],
+    ) -> Self {
+        let mut extensions = vec![
+            ext::shader_atomic_float::NAME,
+            ext::subgroup_size_control::NAME,
+            khr::portability_subset::NAME,
+        ];
+        if instance.validated.is_none_or(|layer| layer >= RECONVERGENCE_VERSION) {
+            extensions.push(khr::shader_maximal_reconvergence::NAME);
+        }
+        extensions.retain(|name| offers(offered, name));
+        let mut used = Self { extensions, ..Self::default() };
+        let mut all = used.clone();
+        let mut chain = all.chain();
+        // SAFETY: the device knows every structure in the chain.
+        unsafe { instance.raw.get_physical_device_features2(physical, &mut chain) };
+        all.core = chain.features;
+        for ((.., used), (.., present)) in used.table().into_iter().zip(all.table()) {
+            *used = *present;
+        }
+        used
+    }
+
+    /// The structures linked as Vulkan takes them. It can be called once, so call it on a clone.
+    pub fn chain(&mut self) -> vk::PhysicalDeviceFeatures2<'_> {
+        let chain = vk::PhysicalDeviceFeatures2::default().features(self.core);
+        let mut chain = chain.push_next(&mut self.v11).push_next(&mut self.v12);
+        if self.extensions.contains(&ext::shader_atomic_float::NAME) {
+            chain = chain.push_next(&mut self.atomic_float);
+        }
+        if self.extensions.contains(&ext::subgroup_size_control::NAME) {
+            chain = chain.push_next(&mut self.size_control);
+        }
+        if self.extensions.contains(&khr::shader_maximal_reconvergence::NAME) {
+            chain = chain.push_next(&mut self.reconvergence);
+        }
+        chain
+    }
+
+    /// The name of each feature, who needs it, and whether the device has it.
+    pub fn list(&mut self) -> impl Iterator<Item = (&'static str, Need, bool)> {
+        self.table().into_iter().map(|(name, need, flag)| (name, need, *flag == vk::TRUE))
+    }
+
+    fn table(&mut self) -> Vec<(&'static str, Need, &mut vk::Bool32)> {
+        use Need::{Always, Driver, Shader};
+        let Self { core, v11, v12, atomic_float: float, size_control, reconvergence, .. } = self;
+        vec![
+            ("bufferDeviceAddress", Always, &mut v12.buffer_device_address),
+            ("vulkanMemoryModel", Always, &mut v12.vulkan_memory_model),
+            ("vulkanMemoryModelDeviceScope", Always, &mut v12.vulkan_memory_model_device_scope),
+            ("shaderInt64", Always, &mut core.shader_int64),
+            ("shaderInt8", Shader, &mut v12.shader_int8),
+            ("shaderInt16", Shader, &mut core.shader_int16),
+            ("shaderFloat16", Shader, &mut v12.shader_float16),
+            ("shaderFloat64", Shader, &mut core.shader_float64),
+            ("storageBuffer8BitAccess", Shader, &mut v12.storage_buffer8_bit_access),
+            ("storageBuffer16BitAccess", Shader, &mut v11.storage_buffer16_bit_access),
+            ("shaderBufferInt64Atomics", Shader, &mut v12.shader_buffer_int64_atomics),
+            ("shaderSharedInt64Atomics", Shader, &mut v12.shader_shared_int64_atomics),
+            ("shaderSubgroupExtendedTypes", Shader, &mut v12.shader_subgroup_extended_types),
+            ("shaderBufferFloat32AtomicAdd", Shader, &mut float.shader_buffer_float32_atomic_add),
+            ("shaderSharedFloat32AtomicAdd", Shader, &mut float.shader_shared_float32_atomic_add),
+            (
+                "vulkanMemoryModelAvailabilityVisibilityChains",
+                Driver,
+                &mut v12.vulkan_memory_model_availability_visibility_chains,
+            ),
+            ("subgroupSizeControl", Driver, &mut size_control.subgroup_size_control),
+            ("computeFullSubgroups", Driver, &mut size_control.compute_full_subgroups),
+            ("shaderMaximalReconvergence", Driver, &mut reconvergence.shader_maximal_reconvergence),
+        ]
+    }
+}
