@@ -5,7 +5,7 @@ use khal_std::Integer;
 use khal_std::prelude::*;
 
 use crate::case::ensure;
-use crate::log::{Entry, Log, Rows, same};
+use crate::log::{Log, Rows, same};
 use crate::number::Number;
 use crate::{Case, Outcome};
 
@@ -132,11 +132,13 @@ fn check_together<T: Number>(
     (swapped, won): (&[u64], &[u64]),
     cells: &[T],
 ) -> Outcome {
-    let fold = |operation, at: usize| operands.iter().fold(start, |a, b| T::apply(operation, a, b[at]));
+    let fold =
+        |operation, at: usize| operands.iter().fold(start, |a, b| T::apply(operation, a, b[at]));
     let totals = [fold(Add, 1), fold(Min, 2), fold(Max, 3)];
     same(&format!("the sum, least and greatest in {memory}"), &cells[..3], &totals)?;
 
-    let mut put_in: Vec<_> = operands.iter().map(|lane| lane[5]).chain([start]).map(T::encode).collect();
+    let mut put_in: Vec<_> =
+        operands.iter().map(|lane| lane[5]).chain([start]).map(T::encode).collect();
     let mut taken_out = [swapped, &[cells[3].encode()]].concat();
     put_in.sort_unstable();
     taken_out.sort_unstable();
@@ -147,7 +149,11 @@ fn check_together<T: Number>(
     same(&format!("the lanes that won an exchange in {memory}"), &winners, &cells[4..5])
 }
 
-fn check_contended<L: Launcher, T: Number>(device: &L, operands: &[Operands<T>], start: T) -> Outcome {
+fn check_contended<L: Launcher, T: Number>(
+    device: &L,
+    operands: &[Operands<T>],
+    start: T,
+) -> Outcome {
     let (mut rows, buffer) = check_alone(device, operands, start)?;
     let [swapped, won, shared_swapped, shared_won, shared] = [(); 5].map(|()| rows.take().to_vec());
     check_together("a buffer", (operands, start), (&swapped, &won), &buffer)?;
@@ -167,7 +173,11 @@ fn check_type<L: Launcher, T: Number>(device: &L) -> Outcome {
     check_contended(device, &samples::<T>(), T::neutral(Mul))
 }
 
-fn check_special<L: Launcher, T: Number>(device: &L, nan: T, [zero, minus_zero, x]: [T; 3]) -> Outcome {
+fn check_special<L: Launcher, T: Number>(
+    device: &L,
+    nan: T,
+    [zero, minus_zero, x]: [T; 3],
+) -> Outcome {
     let mut operands = samples::<T>();
     for (lane, [first, _, min, max, guess, _]) in operands.iter_mut().enumerate() {
         match lane % 5 {

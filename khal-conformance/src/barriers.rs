@@ -213,7 +213,11 @@ fn check_closures<L: Launcher>(device: &L) -> Outcome {
 
 /// Jump threading would give each side of the condition its own copy of the barriers.
 #[kernel(workgroup_size = SIZE)]
-fn branches<B: Backend>(lane: Lane<B>, log: SliceMut<B, u64>, shared: WorkgroupArray<B, u32, SIZE>) {
+fn branches<B: Backend>(
+    lane: Lane<B>,
+    log: SliceMut<B, u64>,
+    shared: WorkgroupArray<B, u32, SIZE>,
+) {
     let (mut log, me) = (Log::new(lane, log), lane.local_index());
     let (chosen, mut value) = (me.is_multiple_of(3), noise(lane.global_index()));
     if chosen {
@@ -241,7 +245,8 @@ fn branches<B: Backend>(lane: Lane<B>, log: SliceMut<B, u64>, shared: WorkgroupA
 }
 
 fn check_branches<L: Launcher>(device: &L) -> Outcome {
-    let mut rows = Rows::record(device, GROUPS * SIZE, 2, |log| branches::launch(device, grid(), log))?;
+    let mut rows =
+        Rows::record(device, GROUPS * SIZE, 2, |log| branches::launch(device, grid(), log))?;
     let first = |lane| lane / SIZE * SIZE;
     rows.expect("one condition on both sides", |lane| match lane % SIZE % 3 {
         0 => noise(first(lane) + SIZE - 1 - lane % SIZE),

@@ -69,7 +69,10 @@ fn check_refusal<L: Launcher, const CONTROL: bool>(device: &L) -> Outcome {
     match launch::<L, CONTROL>(device, resident + 1) {
         Err(Error::Limit { requested, limit, .. }) => {
             let told = (requested as usize, limit as usize);
-            ensure!(told == (resident + 1, resident), "{resident} fit, and the error says {told:?}");
+            ensure!(
+                told == (resident + 1, resident),
+                "{resident} fit, and the error says {told:?}"
+            );
         }
         Err(other) => return Err(format!("expected `Error::Limit`, and found: {other}").into()),
         Ok(_) => return Err(format!("{resident} workgroups fit, and one more was accepted").into()),

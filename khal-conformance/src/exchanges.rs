@@ -74,7 +74,8 @@ fn check_exchanges<L: Launcher, const N: usize>(device: &L) -> Outcome {
             source(lane, &|at| at.checked_sub(step).unwrap_or(at)).map(|from| noise(from) as i32)
         })?;
         rows.expect_some(&format!("shuffle_down by {step}"), |lane| {
-            source(lane, &|at| if at + step < width { at + step } else { at }).map(|from| from as f32)
+            source(lane, &|at| if at + step < width { at + step } else { at })
+                .map(|from| from as f32)
         })?;
     }
     rows.expect_some("shuffle", |lane| {

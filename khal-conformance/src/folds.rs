@@ -81,7 +81,11 @@ fn is_nan<T: Number>(value: T) -> bool {
     value.partial_cmp(&value).is_none()
 }
 
-fn check<L: Launcher, T: Number, const N: usize>(device: &L, leaves: &[u32], inputs: &[T]) -> Outcome {
+fn check<L: Launcher, T: Number, const N: usize>(
+    device: &L,
+    leaves: &[u32],
+    inputs: &[T],
+) -> Outcome {
     let width = device.context().info().subgroup_size as usize;
     let mut rows = launch::<L, T, N>(device, leaves, inputs)?;
     for (values, operation) in inputs.chunks(leaves.len()).zip(OPERATIONS) {
@@ -160,7 +164,10 @@ fn check_only_nan<L: Launcher, T: Number>(device: &L, nan: T) -> Outcome {
                     true => found == T::neutral(*operation),
                     false => is_nan(found),
                 };
-                ensure!(right, "the {form} of {operation:?} on NaN alone is {found:?} in lane {lane}");
+                ensure!(
+                    right,
+                    "the {form} of {operation:?} on NaN alone is {found:?} in lane {lane}"
+                );
             }
         }
     }

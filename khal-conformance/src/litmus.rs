@@ -127,13 +127,13 @@ fn check_pairs(rows: &mut Rows, memory: &str, distance: usize, lanes: usize) -> 
     for (test, name) in MESSAGES.into_iter().enumerate() {
         let row = rows.take();
         for (lane, &found) in row.iter().enumerate() {
-            let (partner, seen) = (lane ^ distance, found != UNSEEN.into());
+            let (partner, seen) = (lane ^ distance, found != u64::from(UNSEEN));
             ensure!(
-                !seen || found == message(test, partner % lanes).into(),
+                !seen || found == u64::from(message(test, partner % lanes)),
                 "{name} in {memory}: lane {lane} saw the flag of lane {partner}, then {found:#x}"
             );
             ensure!(
-                test + 1 == MESSAGES.len() || seen == (row[partner] == UNSEEN.into()),
+                test + 1 == MESSAGES.len() || seen == (row[partner] == u64::from(UNSEEN)),
                 "{name} in {memory}: of lanes {lane} and {partner}, both or neither came second"
             );
         }

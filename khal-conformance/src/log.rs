@@ -115,12 +115,18 @@ fn compare<T: Entry>(what: &str, row: &[u64], expected: &dyn Fn(usize) -> Option
     let Some((lane, found, value)) = wrong.next() else { return Ok(()) };
     let found = if found == NOTHING { "nothing".into() } else { format!("{:?}", T::decode(found)) };
     let (count, lanes) = (wrong.count() + 1, row.len());
-    Err(format!("{what}: lane {lane} has {found} for {value:?} ({count} of {lanes} are wrong)").into())
+    Err(format!("{what}: lane {lane} has {found} for {value:?} ({count} of {lanes} are wrong)")
+        .into())
 }
 
 /// Checks the whole of a buffer that a kernel wrote.
 pub fn same<T: PartialEq + Debug>(what: &str, found: &[T], expected: &[T]) -> Outcome {
-    ensure!(found.len() == expected.len(), "{what}: {} elements for {}", found.len(), expected.len());
+    ensure!(
+        found.len() == expected.len(),
+        "{what}: {} elements for {}",
+        found.len(),
+        expected.len()
+    );
     for (index, (found, expected)) in found.iter().zip(expected).enumerate() {
         ensure!(found == expected, "{what}: element {index} is {found:?}, and not {expected:?}");
     }

@@ -111,7 +111,8 @@ fn check_launch_sized<L: Launcher>(device: &L) -> Outcome {
         let mut rows = Rows::record(device, LANES, 4, |log| {
             launch_sized::launch(device, Grid::covering(LANES), log, bytes, words)
         })?;
-        let read = |lane, len| (mirror(lane) % SIZE..len).step_by(SIZE).map(move |at| at + lane / SIZE);
+        let read =
+            |lane, len| (mirror(lane) % SIZE..len).step_by(SIZE).map(move |at| at + lane / SIZE);
         rows.expect("the lengths", |_| [bytes as u32, words as u32])?;
         rows.expect("bytes", |lane| read(lane, bytes).map(|at| noise(at) & 0xFF).sum::<u32>())?;
         rows.expect("words", |lane| read(lane, words).fold(0, |all, at| all ^ wide_noise(at)))?;

@@ -15,13 +15,19 @@ pub fn cases<L: Launcher>() -> Vec<Case<L>> {
         Case::new("panics::of_the_language", |device| check_kinds(device, 0..5)),
         Case::new("panics::bounds_policy", check_bounds_policy),
         Case::new("panics::in_a_counted_loop", |device| {
-            check(device, "counted", 3, |grid, culprit, done| counted::launch(device, grid, culprit, 4, done))
+            check(device, "counted", 3, |grid, culprit, done| {
+                counted::launch(device, grid, culprit, 4, done)
+            })
         }),
         Case::new("panics::before_setting_a_flag", |device| {
-            check(device, "flag", 3, |grid, culprit, done| flagged::launch(device, grid, culprit, done))
+            check(device, "flag", 3, |grid, culprit, done| {
+                flagged::launch(device, grid, culprit, done)
+            })
         }),
         Case::new("panics::between_arrive_and_wait", |device| {
-            check(device, "split", 3, |grid, culprit, done| split::launch(device, grid, culprit, 4, done))
+            check(device, "split", 3, |grid, culprit, done| {
+                split::launch(device, grid, culprit, 4, done)
+            })
         }),
         Case::new("panics::before_a_device_barrier", |device| {
             let groups = grid_wide::resident_workgroups(device)?.min(3);
@@ -90,7 +96,7 @@ fn kinds<B: Backend>(
     match kind {
         0 => assert!(bad == 0, "the culprit is here"), // assert
         1 => result = ones[bad],                       // slice
-        2 => result = ones[0].checked_sub(2 * bad as u32).unwrap(),  // unwrap
+        2 => result = ones[0].checked_sub(2 * bad as u32).unwrap(), // unwrap
         3 => result /= ones[0] - bad as u32,           // divide
         4 => result = [7, ones[0]][1 + bad],           // array
         5 => result += own.read(bad),                  // read

@@ -39,7 +39,7 @@ fn free_functions<B: Backend>(
     log.put(buffer.read(id - me + SIZE - 1 - me));
     shared.write(me, noise(id + 2));
     sync::control_barrier::<3, 3, 0x108>();
-    log.put(shared.read(me - lane.subgroup().lane()));
+    log.put(shared.read((me | (lane.subgroup().width() - 1)).min(SIZE - 1)));
     sync::control_barrier::<4, 1, 0x48>();
 
     log.put(sync::subgroup_f_add(whole_number(id)));
@@ -49,13 +49,14 @@ fn free_functions<B: Backend>(
 fn check_sync<L: Launcher>(device: &L) -> Outcome {
     let width = device.context().info().subgroup_size as usize;
     let mut buffer = device.context().zeros(LANES)?;
-    let launch = |log: &mut _| free_functions::launch(device, Grid::covering(LANES), &mut buffer, log);
+    let launch =
+        |log: &mut _| free_functions::launch(device, Grid::covering(LANES), &mut buffer, log);
     let mut rows = Rows::record(device, LANES, 5, launch)?;
     let mirror = |lane| lane / SIZE * SIZE + SIZE - 1 - lane % SIZE;
     let mates = |lane| subgroup_of(lane, SIZE, width);
     rows.expect("workgroup_memory_barrier_with_group_sync", |lane| noise(mirror(lane)))?;
     rows.expect("control_barrier of a workgroup", |lane| noise(mirror(lane) + 1))?;
-    rows.expect("control_barrier of a subgroup", |lane| noise(mates(lane).start + 2))?;
+    rows.expect("control_barrier of a subgroup", |lane| noise(mates(lane).end - 1 + 2))?;
     rows.expect("subgroup_f_add", |lane| mates(lane).map(whole_number).sum::<f32>())?;
     rows.expect_some("subgroup_f_max", |lane| {
         mates(lane).filter(|other| other % SIZE % 4 != 1).map(whole_number).reduce(f32::max)

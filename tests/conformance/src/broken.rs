@@ -24,14 +24,24 @@ enum Defect {
 const CAUGHT_BY: &[(Defect, &[&str])] = &[
     (
         Defect::BarrierDoesNothing,
-        &["barriers::size_17", "barriers::in_closures", "workgroup::collectives_size_64", "paths::sync"],
+        &[
+            "barriers::size_17",
+            "barriers::in_closures",
+            "workgroup::collectives_size_64",
+            "paths::sync",
+        ],
     ),
     (Defect::SubgroupBarrierDoesNothing, &["barriers::subgroup", "paths::sync"]),
     (Defect::DeviceBarrierSpansOneWorkgroup, &["cooperative::control_barrier"]),
     (Defect::WaitDoesNotWait, &["barriers::size_33"]),
     (
         Defect::SubgroupOfOneLane,
-        &["subgroup::folds_f32", "subgroup::exchanges_size_17", "geometry::positions", "paths::sync"],
+        &[
+            "subgroup::folds_f32",
+            "subgroup::exchanges_size_17",
+            "geometry::positions",
+            "paths::sync",
+        ],
     ),
     (Defect::MaxKeepsNan, &["subgroup::nan_in_each_lane", "paths::sync"]),
     (Defect::AddIsNotAtomic, &["atomics::tickets"]),
@@ -141,7 +151,11 @@ impl Subgroup for Broken {
         }
         let result = Cpu::subgroup_reduce(operation, value);
         let is_nan = value.partial_cmp(&value).is_none();
-        if has(Defect::MaxKeepsNan) && operation == Operation::Max && is_nan { value } else { result }
+        if has(Defect::MaxKeepsNan) && operation == Operation::Max && is_nan {
+            value
+        } else {
+            result
+        }
     }
 }
 

@@ -42,7 +42,8 @@ fn run_child(width: u32) -> Result<(), String> {
     let mut child = Command::new(std::env::current_exe().map_err(|error| error.to_string())?);
     child.env(WIDTH, width.to_string()).env("LP_NATIVE_VECTOR_WIDTH", (32 * width).to_string());
     let output = child.arg("--quiet").output().map_err(|error| error.to_string())?;
-    let [out, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    let [out, errors] =
+        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     if output.status.success() {
         // These are the child's skips.
         eprint!("{errors}");

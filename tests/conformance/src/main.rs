@@ -19,7 +19,8 @@ fn main() {
     if khal_test::open("cpu").is_ok() {
         // The device `cpu` is 32 wide.
         for width in [4, 8, 16, 64, 128] {
-            let device = HostDevice::<Cpu>::with_options(CpuOptions::default().subgroup_size(width));
+            let device =
+                HostDevice::<Cpu>::with_options(CpuOptions::default().subgroup_size(width));
             let name = format!("cpu_width_{width}");
             suite = Conformance::new(device.expect("a valid width")).named(&name).add_to(suite);
         }
