@@ -37,6 +37,15 @@ unsafe extern "C" fn khal_register_shaders_v1(parts: *const Bytes, count: usize)
     IMAGES.lock().unwrap_or_else(PoisonError::into_inner).push(image);
 }
 
+/// Adds shaders that another compiler made. `code` has one entry for each shader of `manifest`.
+///
+/// # Safety
+/// Each shader follows its target's ABI, and is safe to run with the arguments of its kernel.
+pub unsafe fn register(manifest: Manifest, code: &[&'static [u8]]) {
+    let image = Image { parts: [&[&[][..]], code].concat(), manifest: Ok(manifest).into() };
+    IMAGES.lock().unwrap_or_else(PoisonError::into_inner).push(Box::leak(Box::new(image)));
+}
+
 impl Image {
     fn manifest(&self) -> Result<&Manifest> {
         let parse = || Manifest::from_json(&String::from_utf8_lossy(self.parts[0]));

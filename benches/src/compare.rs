@@ -1,0 +1,123 @@
+//! One row: check both sides, then time them in turn.
+
+use std::time::Duration;
+
+use khal::Device;
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::data::Data;
+use crate::peers::{Peer, cuda, glsl};
+use crate::rows::Row;
+use crate::work::Work;
+use crate::worker::Bench;
+
+#[derive(Serialize, Deserialize)]
+pub enum Outcome {
+    /// Both sides are right. These are their medians, in seconds.
+    Timed {
+        ours: f64,
+        peer: f64,
+    },
+    /// Ours is right, and has no peer.
+    Checked,
+    NotRun(String),
+    Failed(String),
+}
+
+const WARM_UPS: usize = 3;
+const SAMPLES: usize = 21;
+
+/// Who solves the problem.
+enum Solver {
+    Khal,
+    Glsl(glsl::Twin),
+    Native(&'static cuda::Source),
+}
+
+struct Side {
+    label: &'static str,
+    device: Device,
+    solver: Solver,
+}
+
+impl Side {
+    /// Times one run. After a `lead_in` run the device is busy when its timer starts, so the
+    /// host's delay in launching is not counted.
+    fn time<W: Work>(&self, work: &mut W, lead_in: bool) -> Result<Duration> {
+        let device = &self.device;
+        device.synchronize()?;
+        if let Solver::Native(source) = self.solver {
+            return source.time(W::NAME, work.call(), device.info().index, lead_in);
+        }
+        let mut run = || match self.solver {
+            Solver::Glsl(twin) => twin(device, work.call()),
+            _ => work.run(device),
+        };
+        if lead_in {
+            run()?;
+        }
+        let timer = device.start_timer()?;
+        run()?;
+        Ok(timer.stop()?)
+    }
+
+    fn check<W: Work>(&self, work: &mut W, data: &Data) -> Result<()> {
+        let mut check = || {
+            work.reset()?;
+            self.time(work, false)?;
+            work.check(data)
+        };
+        Ok(check().map_err(|error| format!("{}: {error}", self.label))?)
+    }
+
+    fn sample<W: Work>(&self, work: &mut W) -> Result<f64> {
+        if W::SPOILS_INPUT {
+            work.reset()?;
+        }
+        let time = self.time(work, !W::SPOILS_INPUT);
+        Ok(time.map_err(|error| format!("{}, while timed: {error}", self.label))?.as_secs_f64())
+    }
+}
+
+pub fn compare<W: Work>(row: &Row, bench: &mut Bench) -> Outcome {
+    match sides(row, bench) {
+        Ok((ours, peer)) => measure::<W>(&ours, peer.as_ref(), &bench.data)
+            .unwrap_or_else(|error| Outcome::Failed(error.to_string())),
+        Err(absent) => Outcome::NotRun(absent.to_string()),
+    }
+}
+
+/// Our side and the peer's, or what this machine lacks for them.
+fn sides(row: &Row, bench: &mut Bench) -> Result<(Side, Option<Side>)> {
+    let ours = Side { label: "ours", device: bench.device(row.device)?, solver: Solver::Khal };
+    let (device, solver) = match row.peer {
+        Peer::None => return Ok((ours, None)),
+        Peer::Glsl => (ours.device.clone(), Solver::Glsl(glsl::twin(row.bench)?)),
+        Peer::Native(source) => (ours.device.clone(), Solver::Native(source.if_nvcc_exists()?)),
+    };
+    Ok((ours, Some(Side { label: "the peer", device, solver })))
+}
+
+fn measure<W: Work>(ours: &Side, peer: Option<&Side>, data: &Data) -> Result<Outcome> {
+    let mut work = W::new(&ours.device, data)?;
+    let Some(peer) = peer else {
+        return ours.check(&mut work, data).map(|()| Outcome::Checked);
+    };
+    // On one device the two sides use the very same buffers.
+    let apart = peer.device.info().backend != ours.device.info().backend;
+    let mut peer_work = apart.then(|| W::new(&peer.device, data)).transpose()?;
+    match (peer.check(peer_work.as_mut().unwrap_or(&mut work), data), ours.check(&mut work, data)) {
+        (Err(first), Err(second)) => return Err(format!("{first}; then {second}").into()),
+        (first, second) => first.and(second)?,
+    }
+    let (warm_ups, samples) = if data.quick { (0, 1) } else { (WARM_UPS, SAMPLES) };
+    let (mut our_times, mut peer_times) = (Vec::new(), Vec::new());
+    for _ in 0..warm_ups + samples {
+        our_times.push(ours.sample(&mut work)?);
+        peer_times.push(peer.sample(peer_work.as_mut().unwrap_or(&mut work))?);
+    }
+    let median = |times: &mut [f64]| *times.select_nth_unstable_by(samples / 2, f64::total_cmp).1;
+    let (ours, peer) = (median(&mut our_times[warm_ups..]), median(&mut peer_times[warm_ups..]));
+    Ok(Outcome::Timed { ours, peer })
+}

@@ -1,0 +1,46 @@
+//! Times khal against its peers: each pair in turn, on the same random data, with both results
+//! checked.
+
+mod allocations;
+mod compare;
+mod data;
+mod library;
+mod options;
+mod peers;
+mod report;
+mod rows;
+mod twins;
+mod work;
+mod worker;
+
+use std::process::ExitCode;
+
+use options::Options;
+use report::Report;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+fn main() -> ExitCode {
+    run().unwrap_or_else(|error| {
+        eprintln!("khal-bench: {error}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run() -> Result<ExitCode> {
+    let Some(options) = Options::parse()? else {
+        println!("{}", options::USAGE);
+        return Ok(ExitCode::SUCCESS);
+    };
+    let rows = rows::select(&options)?;
+    if let Some(first) = options.worker {
+        worker::serve(rows.get(first..).unwrap_or_default(), options.quick)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let mut report = Report::start(options.json)?;
+    if khal::Device::list().iter().any(|device| device.backend == "cuda") {
+        peers::cuda::compile_all(rows.iter().filter_map(|row| row.peer.source()));
+    }
+    worker::supervise(&rows, options.patience, |row, outcome| report.add(row, outcome))?;
+    Ok(report.finish())
+}

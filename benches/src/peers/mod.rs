@@ -1,0 +1,28 @@
+//! What khal is compared with.
+
+pub mod cuda;
+pub mod glsl;
+
+#[derive(Clone, Copy)]
+pub enum Peer {
+    /// The row only checks our result.
+    None,
+    /// A GLSL twin.
+    Glsl,
+    /// CUDA C++.
+    Native(&'static cuda::Source),
+}
+
+impl Peer {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::Glsl => "glsl",
+            Self::Native(source) => source.peer,
+        }
+    }
+
+    pub fn source(self) -> Option<&'static cuda::Source> {
+        if let Self::Native(source) = self { Some(source) } else { None }
+    }
+}

@@ -1,0 +1,64 @@
+//! The table of what is compared with what.
+
+use crate::compare::{Outcome, compare};
+use crate::options::Options;
+use crate::peers::Peer;
+use crate::peers::cuda;
+use crate::work::Work;
+use crate::worker::Bench;
+use crate::{Result, library, twins};
+
+pub struct Row {
+    pub bench: &'static str,
+    pub device: &'static str,
+    pub peer: Peer,
+    /// The least speedup that the project aims for.
+    pub goal: f64,
+    pub run: fn(&Row, &mut Bench) -> Outcome,
+}
+
+impl Row {
+    fn new<W: Work>(device: &'static str, peer: Peer, goal: f64) -> Self {
+        Self { bench: W::NAME, device, peer, goal, run: compare::<W> }
+    }
+
+    pub fn name(&self) -> String {
+        format!("{}/{}/{}", self.bench, self.device, self.peer.name())
+    }
+}
+
+/// The peers whose rows also have a goal for their geometric mean.
+pub const MEAN_GOALS: [(&str, f64); 2] = [("nvcc", 0.97), ("glsl", 0.95)];
+
+fn twins(device: &'static str, peer: Peer, goal: f64, streaming_goal: f64) -> [Row; 8] {
+    [
+        Row::new::<twins::Saxpy>(device, peer, streaming_goal),
+        Row::new::<twins::Reduce>(device, peer, streaming_goal),
+        Row::new::<twins::Transpose>(device, peer, goal),
+        Row::new::<twins::Stencil>(device, peer, goal),
+        Row::new::<twins::Histogram>(device, peer, goal),
+        Row::new::<twins::Softmax>(device, peer, goal),
+        Row::new::<twins::Nbody>(device, peer, goal),
+        Row::new::<twins::Matmul>(device, peer, goal),
+    ]
+}
+
+/// The rows that `options` ask for.
+pub fn select(options: &Options) -> Result<Vec<Row>> {
+    let mut rows = Vec::from(twins("cuda", Peer::Native(&cuda::TWINS), 0.85, 0.97));
+    rows.push(Row::new::<library::Launch>("cuda", Peer::Native(&cuda::DRIVER), 0.85));
+    rows.extend(twins("vulkan", Peer::Glsl, 0.80, 0.80));
+    if options.quick {
+        for device in ["cpu", "cuda", "vulkan"] {
+            rows.extend(twins(device, Peer::None, 0.0, 0.0));
+        }
+    }
+    let filters = &options.filters;
+    let unmatched = |filter: &&String| !rows.iter().any(|row| row.name().contains(*filter));
+    if let Some(filter) = filters.iter().find(unmatched) {
+        let names: Vec<_> = rows.iter().map(Row::name).collect();
+        return Err(format!("no row matches `{filter}`; the rows are {}", names.join(", ")).into());
+    }
+    rows.retain(|row| filters.is_empty() || filters.iter().any(|word| row.name().contains(word)));
+    Ok(rows)
+}

@@ -1,0 +1,20 @@
+//! Eight kernels in plain, safe Rust. Each has a twin in `cuda/twins.cu` and one in `glsl/`, with
+//! the same algorithm and launch shape. They use `fast_math` where the twins fuse or approximate.
+
+mod histogram;
+mod matmul;
+mod nbody;
+mod reduce;
+mod saxpy;
+mod softmax;
+mod stencil;
+mod transpose;
+
+pub use histogram::Histogram;
+pub use matmul::Matmul;
+pub use nbody::Nbody;
+pub use reduce::Reduce;
+pub use saxpy::Saxpy;
+pub use softmax::Softmax;
+pub use stencil::Stencil;
+pub use transpose::Transpose;

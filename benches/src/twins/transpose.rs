@@ -1,0 +1,81 @@
+//! A transpose through padded tiles of workgroup memory.
+
+use khal::{Buffer, Device, Grid};
+use khal_std::prelude::*;
+
+use crate::Result;
+use crate::data::{Data, equal};
+use crate::work::{Call, Work};
+
+#[kernel(workgroup_size = [32, 8])]
+fn transpose<B: Backend>(
+    lane: Lane<B>,
+    input: &[f32],
+    output: SliceMut<B, f32>,
+    width: u32,
+    height: u32,
+    tile: WorkgroupArray<B, f32, { 32 * 33 }>,
+) {
+    let (width, height) = (width as usize, height as usize);
+    let ([x, y, _], [left, top, _]) = (lane.local_id(), lane.workgroup_id().map(|id| id * 32));
+    for row in (0..4).map(|step| y + step * 8) {
+        if left + x < width && top + row < height {
+            tile.write(row * 33 + x, input[(top + row) * width + left + x]);
+        }
+    }
+    lane.workgroup().barrier();
+    for row in (0..4).map(|step| y + step * 8) {
+        if top + x < height && left + row < width {
+            output.write((left + row) * height + top + x, tile.read(x * 33 + row));
+        }
+    }
+}
+
+pub struct Transpose {
+    input: Buffer<f32>,
+    output: Buffer<f32>,
+    size: [usize; 2],
+}
+
+impl Transpose {
+    fn workgroups(&self) -> [usize; 2] {
+        self.size.map(|side| side.div_ceil(32))
+    }
+}
+
+impl Work for Transpose {
+    const NAME: &'static str = "transpose";
+
+    fn new(device: &Device, data: &Data) -> Result<Self> {
+        let size = data.size([8192, 8192], [70, 45]);
+        let input = device.upload(&data.floats()[..size[0] * size[1]])?;
+        Ok(Self { output: device.zeros(input.len())?, input, size })
+    }
+
+    fn reset(&mut self) -> khal::Result<()> {
+        self.output.fill(f32::NAN)
+    }
+
+    fn run(&mut self, device: &Device) -> Result<()> {
+        let (grid, [width, height]) = (Grid::workgroups(self.workgroups()), self.size);
+        Ok(transpose::launch(
+            device,
+            grid,
+            &self.input,
+            &mut self.output,
+            width as u32,
+            height as u32,
+        )?)
+    }
+
+    fn call(&self) -> Call {
+        Call::new(&[self.input.address(), self.output.address()], &self.size)
+            .over(self.workgroups())
+    }
+
+    fn check(&self, data: &Data) -> Result<()> {
+        let (input, [width, height]) = (data.floats(), self.size);
+        let column = |x| (0..height).map(move |y| input[y * width + x]);
+        equal(&self.output.to_vec()?, (0..width).flat_map(column))
+    }
+}

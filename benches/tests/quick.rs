@@ -1,0 +1,54 @@
+//! Runs the benchmark at small sizes, for its checks of the results and never for its times.
+
+use std::process::{Command, Output};
+
+use khal::Device;
+
+fn bench(arguments: &[&str]) -> Output {
+    Command::new(env!("CARGO_BIN_EXE_khal-bench")).args(arguments).output().expect("it starts")
+}
+
+fn rows_are_right(device: &Device) -> khal::Result<()> {
+    let backend = device.info().backend;
+    let json = format!("{}/{backend}.json", env!("CARGO_TARGET_TMPDIR"));
+    let filter = format!("/{backend}/");
+    let output = bench(&["--quick", "--patience", "600", "--json", &json, &filter]);
+    let table = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success(), "{table}{}", String::from_utf8_lossy(&output.stderr));
+
+    let ran = |line: &&str| line.contains(&filter) && !line.contains("not run");
+    let (checked, timed): (Vec<_>, Vec<_>) =
+        table.lines().filter(ran).partition(|line| line.contains("/none "));
+    assert!(checked.len() >= 8, "{table}");
+    let entries: Vec<serde_json::Value> =
+        serde_json::from_slice(&std::fs::read(json).expect("it is written")).expect("it is a list");
+    assert_eq!(entries.len(), timed.len(), "{table}");
+    for (entry, line) in entries.iter().zip(timed) {
+        let name = ["bench", "device", "peer"].map(|key| entry[key].as_str().unwrap_or("?"));
+        assert!(line.starts_with(&name.join("/")) && entry["speedup"].is_f64(), "{entry}");
+    }
+    Ok(())
+}
+
+fn a_filter_that_matches_nothing_is_refused() -> Result<(), String> {
+    let output = bench(&["saxpi"]);
+    assert!(!output.status.success());
+    assert!(String::from_utf8_lossy(&output.stderr).contains("no row matches `saxpi`"));
+    Ok(())
+}
+
+fn the_run_goes_on_after_a_failure() -> Result<(), String> {
+    let output = bench(&["--quick", "--patience", "0", "saxpy/cpu", "nbody/cpu"]);
+    let table = String::from_utf8_lossy(&output.stdout);
+    assert!(!output.status.success());
+    assert_eq!(table.matches("FAILED: no result").count(), 2, "{table}");
+    Ok(())
+}
+
+fn main() {
+    khal_test::Suite::new()
+        .on_each_device(khal_test::tests![rows_are_right])
+        .test("a_filter_that_matches_nothing_is_refused", a_filter_that_matches_nothing_is_refused)
+        .test("the_run_goes_on_after_a_failure", the_run_goes_on_after_a_failure)
+        .run()
+}
