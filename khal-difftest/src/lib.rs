@@ -1,0 +1,13 @@
+//! Runs a function as a kernel, and compares each result bit for bit with a plain call.
+//!
+//! `cargo xtask difftest` writes a program that calls [`main`]. Tests call [`Case::check`].
+
+mod case;
+mod inputs;
+mod plain;
+mod report;
+mod worker;
+
+pub use case::{Case, Function, check};
+pub use khal::Device;
+pub use report::main;

@@ -1,0 +1,93 @@
+//! Builds the workspace's programs for a bundle.
+
+use std::process::Command;
+
+use anyhow::Result;
+
+use super::stage::Stage;
+use crate::cargo::{self, Program};
+use crate::workspace::{Package, Workspace};
+
+/// Adds the test programs of the ordinary debug build, and the programs that those run.
+pub fn add_tests(
+    workspace: &Workspace,
+    packages: &[&Package],
+    whole_workspace: bool,
+    stage: &Stage,
+) -> Result<()> {
+    let mut command = cargo::command(&workspace.root);
+    command.args(["test", "--no-run"]);
+    // Leaving out any package would change the features of the rest, and build them all again.
+    if whole_workspace {
+        command.arg("--workspace");
+    } else {
+        command.args(packages.iter().map(|package| format!("--package={}", package.name)));
+    }
+    for program in cargo::build(&mut command)? {
+        let Some(package) = owner(packages, &program) else { continue };
+        let Program { target, executable, .. } = &program;
+        if !program.profile.test {
+            if target.is("bin") && section(workspace, package).is_none() {
+                stage.add("bin", &target.name, executable)?;
+            }
+        } else if target.is("test") || has_unit_tests(&program)? {
+            stage.add("tests", &format!("{}.{}", package.name, target.name), executable)?;
+        }
+    }
+    Ok(())
+}
+
+/// Those of a procedural macro do not count, since they link to the toolchain.
+fn has_unit_tests(program: &Program) -> Result<bool> {
+    if program.target.is("proc-macro") {
+        return Ok(false);
+    }
+    let list = Command::new(&program.executable).arg("--list").output()?;
+    Ok(!list.status.success() || String::from_utf8_lossy(&list.stdout).contains(": test"))
+}
+
+/// Adds release builds of the programs under `examples/` and `benches/`, and of every package's
+/// example and benchmark targets.
+pub fn add_examples_and_benchmarks(
+    workspace: &Workspace,
+    packages: &[&Package],
+    stage: &Stage,
+) -> Result<()> {
+    let mut arguments = Vec::new();
+    for package in packages {
+        for target in &package.targets {
+            let mut kinds = ["example", "bench"]
+                .into_iter()
+                .chain(section(workspace, package).and(Some("bin")));
+            if let Some(kind) = kinds.find(|kind| target.is(kind)) {
+                arguments.push(format!("--package={}", package.name));
+                arguments.push(format!("--{kind}={}", target.name));
+            }
+        }
+    }
+    if arguments.is_empty() {
+        return Ok(());
+    }
+    let mut command = cargo::command(&workspace.root);
+    for program in cargo::build(command.args(["build", "--release"]).args(arguments))? {
+        let section = match owner(packages, &program) {
+            Some(_) if program.target.is("example") => Some("examples"),
+            Some(_) if program.target.is("bench") => Some("benches"),
+            owner => owner.and_then(|package| section(workspace, package)),
+        };
+        if let Some(section) = section {
+            stage.add(section, &program.target.name, &program.executable)?;
+        }
+    }
+    Ok(())
+}
+
+fn owner<'a>(packages: &[&'a Package], program: &Program) -> Option<&'a Package> {
+    packages.iter().copied().find(|package| package.manifest_path == program.manifest_path)
+}
+
+/// The folder of the workspace that holds the package, if it is one of these two.
+fn section(workspace: &Workspace, package: &Package) -> Option<&'static str> {
+    let holds = |folder: &&str| package.manifest_path.starts_with(workspace.root.join(folder));
+    ["examples", "benches"].into_iter().find(holds)
+}

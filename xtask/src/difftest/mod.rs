@@ -1,0 +1,112 @@
+//! `cargo xtask difftest`: writes a program with a kernel for each case, builds it and runs it.
+
+mod lockfile;
+mod probe;
+mod project;
+mod screen;
+mod source;
+mod subject;
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::Workspace;
+use project::Project;
+use subject::Subject;
+
+/// Random cases in one program.
+const BATCH: u64 = 100;
+
+#[derive(clap::Args, Default)]
+pub struct Options {
+    /// A .rs file, or the folder of a library crate, with functions
+    /// `pub fn case_*(x: u32, data: &[u32]) -> u32`
+    #[arg(required_unless_present = "random", conflicts_with_all = ["random", "seed"])]
+    pub path: Option<PathBuf>,
+
+    /// Run this many generated cases
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u64).range(1..))]
+    pub random: Option<u64>,
+
+    /// The seed of the first generated case; the others count up from it
+    #[arg(long, default_value_t = 0)]
+    pub seed: u64,
+
+    /// Run only the cases whose names contain this (repeatable)
+    #[arg(long = "case", value_name = "TEXT", conflicts_with = "random")]
+    pub filters: Vec<String>,
+
+    /// Features of the crate to switch on, between commas
+    #[arg(long, value_delimiter = ',', conflicts_with = "random")]
+    pub features: Vec<String>,
+}
+
+pub fn run(workspace: &Workspace, options: &Options) -> Result<ExitCode> {
+    let (mut passed, mut failed) = (0, 0);
+    build_each(workspace, options, |_, program| {
+        let totals = report(program)?;
+        (passed, failed) = (passed + totals.0, failed + totals.1);
+        Ok(())
+    })?;
+    println!("{passed} passed, {failed} failed");
+    Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Builds the programs that `options` ask for, and gives `visit` a name and the path of each.
+/// The next build may replace that file.
+pub fn build_each(
+    workspace: &Workspace,
+    options: &Options,
+    mut visit: impl FnMut(&str, &Path) -> Result<()>,
+) -> Result<()> {
+    if let Some(path) = &options.path {
+        let subject = Subject::open(path, &options.features)?;
+        let project = Project::open(workspace, &subject.root)?;
+        let name = subject.root.file_stem().unwrap_or_default().to_string_lossy();
+        return visit(&name, &build(&project, &subject, &options.filters)?);
+    }
+    let (count, project) = (options.random.unwrap_or(0), Project::open(workspace, "".as_ref())?);
+    for first in (0..count).step_by(BATCH as usize) {
+        let (seed, file) = (options.seed.wrapping_add(first), project.folder.join("random.rs"));
+        fs::write(&file, khal_fuzz::cases(seed, BATCH.min(count - first) as usize))?;
+        visit(&format!("random-{seed}"), &build(&project, &Subject::open(&file, &[])?, &[])?)?;
+    }
+    Ok(())
+}
+
+fn build(project: &Project<'_>, subject: &Subject, filters: &[String]) -> Result<PathBuf> {
+    let mut names = source::case_names(&subject.text);
+    names.retain(|name| filters.is_empty() || filters.iter().any(|text| name.contains(text)));
+    let none = || {
+        let filter = if filters.is_empty() { "" } else { " that --case matches" };
+        let file = subject.file.display();
+        format!("{file} has no `pub fn case_*(x: u32, data: &[u32]) -> u32`{filter}")
+    };
+    ensure!(!names.is_empty(), none());
+    project.write_manifests(subject)?;
+    let cases = screen::screen(project, subject, names)?;
+    ensure!(!cases.is_empty(), none());
+    project.build(&cases)
+}
+
+/// Runs a program and passes on its report, but for the totals, which it returns.
+fn report(program: &Path) -> Result<(u64, u64)> {
+    let mut child = Command::new(program).stdout(Stdio::piped()).spawn()?;
+    let mut totals = None;
+    for line in BufReader::new(child.stdout.take().expect("it is piped")).lines() {
+        let line = line?;
+        totals = line
+            .strip_suffix(" failed")
+            .and_then(|line| line.split_once(" passed, "))
+            .and_then(|(passed, failed)| passed.parse().ok().zip(failed.parse().ok()));
+        if totals.is_none() {
+            println!("{line}");
+        }
+    }
+    let status = child.wait()?;
+    totals.with_context(|| format!("the cases could not be run ({status})"))
+}

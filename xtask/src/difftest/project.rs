@@ -1,0 +1,212 @@
+//! The generated project, under `target/difftest/`.
+//!
+//! Its root is the program that runs the cases, `probe/` tells which names are cases, and for a
+//! lone file `cases/` makes a library of it.
+
+use std::fmt::Write;
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use toml::{Table, Value, toml};
+
+use super::lockfile;
+use super::screen::Case;
+use super::subject::{Subject, read_toml};
+use crate::{Workspace, cargo};
+
+/// Where a lone file is copied to if items must be taken out, among links to its neighbours.
+const MIRROR: &str = "cases/mirror";
+
+pub struct Project<'a> {
+    workspace: &'a Workspace,
+    pub folder: PathBuf,
+    /// All projects build in the workspace's target folder, so each names its packages apart.
+    id: String,
+    /// Two runs on one path take turns.
+    _lock: File,
+}
+
+impl<'a> Project<'a> {
+    /// The project for the cases at `path`.
+    pub fn open(workspace: &'a Workspace, path: &Path) -> Result<Self> {
+        let mut hasher = DefaultHasher::new();
+        path.hash(&mut hasher);
+        let id = format!("{:08x}", hasher.finish() >> 32);
+        let folder = workspace.target_directory.join("difftest").join(&id);
+        fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
+        let lock = File::create(folder.join("lock"))?;
+        lock.lock()?;
+        Ok(Self { workspace, folder: folder.canonicalize()?, id, _lock: lock })
+    }
+
+    pub fn write_manifests(&self, subject: &Subject) -> Result<()> {
+        let (cases, patch) = match &subject.package {
+            Some(package) => {
+                let (name, features) = (package.name.clone(), package.features.clone());
+                let path = text(&subject.root);
+                (toml! { package = name path = path features = features }, package.patch.clone())
+            }
+            None => {
+                let (name, path) = (self.name("cases"), text(&self.folder.join("cases")));
+                (toml! { package = name path = path }, Table::new())
+            }
+        };
+        let (name, library) = (self.name("probe"), cases.clone());
+        let probe = toml! {
+            package = { name = name, edition = "2024" }
+            lib = { path = "lib.rs" }
+            dependencies = { cases = library }
+        };
+        self.write("probe/Cargo.toml", &probe.to_string())?;
+
+        let own = |name: &str| text(&self.workspace.root.join(name));
+        let (name, difftest, build) =
+            (self.name("difftest"), own("khal-difftest"), own("khal-build"));
+        let profile = self.profile()?;
+        let runner = toml! {
+            package = { name = name, edition = "2024" }
+            workspace = { members = ["probe"] }
+            dependencies = { cases = cases, khal-difftest = { path = difftest } }
+            build-dependencies = { khal-build = { path = build } }
+            patch = patch
+            profile = { dev = profile }
+        };
+        self.write("Cargo.toml", &runner.to_string())?;
+        self.write(
+            "build.rs",
+            "fn main() {\n    khal_build::Build::new().keep_going().run()\n}\n",
+        )?;
+        if !self.folder.join("src/main.rs").exists() {
+            self.write("src/main.rs", "fn main() {}\n")?;
+        }
+        self.write_lockfile(subject)
+    }
+
+    /// The workspace's own profile, so that the crates which it has built are used again.
+    fn profile(&self) -> Result<Table> {
+        let manifest = read_toml(&self.workspace.root.join("Cargo.toml"))?;
+        let profile = manifest.get("profile").and_then(|profiles| profiles.get("dev"));
+        Ok(profile.and_then(Value::as_table).cloned().unwrap_or_default())
+    }
+
+    fn write_lockfile(&self, subject: &Subject) -> Result<()> {
+        let ours = read_toml(&self.workspace.root.join("Cargo.lock"))?;
+        let theirs = subject.package.as_ref().map(|package| &package.lockfile);
+        let theirs = theirs.filter(|path| path.exists()).map(|path| read_toml(path)).transpose()?;
+        let seed = lockfile::merge(ours, &theirs.unwrap_or_default()).to_string();
+        // While the seed stays the same, so does what cargo made of it, and that needs no network.
+        if fs::read_to_string(self.folder.join("seed.lock")).ok().as_ref() != Some(&seed) {
+            self.write("Cargo.lock", &seed)?;
+            self.write("seed.lock", &seed)?;
+        }
+        Ok(())
+    }
+
+    /// Makes a library of a lone file, whose text is now `source`. Returns its root file.
+    pub fn write_library(&self, subject: &Subject, source: &str, edition: &str) -> Result<PathBuf> {
+        let file = match source == subject.text {
+            true => subject.file.clone(),
+            false => self.mirror(&subject.file, source)?,
+        };
+        let (name, path) = (self.name("cases"), text(&file));
+        let manifest = toml! {
+            package = { name = name, edition = edition }
+            lib = { path = path }
+            lints = { rust = { warnings = "allow" } }
+        };
+        self.write("cases/Cargo.toml", &manifest.to_string())?;
+        Ok(file)
+    }
+
+    fn mirror(&self, file: &Path, source: &str) -> Result<PathBuf> {
+        let mirror = self.folder.join(MIRROR);
+        if mirror.exists() {
+            fs::remove_dir_all(&mirror)?;
+        }
+        fs::create_dir_all(&mirror)?;
+        let copy = mirror.join(file.file_name().expect("it is a file"));
+        // The copy comes first: written later, it could go through a link.
+        fs::write(&copy, source)?;
+        for entry in fs::read_dir(file.parent().expect("it is a file"))? {
+            let entry = entry?;
+            if entry.path() != file {
+                link(&entry.path(), &mirror.join(entry.file_name()))?;
+            }
+        }
+        Ok(copy)
+    }
+
+    /// A message of rustc's, naming the user's files and not those of the mirror.
+    pub fn with_real_paths(&self, subject: &Subject, message: &str) -> String {
+        let real = text(subject.file.parent().expect("it is a file"));
+        message.replace(&text(&self.folder.join(MIRROR)), MIRROR).replace(MIRROR, &real)
+    }
+
+    pub fn write_probe(&self, names: &[String]) -> Result<()> {
+        let line = |name| format!("const _: fn(u32, &[u32]) -> u32 = cases::{name};\n");
+        self.write("probe/lib.rs", &names.iter().map(line).collect::<String>())
+    }
+
+    pub fn probe_command(&self) -> Command {
+        let mut command = self.cargo_build();
+        command.args(["--package", &self.name("probe"), "--message-format=json"]);
+        command
+    }
+
+    /// Builds the program that runs `cases`, and returns its path.
+    pub fn build(&self, cases: &[Case]) -> Result<PathBuf> {
+        let mut main = "#![allow(warnings)]\nfn main() -> std::process::ExitCode {\n".to_owned();
+        main += "    khal_difftest::main(&[\n";
+        for Case { name, rejection } in cases {
+            let arguments = match rejection {
+                Some(message) => {
+                    format!("{name:?} => {:?}", format!("rustc rejects it\n{message}"))
+                }
+                None => format!("{name:?}, {}, ::cases::{name}", name.replace("::", "__")),
+            };
+            writeln!(main, "        khal_difftest::case!({arguments}),")?;
+        }
+        self.write("src/main.rs", &(main + "    ])\n}\n"))?;
+        let program = cargo::build(&mut self.cargo_build())?.pop();
+        Ok(program.context("cargo built no program")?.executable)
+    }
+
+    /// Cargo starts in the workspace, whose configuration and toolchain then apply.
+    fn cargo_build(&self) -> Command {
+        let mut command = cargo::command(&self.workspace.root);
+        command.arg("build").arg("--manifest-path").arg(self.folder.join("Cargo.toml"));
+        command.env("CARGO_TARGET_DIR", &self.workspace.target_directory);
+        command
+    }
+
+    fn name(&self, package: &str) -> String {
+        format!("{package}-{}", self.id)
+    }
+
+    /// A file that is already right is left alone, so that cargo does not build it again.
+    fn write(&self, name: &str, contents: &str) -> Result<()> {
+        let path = self.folder.join(name);
+        if fs::read_to_string(&path).is_ok_and(|old| old == contents) {
+            return Ok(());
+        }
+        fs::create_dir_all(path.parent().expect("it is in the project"))?;
+        fs::write(&path, contents).with_context(|| format!("cannot write {}", path.display()))
+    }
+}
+
+fn text(path: &Path) -> String {
+    path.display().to_string()
+}
+
+fn link(original: &Path, link: &Path) -> std::io::Result<()> {
+    cfg_select! {
+        unix => std::os::unix::fs::symlink(original, link),
+        _ => match original.is_dir() {
+            true => std::os::windows::fs::symlink_dir(original, link),
+            false => std::os::windows::fs::symlink_file(original, link),
+        },
+    }
+}

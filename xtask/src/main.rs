@@ -1,0 +1,34 @@
+//! The workspace's own commands. docs/tools.md describes them.
+
+mod bundle;
+mod cargo;
+mod difftest;
+mod workspace;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use workspace::Workspace;
+
+/// The commands of the khal workspace.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Pack tests, examples and benchmarks to run on a machine with no Rust
+    Bundle(bundle::Options),
+    /// Run functions as kernels on each device, and compare them with plain calls
+    Difftest(difftest::Options),
+}
+
+fn main() -> ExitCode {
+    let task = Task::parse();
+    let result = Workspace::load().and_then(|workspace| match task {
+        Task::Bundle(options) => bundle::run(&workspace, &options),
+        Task::Difftest(options) => difftest::run(&workspace, &options),
+    });
+    result.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
