@@ -93,10 +93,14 @@ fn remove_errors(project: &Project<'_>, subject: &Subject, edition: &str) -> Res
         if errors.library.is_empty() {
             return Ok(Screened { text, removed, probe_errors: errors.probe });
         }
-        let before = removed.len();
+        let (before, balanced) = (removed.len(), source::is_balanced(&text));
         for item in source::items(&text) {
-            let holds = |span| holds(&item, span, &project.folder, &file);
-            let message = render(errors.library.iter().filter(|e| e.place().is_some_and(holds)));
+            // Rustc can notice an unmatched bracket far from the item that has it.
+            let is_own = |error: &&Diagnostic| match balanced {
+                true => error.place().is_some_and(|at| holds(&item, at, &project.folder, &file)),
+                false => !source::is_balanced(&text[item.bytes.clone()]),
+            };
+            let message = render(errors.library.iter().filter(is_own));
             if !message.is_empty() {
                 source::blank(&mut text, item.bytes.clone());
                 removed.push((item, project.with_real_paths(subject, &message)));

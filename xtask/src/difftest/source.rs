@@ -23,9 +23,11 @@ pub fn case_names(text: &str) -> Vec<String> {
         }
     }
     let mut names = Vec::new();
-    match text.parse() {
-        Ok(tokens) => walk(tokens, "", &mut names),
-        Err(_) => names.extend(items(text).into_iter().filter_map(|item| item.case())),
+    for item in items(text) {
+        match text[item.bytes.clone()].parse() {
+            Ok(tokens) => walk(tokens, "", &mut names),
+            Err(_) => names.extend(item.case()),
+        }
     }
     let mut seen = std::collections::HashSet::new();
     names.retain(|name| seen.insert(name.clone()));
@@ -86,6 +88,11 @@ pub fn items(text: &str) -> Vec<Item> {
     }
     items.extend(open);
     items
+}
+
+/// Whether all the brackets and quotes of `text` match.
+pub fn is_balanced(text: &str) -> bool {
+    text.parse::<TokenStream>().is_ok()
 }
 
 /// With brackets or quotes that do not match there are no tokens, and layout is the only guide:
