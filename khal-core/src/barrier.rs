@@ -7,7 +7,8 @@ use crate::{Memory, Scope, Semantics};
 /// Every lane of the execution scope must reach the same barrier, the same number of times. Lanes
 /// that have returned or panicked are not waited for by a subgroup or workgroup barrier, so leaving
 /// early cannot hang a device. Each barrier is also a [`fence`](Memory::fence) with `memory` and
-/// `semantics`: it releases before the wait and acquires after it.
+/// `semantics`: it releases before the wait and acquires after it. Whatever its own semantics, it
+/// also pairs a release fence before it with an acquire fence after it.
 pub trait Barrier: Memory {
     /// Waits for the lanes of the subgroup.
     #[track_caller]

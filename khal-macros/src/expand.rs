@@ -68,8 +68,8 @@ fn kernel_items(function: &ItemFn, options: &Options, signature: &Signature) -> 
             );
         })
     });
-    let arguments = signature.parameters.iter().enumerate().map(|(index, parameter)| {
-        let span = parameter.element.span();
+    let arguments = signature.parameters.iter().map(|parameter| {
+        let (name, span) = (&parameter.name, parameter.element.span());
         match parameter.kind {
             Kind::Value => quote_spanned!(span=> #reader.value()),
             Kind::Input => quote_spanned!(span=> ::khal_std::glue::input(&#launch, &mut #reader)),
@@ -77,9 +77,12 @@ fn kernel_items(function: &ItemFn, options: &Options, signature: &Signature) -> 
             Kind::WorkgroupSlice => {
                 quote!(::khal_std::glue::workgroup_slice(&#launch, &mut #reader))
             }
-            Kind::WorkgroupArray => {
-                quote!(::khal_std::glue::workgroup_array::<_, _, _, #index>(&#launch))
-            }
+            // The key has the parameter's name, so that a backend can tell it to the user.
+            Kind::WorkgroupArray => quote!({
+                #[allow(non_camel_case_types)]
+                enum #name {}
+                ::khal_std::glue::workgroup_array::<#name, _, _, _>(&#launch)
+            }),
         }
     });
     quote! {

@@ -42,7 +42,11 @@ pub struct KernelInfo {
     pub workgroup_size: [u32; 3],
     /// The targets that it is compiled for, between commas; empty for all.
     pub targets: &'static str,
+    /// Its [`Kernel::parameters`], by which a driver can make sense of a launch's arguments.
+    pub parameters: fn(&mut ParameterVisitor<'_>),
 }
+
+type ParameterVisitor<'a> = dyn FnMut(&'static str, ParameterKind, &'static str, usize, usize) + 'a;
 
 impl KernelInfo {
     /// The description of `K`.
@@ -52,6 +56,7 @@ impl KernelInfo {
             version: K::VERSION,
             workgroup_size: K::WORKGROUP_SIZE,
             targets: K::TARGETS,
+            parameters: |visit| K::parameters(visit),
         }
     }
 

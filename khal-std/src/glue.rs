@@ -128,10 +128,9 @@ pub unsafe fn workgroup_slice<'a, B: Backend, T: Pod>(
 /// # Safety
 /// See [`lane`].
 #[inline]
-pub unsafe fn workgroup_array<'a, B: Backend, T: Pod, const N: usize, const PARAMETER: usize>(
+pub unsafe fn workgroup_array<'a, Key: 'static, B: Backend, T: Pod, const N: usize>(
     _launch: &'a (),
 ) -> WorkgroupArray<'a, B, T, N> {
-    struct Key<const PARAMETER: usize>;
     // SAFETY: the backend gives `N` elements, which last as long as the lane.
-    WorkgroupArray(unsafe { SliceMut::new(B::workgroup_memory::<Key<PARAMETER>, T>(N), N) })
+    WorkgroupArray(unsafe { SliceMut::new(B::workgroup_memory::<Key, T>(N), N) })
 }
