@@ -35,6 +35,13 @@ pub const BACKENDS: &[Backend] = &[
         devices: || Ok(vec![open_cpu(0)?.info().clone()]),
         open: open_cpu,
     },
+    #[cfg(all(feature = "check", not(khal_device)))]
+    Backend {
+        name: "check",
+        listed: false,
+        devices: || Ok(vec![khal_backend_check::device()?.info().clone()]),
+        open: |_| Ok(Context::clone(&*khal_backend_check::device()?)),
+    },
 ];
 
 fn open_cpu(_: usize) -> Result<Context> {
@@ -42,6 +49,10 @@ fn open_cpu(_: usize) -> Result<Context> {
 }
 
 /// The code of `K` for `backend`, if that runs kernels on the host.
-pub fn entry<K: Kernel>(_backend: &str) -> HostEntry {
-    host_entry::<K, Cpu>()
+pub fn entry<K: Kernel>(backend: &str) -> HostEntry {
+    match backend {
+        #[cfg(all(feature = "check", not(khal_device)))]
+        "check" => host_entry::<K, khal_backend_check::Checked>(),
+        _ => host_entry::<K, Cpu>(),
+    }
 }

@@ -151,3 +151,14 @@ fn an_unknown_device_is_named() {
     assert_eq!(output.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&output.stderr).contains("cannot open the device `abacus`"));
 }
+
+#[test]
+fn the_race_checker_finds_nothing() {
+    let folder = Folder::new();
+    let output = folder.command(&["--size", "70x45"]).env("KHAL_DEVICE", "check").output().unwrap();
+    let [stdout, stderr] =
+        [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
+    let checked =
+        stdout.lines().any(|line| line.starts_with("check:0") && line.ends_with("identical"));
+    assert!(output.status.success() && checked, "{stdout}{stderr}");
+}

@@ -16,6 +16,12 @@ fn main() {
             Err(why) => absent(suite, backend, backend, why),
         };
     }
+    suite = match khal_test::open("check") {
+        Ok(device) => Conformance::new(device)
+            .skip("barriers::lanes_that_finish_early", "the checker reports such lanes")
+            .add_to(suite),
+        Err(why) => absent(suite, "check", "check", why),
+    };
     if khal_test::open("cpu").is_ok() {
         // The device `cpu` is 32 wide.
         for width in [4, 8, 16, 64, 128] {

@@ -1,0 +1,209 @@
+//! The backend's traits: each tells the watch, and leaves the work to the CPU.
+
+use std::panic::Location;
+
+use khal_backend_cpu::Cpu;
+use khal_core::{Barrier, Geometry, Index, Memory, Subgroup};
+use khal_core::{Operation, Ordering, Pod, Scalar, Scope, Semantics};
+
+use crate::meetings::Call;
+use crate::region::Extent;
+use crate::shadow::{Effect, Mode};
+use crate::shape::Level;
+use crate::watch::Watch;
+
+/// The backend that checks. It runs on a [`CheckDriver`](crate::CheckDriver), as in
+/// [`device`](crate::device).
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Checked;
+
+impl Geometry for Checked {
+    fn local_index() -> u32 {
+        Cpu::local_index()
+    }
+
+    fn workgroup_id() -> [u32; 3] {
+        Cpu::workgroup_id()
+    }
+
+    fn workgroup_size() -> [u32; 3] {
+        Cpu::workgroup_size()
+    }
+
+    fn workgroup_count() -> [u32; 3] {
+        Cpu::workgroup_count()
+    }
+}
+
+/// Tells whether the access can go ahead.
+#[track_caller]
+fn access<T>(element: *const T, mode: Mode, semantics: Semantics) -> bool {
+    let (bytes, place) = ((element.addr(), size_of::<T>()), Location::caller());
+    Watch::with(|watch| watch.access(bytes, mode, semantics, place))
+}
+
+impl Index for Checked {
+    unsafe fn load<T: Pod>(element: *const T) -> T {
+        match access(element, Mode::plain(Effect::Read), Semantics::NONE) {
+            // SAFETY: the caller's promise.
+            true => unsafe { Cpu::load(element) },
+            false => T::zeroed(),
+        }
+    }
+
+    unsafe fn store<T: Pod>(element: *mut T, value: T) {
+        if access(element, Mode::plain(Effect::Write), Semantics::NONE) {
+            // SAFETY: the caller's promise.
+            unsafe { Cpu::store(element, value) }
+        }
+    }
+}
+
+/// Waits by `$wait`, between telling the watch. A closure would lose the caller's location.
+macro_rules! meet {
+    ($wait:expr) => {
+        meet!(SubgroupOperation, Scope::Invocation, Semantics::NONE, $wait)
+    };
+    ($call:ident, $memory:expr, $semantics:expr, $wait:expr) => {{
+        let place = Location::caller();
+        let ticket = Watch::with(|watch| watch.enter(Call::$call, $memory, $semantics, place));
+        let result = $wait;
+        Watch::with(|watch| watch.leave(ticket));
+        result
+    }};
+}
+
+impl Barrier for Checked {
+    fn subgroup_barrier(memory: Scope, semantics: Semantics) {
+        meet!(SubgroupBarrier, memory, semantics, Cpu::subgroup_barrier(memory, semantics))
+    }
+
+    fn workgroup_barrier(memory: Scope, semantics: Semantics) {
+        meet!(WorkgroupBarrier, memory, semantics, Cpu::workgroup_barrier(memory, semantics))
+    }
+
+    fn device_barrier(memory: Scope, semantics: Semantics) {
+        meet!(DeviceBarrier, memory, semantics, Cpu::device_barrier(memory, semantics))
+    }
+
+    fn arrive(memory: Scope, semantics: Semantics) -> u64 {
+        let place = Location::caller();
+        Watch::with(|watch| watch.arrive(memory, semantics, place));
+        0
+    }
+
+    fn wait(_: u64, memory: Scope, semantics: Semantics) {
+        meet!(Wait, memory, semantics, Cpu::workgroup_barrier(memory, semantics))
+    }
+}
+
+impl Subgroup for Checked {
+    fn subgroup_size() -> u32 {
+        Cpu::subgroup_size()
+    }
+
+    fn subgroup_ballot(predicate: bool) -> u128 {
+        meet!(Cpu::subgroup_ballot(predicate))
+    }
+
+    fn subgroup_shuffle(value: u32, source: u32) -> u32 {
+        meet!(Cpu::subgroup_shuffle(value, source))
+    }
+
+    fn subgroup_reduce<T: Scalar>(operation: Operation, value: T) -> T {
+        meet!(Cpu::subgroup_reduce(operation, value))
+    }
+
+    fn subgroup_inclusive_scan<T: Scalar>(operation: Operation, value: T) -> T {
+        meet!(Cpu::subgroup_inclusive_scan(operation, value))
+    }
+
+    fn subgroup_exclusive_scan<T: Scalar>(operation: Operation, value: T) -> T {
+        meet!(Cpu::subgroup_exclusive_scan(operation, value))
+    }
+}
+
+/// Replaces `target` by `change` of it, if that gives a value, and returns what was there.
+///
+/// # Safety
+/// As for [`Memory::atomic_load`].
+#[track_caller]
+unsafe fn atomic<T: Scalar>(
+    target: *mut T,
+    (order, scope): (Ordering, Scope),
+    effect: Effect,
+    change: impl FnOnce(T) -> Option<T>,
+) -> T {
+    // Only this load can let other lanes run. There is one thread, so from its value to the store
+    // the operation and its record are one step.
+    let seat = Watch::with(|watch| watch.seat);
+    // SAFETY: the caller's promise.
+    let old = unsafe { Cpu::atomic_load(target, order, scope) };
+    Watch::with(|watch| watch.resume(seat));
+    let new = change(old);
+    let effect = if new.is_some() { effect } else { Effect::Read };
+    let mode = Mode { effect, scope: Level::of(scope), atomic_size: size_of::<T>() as u8 };
+    if !access(target, mode, Semantics::from_ordering(order)) {
+        return T::zeroed();
+    }
+    if let Some(new) = new {
+        // SAFETY: the caller's promise.
+        unsafe { Cpu::store(target, new) };
+    }
+    old
+}
+
+impl Memory for Checked {
+    fn fence(scope: Scope, semantics: Semantics) {
+        Watch::with(|watch| watch.fence(scope, semantics));
+    }
+
+    fn workgroup_memory<Key: 'static, T: Pod>(len: usize) -> *mut T {
+        let start = Cpu::workgroup_memory::<Key, T>(len);
+        Watch::with(|watch| watch.add_workgroup_memory(Extent::keyed::<Key, T>(start, len)));
+        start
+    }
+
+    fn launch_sized_memory() -> *mut u8 {
+        Cpu::launch_sized_memory()
+    }
+
+    unsafe fn atomic_load<T: Scalar>(target: *mut T, order: Ordering, scope: Scope) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { atomic(target, (order, scope), Effect::Read, |_| None) }
+    }
+
+    unsafe fn atomic_compare_exchange<T: Scalar>(
+        target: *mut T,
+        current: T,
+        new: T,
+        order: Ordering,
+        scope: Scope,
+    ) -> T {
+        let exchange = |old: T| (old.to_word() == current.to_word()).then_some(new);
+        // SAFETY: the caller's promise.
+        unsafe { atomic(target, (order, scope), Effect::Update, exchange) }
+    }
+
+    unsafe fn atomic_store<T: Scalar>(target: *mut T, value: T, order: Ordering, scope: Scope) {
+        // SAFETY: the caller's promise.
+        unsafe { atomic(target, (order, scope), Effect::Write, |_| Some(value)) };
+    }
+
+    unsafe fn atomic_swap<T: Scalar>(target: *mut T, value: T, order: Ordering, scope: Scope) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { atomic(target, (order, scope), Effect::Update, |_| Some(value)) }
+    }
+
+    unsafe fn atomic_update<T: Scalar>(
+        target: *mut T,
+        operation: Operation,
+        value: T,
+        order: Ordering,
+        scope: Scope,
+    ) -> T {
+        let combine = |old: T| Some(old.combine(operation, value));
+        // SAFETY: the caller's promise.
+        unsafe { atomic(target, (order, scope), Effect::Update, combine) }
+    }
+}

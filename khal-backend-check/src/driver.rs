@@ -1,0 +1,151 @@
+//! The CPU's driver, with a watch on each launch.
+
+use std::cell::RefCell;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+use std::{mem, ptr};
+
+use khal_backend_cpu::{CpuDriver, CpuOptions};
+use khal_runtime::manifest::Shader;
+use khal_runtime::{DeviceInfo, DeviceKind, Driver, Error, Launch, Program, Result, Timestamp};
+
+use crate::Report;
+use crate::shape::Shape;
+use crate::watch::Watch;
+
+/// The driver that kernels with the backend [`Checked`](crate::Checked) run on.
+pub struct CheckDriver {
+    cpu: CpuDriver,
+    info: DeviceInfo,
+    report: Mutex<Report>,
+}
+
+impl CheckDriver {
+    /// Opens the device with the subgroup size of `options`. It always has one thread.
+    pub fn new(options: CpuOptions) -> Result<Self> {
+        let cpu = CpuDriver::new(options.threads(1))?;
+        let mut info = cpu.info().clone();
+        (info.backend, info.name, info.kind) =
+            ("check", "race checker".into(), DeviceKind::Emulated);
+        Ok(Self { cpu, info, report: Mutex::default() })
+    }
+
+    fn report(&self) -> MutexGuard<'_, Report> {
+        self.report.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn shape(&self, launch: &Launch<'_>) -> Result<Shape> {
+        let (workgroup_count, workgroup_lanes) =
+            (launch.workgroup_count, launch.kernel.workgroup_lanes());
+        let requested =
+            workgroup_count.into_iter().chain([workgroup_lanes]).map(u128::from).product();
+        let lanes = u32::try_from(requested).map_err(|_| Error::Limit {
+            what: format!("the number of lanes in the grid of `{}`", launch.kernel.name),
+            requested,
+            limit: u32::MAX.into(),
+            device: self.info.to_string(),
+        })?;
+        Ok(Shape {
+            lanes,
+            workgroup_lanes,
+            subgroup_lanes: self.info.subgroup_size,
+            workgroup_count,
+        })
+    }
+}
+
+/// A launch and its watch. The CPU is given the address of this in place of the arguments.
+struct Watched<'a> {
+    launch: &'a Launch<'a>,
+    watch: RefCell<Watch>,
+}
+
+/// Runs one lane of the real launch, and tells the watch of its start and its return.
+///
+/// # Safety
+/// `arguments` are the address of a [`Watched`] that no other thread is using.
+unsafe fn watched_lane(arguments: &[u8]) {
+    let address = usize::from_ne_bytes(*arguments.first_chunk().expect("an address"));
+    // SAFETY: the caller's promise.
+    let Watched { launch, watch } = unsafe { &*ptr::with_exposed_provenance(address) };
+    // SAFETY: the thread is the driver's own, and runs nothing but lanes that start here.
+    unsafe { Watch::install(watch) };
+    watch.borrow_mut().start_lane();
+    // SAFETY: these are the launch's own entry and arguments.
+    unsafe { (launch.host_entry)(launch.arguments) };
+    watch.borrow_mut().finish_lane();
+}
+
+// SAFETY: the CPU's driver does all the work.
+unsafe impl Driver for CheckDriver {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
+        let watched =
+            Watched { launch, watch: RefCell::new(Watch::new(launch, self.shape(launch)?)) };
+        let address = (&raw const watched).expose_provenance().to_ne_bytes();
+        let mut outer = *launch;
+        (outer.host_entry, outer.arguments) = (watched_lane, &address);
+        // SAFETY: the entry takes these arguments. The CPU runs it on one thread while this waits.
+        let launched = unsafe { self.cpu.launch(&outer) };
+        self.report().extend(watched.watch.into_inner().findings);
+        launched
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        let (mut report, waited) = (mem::take(&mut *self.report()), self.cpu.synchronize());
+        match waited {
+            _ if report.findings.is_empty() => return waited,
+            Err(Error::Fault(fault)) => report.add_fault(*fault),
+            other => other?,
+        }
+        Err(Error::Report(Box::new(report)))
+    }
+
+    fn allocate(&self, bytes: u64) -> Result<u64> {
+        self.cpu.allocate(bytes)
+    }
+
+    unsafe fn free(&self, address: u64, bytes: u64) {
+        // SAFETY: the caller's promise.
+        unsafe { self.cpu.free(address, bytes) }
+    }
+
+    unsafe fn write(&self, address: u64, data: &[u8]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.cpu.write(address, data) }
+    }
+
+    unsafe fn read(&self, address: u64, data: &mut [u8]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.cpu.read(address, data) }
+    }
+
+    unsafe fn copy(&self, from: u64, to: u64, bytes: u64) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.cpu.copy(from, to, bytes) }
+    }
+
+    unsafe fn fill(&self, address: u64, bytes: u64, word: u32) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.cpu.fill(address, bytes, word) }
+    }
+
+    fn load(&self, shader: &'static Shader, code: &'static [u8]) -> Result<Program> {
+        self.cpu.load(shader, code)
+    }
+
+    fn resident_workgroups(&self, launch: &Launch<'_>) -> Result<u32> {
+        self.cpu.resident_workgroups(launch)
+    }
+
+    fn timestamp(&self) -> Result<Timestamp> {
+        self.cpu.timestamp()
+    }
+
+    fn elapsed(&self, start: &Timestamp, end: &Timestamp) -> Result<Duration> {
+        self.cpu.elapsed(start, end)
+    }
+}

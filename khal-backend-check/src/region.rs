@@ -1,0 +1,83 @@
+//! The pieces of memory that a launch can reach, by name.
+
+use std::any::type_name;
+use std::collections::BTreeMap;
+
+use khal_runtime::Launch;
+use khal_runtime::manifest::ParameterKind;
+
+use crate::Element;
+use crate::order::{Mailbox, Space};
+use crate::shadow::Shadow;
+
+/// Where a piece of memory is, and what the kernel calls it.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    name: &'static str,
+    pub space: Space,
+    pub writable: bool,
+    pub start: usize,
+    pub bytes: usize,
+    element_size: usize,
+}
+
+impl Extent {
+    /// The workgroup memory that goes by `Key`.
+    pub fn keyed<Key, T>(start: *mut T, len: usize) -> Self {
+        let (name, element_size) = (type_name::<Key>(), size_of::<T>());
+        let (start, bytes) = (start.addr(), len * element_size);
+        Self { name, space: Space::Workgroup, writable: true, start, bytes, element_size }
+    }
+
+    /// The buffers of `launch`, and the workgroup memory that it sized, whose `start` is an offset.
+    pub fn of_parameters(launch: &Launch<'_>) -> Vec<Self> {
+        let (mut extents, mut offset) = (Vec::new(), 0usize);
+        (launch.kernel.parameters)(&mut |name, kind, _, element_size, align| {
+            let space = match kind {
+                ParameterKind::Value => {
+                    return offset = offset.next_multiple_of(align) + element_size;
+                }
+                ParameterKind::Workgroup => Space::Workgroup,
+                _ => Space::Buffer,
+            };
+            let [start, len] = [(); 2].map(|()| {
+                offset = offset.next_multiple_of(align_of::<u64>()) + 8;
+                let word = launch.arguments[..offset].last_chunk().expect("eight bytes");
+                u64::from_ne_bytes(*word) as usize
+            });
+            let (writable, bytes) = (kind != ParameterKind::Input, len * element_size);
+            extents.push(Self { name, space, writable, start, bytes, element_size });
+        });
+        extents
+    }
+
+    /// The element that holds the byte at `offset`.
+    pub fn element(&self, offset: usize) -> Element {
+        // A key's name is the path of a type.
+        let path = self.name.rsplit(">::").next().and_then(|path| path.split('<').next());
+        let name = path.and_then(|path| path.rsplit("::").next()).unwrap_or(self.name);
+        let in_workgroup_memory = self.space == Space::Workgroup;
+        Element { name, index: offset / self.element_size, in_workgroup_memory }
+    }
+}
+
+/// A piece of memory and its history.
+pub struct Region {
+    pub extent: Extent,
+    pub shadow: Shadow,
+    /// By offset, the release sequence that an atomic's present value belongs to.
+    pub releases: BTreeMap<usize, Mailbox>,
+}
+
+impl Region {
+    pub fn new(extent: Extent) -> Self {
+        Self { extent, shadow: Shadow::new(extent.start), releases: BTreeMap::new() }
+    }
+
+    /// The one of `regions` that holds all the `size` bytes at `address`.
+    pub fn find(regions: &mut [Self], address: usize, size: usize) -> Option<&mut Self> {
+        regions.iter_mut().find(|Self { extent, .. }| {
+            size <= extent.bytes && address.wrapping_sub(extent.start) <= extent.bytes - size
+        })
+    }
+}
