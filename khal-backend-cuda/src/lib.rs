@@ -1,7 +1,23 @@
-//! The CUDA backend.
+//! The CUDA backend, for sm_70 and later.
+//!
+//! [`Cuda`] is what kernels call. Feature `codegen` adds the compiler's target, which makes PTX, and
+//! feature `driver` the driver, which finds libcuda at run time.
 
+#[cfg(feature = "codegen")]
+mod codegen;
 #[cfg(feature = "driver")]
 mod driver;
+mod intrinsics;
 
+#[cfg(feature = "codegen")]
+pub use codegen::CudaTarget;
 #[cfg(feature = "driver")]
 pub use driver::{CudaDriver, devices};
+pub use intrinsics::Cuda;
+
+/// The feature of devices that have `redux` and `mbarrier`.
+const SM_80: &str = "sm_80";
+
+/// The most workgroup memory that PTX can declare. A kernel with more has all of it in dynamic
+/// shared memory, before any that is sized at launch.
+pub const STATIC_SHARED_LIMIT: u64 = 48 << 10;

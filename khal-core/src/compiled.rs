@@ -13,11 +13,11 @@ use crate::status::Status;
 /// Keep their arguments and results to numbers and pointers, which cross unchanged.
 #[macro_export]
 macro_rules! intrinsics {
-    ($($(#[$meta:meta])* $visibility:vis fn $name:ident($($argument:ident: $type:ty),* $(,)?) $(-> $result:ty)?;)*) => {
+    ($($(#[$meta:meta])* $visibility:vis fn $name:ident$(<$generic:ident>)?($($argument:ident: $type:ty),* $(,)?) $(-> $result:ty)?;)*) => {
         $(
             $(#[$meta])*
             #[inline]
-            $visibility fn $name($($argument: $type),*) $(-> $result)? {
+            $visibility fn $name$(<$generic>)?($($argument: $type),*) $(-> $result)? {
                 let _ = ($($argument,)*);
                 panic!(concat!("`", stringify!($name), "` exists only in compiled kernels"))
             }
@@ -37,6 +37,7 @@ intrinsics! {
     fn workgroup_depth() -> u32;
     fn allocate_workgroup_memory(key: u64, bytes: usize, align: usize) -> *mut u8;
     fn require_feature(name: *const u8, len: usize);
+    fn has_feature(name: *const u8, len: usize) -> bool;
 }
 
 /// The kernel's workgroup size, as constants.
@@ -48,9 +49,23 @@ pub fn workgroup_size() -> [u32; 3] {
 /// [`Memory::workgroup_memory`](crate::Memory::workgroup_memory), laid out by the compiler.
 #[inline]
 pub fn workgroup_memory<Key: 'static, T: Pod>(len: usize) -> *mut T {
+    let bytes = len.saturating_mul(size_of::<T>());
+    allocate_workgroup_memory(type_key::<(Key, T)>(), bytes, align_of::<T>()).cast()
+}
+
+/// A number that tells `T` from the program's other types.
+#[inline]
+pub fn type_key<T: 'static>() -> u64 {
     let mut key = Word(0);
-    TypeId::of::<(Key, T)>().hash(&mut key);
-    allocate_workgroup_memory(key.0, len.saturating_mul(size_of::<T>()), align_of::<T>()).cast()
+    TypeId::of::<T>().hash(&mut key);
+    key.0
+}
+
+/// Whether the device has a [`feature`](crate::feature). A kernel that asks is compiled twice: for
+/// devices with all that it asks about, and for the rest.
+#[inline]
+pub fn has(feature: &'static str) -> bool {
+    has_feature(feature.as_ptr(), feature.len())
 }
 
 /// Makes the kernel need a [`feature`](crate::feature) of the device, if this call can be reached.

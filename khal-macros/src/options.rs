@@ -27,7 +27,8 @@ impl Options {
                 }
             } else if option.path.is_ident("targets") {
                 option.parse_nested_meta(|target| {
-                    options.targets.push(target.path.require_ident()?.to_string());
+                    let name = target.path.require_ident()?.to_string();
+                    options.targets.push(if name == "vulkan" { "spirv".to_owned() } else { name });
                     Ok(())
                 })?;
             } else if option.path.is_ident("fast_math") {

@@ -2,7 +2,7 @@
 //!
 //! Kernels do not call this crate. They use the operators and methods of `std`, and the compiler
 //! sends what the device lacks to the function of the same C name here, which it finds under the
-//! symbol `khal.math.NAME`. Every function takes and returns scalars, and none recurses or panics.
+//! symbol `khal.math.NAME`. Every function takes scalars or pointers, and none recurses or panics.
 //! The `f32` functions use no `f64` and no fused multiply-add.
 //!
 //! # Accuracy
@@ -36,6 +36,7 @@
 
 #![cfg_attr(not(test), no_std)]
 
+mod bytes;
 mod convert;
 mod divide;
 mod double;
@@ -57,6 +58,7 @@ mod square_root;
 mod tests;
 mod trig;
 
+pub use bytes::*;
 pub use convert::*;
 pub use divide::*;
 pub use double::*;

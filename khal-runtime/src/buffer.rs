@@ -8,6 +8,9 @@ use bytemuck::Pod;
 
 use crate::{ALLOCATION_ALIGN, Context, Error, Result};
 
+/// The most elements in a buffer. Compiled kernels count on it to simplify their checks.
+pub const MAX_BUFFER_LEN: u64 = (1 << 48) - 1;
+
 /// Elements in a device's memory. It can be dropped at any time, even while a launch uses it.
 pub struct Buffer<T> {
     context: Context,
@@ -37,6 +40,7 @@ impl<T: Pod> Buffer<T> {
         if bytes > context.info().limits.allocation.into() {
             return Err(Error::OutOfMemory { bytes, device: context.info().to_string() });
         }
+        context.check_limit(len as u128, MAX_BUFFER_LEN, || "the length of a buffer".to_owned())?;
         let bytes = bytes as u64;
         let address = match bytes {
             0 => ALLOCATION_ALIGN as u64,

@@ -57,8 +57,9 @@ impl Image {
 /// The shaders of `kernel` for `target` with their code, best first. There is at least one.
 pub fn shaders(kernel: &KernelInfo, target: &str) -> Result<Vec<(&'static Shader, &'static [u8])>> {
     let images = IMAGES.lock().unwrap_or_else(PoisonError::into_inner).clone();
-    let mut reason =
-        "give the program a build.rs with `fn main() { khal_build::kernels() }`".into();
+    let mut reason = "give the program a build.rs with `fn main() { khal_build::kernels() }`, \
+                      and build it without KHAL_TARGETS=cpu"
+        .into();
     for image in images {
         let manifest = image.manifest()?;
         let matches = |shader: &Shader| {

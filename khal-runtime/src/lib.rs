@@ -17,7 +17,7 @@ pub mod manifest;
 mod timer;
 
 pub use arguments::{ArgumentReader, Arguments, MAX_ARGUMENT_BYTES};
-pub use buffer::{Buffer, BufferSlice, BufferSliceMut};
+pub use buffer::{Buffer, BufferSlice, BufferSliceMut, MAX_BUFFER_LEN};
 pub use context::Context;
 pub use driver::{ALLOCATION_ALIGN, Driver, HostEntry, Launch, Program, Timestamp};
 pub use error::{Error, Result};

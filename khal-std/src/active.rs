@@ -4,7 +4,13 @@
 /// `Cpu` on the host.
 pub type Active = Selected;
 
+#[cfg(khal_device)]
+extern crate khal_math as _;
+
 cfg_select! {
+    khal_target = "cuda" => {
+        use khal_backend_cuda::Cuda as Selected;
+    }
     _ => {
         use khal_backend_cpu::Cpu as Selected;
     }

@@ -55,7 +55,7 @@ impl Program {
     /// The function, allowed the memory that `launch` sized. The context must be current.
     #[inline]
     pub fn function_for(&mut self, launch: &Launch<'_>) -> Result<CUfunction> {
-        let bytes = launch.launch_sized_memory as i32;
+        let bytes = dynamic_memory(launch) as i32;
         if bytes > self.dynamic_memory {
             // SAFETY: the function lives as long as `self`.
             unsafe { sys::cuFuncSetAttribute(self.function, DYNAMIC_MEMORY, bytes) }
@@ -70,7 +70,7 @@ impl Program {
         self.device.enter()?;
         let (function, mut count) = (self.function_for(launch)?, 0);
         let lanes = launch.kernel.workgroup_lanes() as i32;
-        let memory = launch.launch_sized_memory as usize;
+        let memory = dynamic_memory(launch) as usize;
         // SAFETY: the function lives as long as `self`.
         unsafe {
             sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(&mut count, function, lanes, memory)
@@ -117,4 +117,13 @@ fn offsets(shader: &Shader) -> Vec<usize> {
         (0..count).map(|word| parameter.offset as usize + 8 * word)
     });
     each.collect()
+}
+
+/// Bytes of dynamic shared memory: what `launch` sized, after the kernel's own if PTX could not
+/// declare that.
+#[inline]
+pub fn dynamic_memory(launch: &Launch<'_>) -> u32 {
+    let fixed = launch.program.map_or(0, |(_, shader)| shader.workgroup_memory);
+    let moved = if fixed > crate::STATIC_SHARED_LIMIT { fixed.next_multiple_of(16) } else { 0 };
+    moved as u32 + launch.launch_sized_memory
 }

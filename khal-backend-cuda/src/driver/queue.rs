@@ -62,7 +62,7 @@ impl Queue {
         let parameters = self.parameters.as_mut_ptr();
 
         let ([gx, gy, gz], [x, y, z]) = (launch.workgroup_count, launch.kernel.workgroup_size);
-        let memory = launch.launch_sized_memory;
+        let memory = super::program::dynamic_memory(launch);
         // SAFETY: the caller's promise; and CUDA only reads the parameters, before it returns.
         let code = unsafe {
             if program.cooperative {

@@ -6,7 +6,7 @@ use khal_runtime::{ArgumentReader, Kernel};
 use crate::Active;
 
 intrinsics! {
-    fn kernel(entry: *const u8, name: *const u8, name_len: usize, version: *const u8, version_len: usize);
+    fn kernel(key: u64, entry: *const u8, name: *const u8, name_len: usize, version: *const u8, version_len: usize);
     fn options(x: u32, y: u32, z: u32, targets: *const u8, targets_len: usize, fast_math: bool);
     fn parameter(
         name: *const u8,
@@ -24,7 +24,8 @@ intrinsics! {
 pub fn describe<K: Kernel>() {
     let (name, version) = (std::any::type_name::<K>(), K::VERSION);
     let entry = entry::<K> as unsafe fn(*const u8) as *const u8;
-    kernel(entry, name.as_ptr(), name.len(), version.as_ptr(), version.len());
+    let key = khal_core::compiled::type_key::<K>();
+    kernel(key, entry, name.as_ptr(), name.len(), version.as_ptr(), version.len());
     let [x, y, z] = K::WORKGROUP_SIZE;
     options(x, y, z, K::TARGETS.as_ptr(), K::TARGETS.len(), K::FAST_MATH);
     K::parameters(|name, kind, element, size, align| {

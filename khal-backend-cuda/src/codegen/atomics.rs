@@ -1,0 +1,125 @@
+//! Atomics, with their order and scope.
+
+use std::sync::atomic::Ordering;
+
+use khal_compiler::Kernel;
+use khal_compiler::llvm::{AtomicOperation, Builder, Opcode, Type, TypeKind, Value};
+
+use super::assembly;
+use crate::intrinsics::ptx;
+
+const PLACEHOLDER: &str = "khal.cuda.atomic.";
+
+/// The function that stands for an atomic until its order and scope have become constants.
+pub fn placeholder(what: &str, rust_type: &str) -> String {
+    format!("{PLACEHOLDER}{what}.{rust_type}")
+}
+
+/// Makes placeholders LLVM's own atomics, whose address space it can work out. An order or a scope
+/// that is chosen at run time becomes the strongest.
+pub fn to_instructions(kernel: &Kernel<'_>) {
+    for call in kernel.module.functions().into_iter().flat_map(|function| function.instructions()) {
+        let Some(name) = call.callee_name() else { continue };
+        let Some((what, rust_type)) =
+            name.strip_prefix(PLACEHOLDER).and_then(|n| n.split_once('.'))
+        else {
+            continue;
+        };
+        let [pointer, ref values @ .., order, scope] = call.arguments()[..] else { continue };
+        let allowed = match what {
+            "load" => ptx::ACQUIRE,
+            "store" => ptx::RELEASE,
+            _ => ptx::ACQUIRE | ptx::RELEASE,
+        };
+        let order = match order.as_u64().map_or(allowed, |order| order as u32 & allowed) {
+            0 => Ordering::Relaxed,
+            ptx::ACQUIRE => Ordering::Acquire,
+            ptx::RELEASE => Ordering::Release,
+            _ => Ordering::AcqRel,
+        };
+        let scope = match scope.as_u64().map(|scope| scope as u32) {
+            Some(ptx::CTA) => "block",
+            Some(ptx::GPU) => "device",
+            _ => "",
+        };
+        let b = Builder::before(call);
+        let bits = if rust_type.ends_with("32") { 32 } else { 64 };
+        let word = |index: usize| b.cast(Opcode::BitCast, values[index], Type::int(bits));
+        let result = match what {
+            "load" => b.load(Type::int(bits), pointer, bits / 8),
+            "store" => b.store(word(0), pointer, bits / 8),
+            "cas" => b.compare_exchange(pointer, word(0), word(1), order, scope),
+            "add" if call.ty().is_float() => {
+                b.atomic(AtomicOperation::FAdd, pointer, values[0], order, scope)
+            }
+            _ => b.atomic(operation(what, rust_type), pointer, word(0), order, scope),
+        };
+        if matches!(what, "load" | "store") {
+            result.set_atomic(order, scope);
+        }
+        match what {
+            "store" => call.erase(),
+            _ => call.replace(b.cast(Opcode::BitCast, result, call.ty())),
+        }
+    }
+}
+
+fn operation(what: &str, rust_type: &str) -> AtomicOperation {
+    match (what, rust_type.starts_with('i')) {
+        ("add", _) => AtomicOperation::Add,
+        ("min", true) => AtomicOperation::Min,
+        ("max", true) => AtomicOperation::Max,
+        ("min", false) => AtomicOperation::UMin,
+        ("max", false) => AtomicOperation::UMax,
+        ("and", _) => AtomicOperation::And,
+        ("or", _) => AtomicOperation::Or,
+        ("xor", _) => AtomicOperation::Xor,
+        _ => AtomicOperation::Swap,
+    }
+}
+
+/// Writes each `atomicrmw` as PTX, since LLVM 22 would drop its order and scope.
+pub fn to_assembly(kernel: &Kernel<'_>) {
+    for atomic in kernel.entry().instructions() {
+        let (Some(operation), Some(bits @ (32 | 64))) =
+            (atomic.atomic_operation(), atomic.ty().bits())
+        else {
+            continue;
+        };
+        let (b, pointer, mut value) =
+            (Builder::before(atomic), atomic.operand(0), atomic.operand(1));
+        let scope = [("block", "cta"), ("device", "gpu")]
+            .into_iter()
+            .find(|(name, _)| atomic.has_scope(name));
+        let scope = scope.map_or("sys", |(_, scope)| scope);
+        let (fence, order) = match atomic.ordering() {
+            Some(Ordering::Relaxed) => (String::new(), "relaxed"),
+            Some(Ordering::Acquire) => (String::new(), "acquire"),
+            Some(Ordering::Release) => (String::new(), "release"),
+            Some(Ordering::AcqRel) => (String::new(), "acq_rel"),
+            _ => (format!("fence.sc.{scope}; "), "acq_rel"),
+        };
+        let space = match pointer.ty().kind() {
+            TypeKind::Pointer(1) => ".global",
+            TypeKind::Pointer(3) => ".shared",
+            _ => "",
+        };
+        if operation == AtomicOperation::Sub {
+            value = b.binary(Opcode::Sub, Value::zero(value.ty()), value);
+        }
+        let operation = match operation {
+            AtomicOperation::Swap => "exch.b",
+            AtomicOperation::Add | AtomicOperation::Sub => "add.u",
+            AtomicOperation::FAdd => "add.f",
+            AtomicOperation::And => "and.b",
+            AtomicOperation::Or => "or.b",
+            AtomicOperation::Xor => "xor.b",
+            AtomicOperation::Max => "max.s",
+            AtomicOperation::Min => "min.s",
+            AtomicOperation::UMax => "max.u",
+            AtomicOperation::UMin => "min.u",
+        };
+        let text = format!("{fence}atom.{order}.{scope}{space}.{operation}{bits} $0, [$1], $2;");
+        atomic.replace(assembly(&b, &text, atomic.ty(), &[pointer, value]));
+    }
+}

@@ -1,0 +1,89 @@
+//! The bodies of the intrinsics.
+
+use khal_compiler::llvm::{Builder, Function, Type, Value};
+use khal_compiler::{Kernel, Symbol};
+
+use super::{assembly, atomics, launch, split_barrier};
+
+/// A call that stands for the PTX instruction whose name follows, until the end. Before then,
+/// assembly would be taken for the host's.
+const INSTRUCTION: &str = "khal.cuda.instruction.";
+
+pub fn intrinsic(function: Function, symbol: &Symbol) {
+    if let Some(name) = symbol.within("cuda_std") {
+        cuda_std(function, name);
+    } else if let Some(name) = symbol.within("khal_backend_cuda::intrinsics::ptx") {
+        ptx(function, name, symbol);
+    } else if symbol.path == "khal.math.sqrtf" {
+        function.define(|b, arguments| b.intrinsic("llvm.sqrt", &[arguments[0].ty()], arguments));
+        function.set_linkage(khal_compiler::llvm::Linkage::External);
+    }
+}
+
+fn instruction(function: Function, text: &str) {
+    function.forward_to(&format!("{INSTRUCTION}{text}"), &["willreturn"]);
+}
+
+fn cuda_std(function: Function, name: &str) {
+    let nvvm = |name: &str, leading: &[Value]| {
+        function.define(|b, arguments| {
+            b.intrinsic(&format!("llvm.nvvm.{name}"), &[], &[leading, arguments].concat())
+        });
+    };
+    match name.rsplit_once('_').unwrap_or_default() {
+        ("thread_idx", axis) => nvvm(&format!("read.ptx.sreg.tid.{axis}"), &[]),
+        ("block_idx", axis) => nvvm(&format!("read.ptx.sreg.ctaid.{axis}"), &[]),
+        ("grid_dim", axis) => nvvm(&format!("read.ptx.sreg.nctaid.{axis}"), &[]),
+        ("sync", "threads") => nvvm("barrier.cta.sync.all", &[Value::u32(0)]),
+        ("sync", "warp") => nvvm("bar.warp.sync", &[]),
+        ("device", "fence") => instruction(function, "fence.sc.gpu"),
+        ("system", "fence") => instruction(function, "fence.sc.sys"),
+        _ => {}
+    }
+}
+
+fn ptx(function: Function, name: &str, symbol: &Symbol) {
+    let all_lanes = || Value::u32(u32::MAX);
+    match name.split_once('_').unwrap_or((name, "")) {
+        ("fence", "sc_cta") => instruction(function, "fence.sc.cta"),
+        ("fence", scope) => instruction(function, &format!("fence.acq_rel.{scope}")),
+        ("atomic", what) => {
+            function.forward_to(&atomics::placeholder(what, &symbol.generics[0]), &[])
+        }
+        ("live", "lanes") => function.forward_to(launch::LIVE_LANES, &["convergent", "opaque"]),
+        ("ballot", _) => function.define(|b, arguments| ballot(b, arguments[0])),
+        ("shuffle", mode) => function.define(|b, arguments| {
+            let last_lane = Value::u32(if mode == "up" { 0 } else { 31 });
+            let arguments = [all_lanes(), arguments[0], arguments[1], last_lane];
+            b.intrinsic(&format!("llvm.nvvm.shfl.sync.{mode}.i32"), &[], &arguments)
+        }),
+        ("redux", operation) => function.define(|b, arguments| {
+            b.intrinsic(
+                &format!("llvm.nvvm.redux.sync.{operation}"),
+                &[],
+                &[arguments[0], all_lanes()],
+            )
+        }),
+        ("mbarrier", "arrive") => function.forward_to(split_barrier::ARRIVE, &["convergent"]),
+        ("mbarrier", "test_wait") => function.forward_to(split_barrier::TEST, &["convergent"]),
+        _ => {}
+    }
+}
+
+pub fn ballot(builder: &Builder, predicate: Value) -> Value {
+    builder.intrinsic("llvm.nvvm.vote.ballot.sync", &[], &[Value::u32(u32::MAX), predicate])
+}
+
+/// Lowers what the optimiser was to see in another form.
+pub fn lower_late(kernel: &Kernel<'_>) {
+    for call in kernel.entry().instructions() {
+        let Some(name) = call.callee_name() else { continue };
+        let builder = Builder::before(call);
+        if let Some(text) = name.strip_prefix(INSTRUCTION) {
+            assembly(&builder, &format!("{text};"), Type::void(), &[]);
+            call.erase();
+        } else if name == "llvm.log2.f32" {
+            call.replace(builder.intrinsic("llvm.nvvm.lg2.approx.ftz.f", &[], &call.arguments()));
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! From a kernel to PTX, through LLVM's NVPTX back end.
+
+mod atomics;
+mod bind;
+mod launch;
+mod memory;
+mod split_barrier;
+
+use khal_compiler::llvm::{Builder, Function, Machine, Type, Value};
+use khal_compiler::{Kernel, Result, Symbol, Target};
+
+use crate::SM_80;
+
+/// Compiles kernels to PTX.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct CudaTarget;
+
+impl Target for CudaTarget {
+    fn name(&self) -> &str {
+        "cuda"
+    }
+
+    fn extension(&self) -> &str {
+        "ptx"
+    }
+
+    fn bind(&self, function: Function, symbol: &Symbol) {
+        bind::intrinsic(function, symbol);
+    }
+
+    fn compile(&self, kernel: &mut Kernel<'_>) -> Result<Vec<u8>> {
+        let processor = if kernel.shader.requires(SM_80) { SM_80 } else { "sm_70" };
+        let machine = Machine::new("nvptx64-nvidia-cuda", processor, "+ptx71")?;
+        launch::describe(kernel);
+        launch::count_live_lanes(kernel);
+        atomics::to_instructions(kernel);
+        kernel.optimize(&machine, |_| None)?;
+        memory::refuse_cycles(kernel)?;
+        split_barrier::lower(kernel);
+        kernel.finish()?;
+        memory::move_to_dynamic(kernel);
+        atomics::to_instructions(kernel);
+        let tidy =
+            "sroa,instcombine,simplifycfg,infer-address-spaces,early-cse,infer-alignment,adce";
+        kernel.module.run(&format!("function({tidy})"), Some(&machine))?;
+        atomics::to_assembly(kernel);
+        bind::lower_late(kernel);
+        kernel.dump("lowered");
+        machine.assembly(&kernel.module)
+    }
+}
+
+/// Inline PTX that other accesses to memory do not move across. `$0` is the result, if it has one,
+/// and the arguments follow.
+fn assembly(builder: &Builder, text: &str, result: Type, arguments: &[Value]) -> Value {
+    use khal_compiler::llvm::TypeKind::*;
+    let register = |ty: Type| match ty.kind() {
+        Int(1) => "b",
+        Int(32) | Pointer(3) => "r",
+        Float(32) => "f",
+        Float(_) => "d",
+        _ => "l",
+    };
+    let output = (result != Type::void()).then(|| format!("={}", register(result)));
+    let types: Vec<Type> = arguments.iter().map(|argument| argument.ty()).collect();
+    let inputs = types.iter().map(|ty| register(*ty).to_owned());
+    let constraints: Vec<String> =
+        output.into_iter().chain(inputs).chain(["~{memory}".into()]).collect();
+    let signature = result.function(&types);
+    builder.call_value(
+        signature,
+        Value::assembly(signature, text, &constraints.join(",")),
+        arguments,
+    )
+}

@@ -1,0 +1,49 @@
+//! The instructions that `cuda_std` lacks. The target gives them their bodies.
+
+use khal_core::intrinsics;
+
+/// Bits of an atomic's `order`.
+pub const ACQUIRE: u32 = 1;
+pub const RELEASE: u32 = 2;
+
+/// Values of an atomic's `scope`.
+pub const CTA: u32 = 0;
+pub const GPU: u32 = 1;
+pub const SYS: u32 = 2;
+
+intrinsics! {
+    pub fn fence_cta();
+    pub fn fence_gpu();
+    pub fn fence_sys();
+    pub fn fence_sc_cta();
+
+    pub fn atomic_load<T>(target: *mut T, order: u32, scope: u32) -> T;
+    pub fn atomic_store<T>(target: *mut T, value: T, order: u32, scope: u32);
+    pub fn atomic_cas<T>(target: *mut T, current: T, new: T, order: u32, scope: u32) -> T;
+    pub fn atomic_exch<T>(target: *mut T, value: T, order: u32, scope: u32) -> T;
+    pub fn atomic_add<T>(target: *mut T, value: T, order: u32, scope: u32) -> T;
+    pub fn atomic_min<T>(target: *mut T, value: T, order: u32, scope: u32) -> T;
+    pub fn atomic_max<T>(target: *mut T, value: T, order: u32, scope: u32) -> T;
+    pub fn atomic_and<T>(target: *mut T, value: T, order: u32, scope: u32) -> T;
+    pub fn atomic_or<T>(target: *mut T, value: T, order: u32, scope: u32) -> T;
+    pub fn atomic_xor<T>(target: *mut T, value: T, order: u32, scope: u32) -> T;
+
+    /// `ballot(true)`, or a constant where the compiler can tell that no lane has left.
+    pub fn live_lanes() -> u32;
+    pub fn ballot(predicate: bool) -> u32;
+    pub fn shuffle_idx(value: u32, source: u32) -> u32;
+    pub fn shuffle_bfly(value: u32, mask: u32) -> u32;
+    pub fn shuffle_up(value: u32, delta: u32) -> u32;
+    pub fn shuffle_down(value: u32, delta: u32) -> u32;
+    pub fn redux_add(value: u32) -> u32;
+    pub fn redux_min(value: u32) -> u32;
+    pub fn redux_max(value: u32) -> u32;
+    pub fn redux_umin(value: u32) -> u32;
+    pub fn redux_umax(value: u32) -> u32;
+    pub fn redux_and(value: u32) -> u32;
+    pub fn redux_or(value: u32) -> u32;
+    pub fn redux_xor(value: u32) -> u32;
+
+    pub fn mbarrier_arrive() -> u64;
+    pub fn mbarrier_test_wait(token: u64) -> bool;
+}

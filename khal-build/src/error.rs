@@ -1,0 +1,41 @@
+//! Why a build failed.
+
+use std::path::{Path, PathBuf};
+
+/// The result of a step of the build.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a build failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Kernels cannot run on a target. The text says which, where and why.
+    #[error("{0}")]
+    Kernels(String),
+
+    /// rustc refused the program. The text is its own.
+    #[error("the program does not compile for the device:\n{0}")]
+    Rustc(String),
+
+    /// Cargo could not be run, or failed for a reason of its own.
+    #[error("cargo failed: {0}")]
+    Cargo(String),
+
+    /// An option or a variable of the environment makes no sense.
+    #[error("{0}")]
+    Setting(String),
+
+    /// A file cannot be read or written.
+    #[error("cannot use {0}: {1}")]
+    File(PathBuf, std::io::Error),
+
+    /// The compiler could not start.
+    #[error(transparent)]
+    Compiler(#[from] khal_compiler::Error),
+}
+
+impl Error {
+    pub(crate) fn file(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
+        move |error| Self::File(path.to_owned(), error)
+    }
+}

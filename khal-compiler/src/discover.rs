@@ -1,0 +1,126 @@
+//! Finding a program's kernels, and giving each a module of its own.
+
+use std::collections::HashSet;
+
+use khal_runtime::manifest::{Parameter, ParameterKind, Shader};
+
+use crate::llvm::{Function, Linkage, Module, Value};
+use crate::passes::inline;
+use crate::{Error, Result, Symbol};
+
+const GLUE: &str = "khal_std::glue::device";
+
+/// What a kernel says of itself.
+#[derive(Clone, Debug, Default)]
+pub struct Description {
+    /// The parts of its manifest entry that no target changes.
+    pub shader: Shader,
+    /// Tells its type from others of the same name.
+    pub key: u64,
+    /// The symbol of the function that runs it, given a pointer to its arguments.
+    pub body: String,
+    pub targets: Vec<String>,
+    pub fast_math: bool,
+}
+
+fn glue(function: Function) -> Option<String> {
+    // Demangling is slow, and a whole program has many functions.
+    let symbol = function.name().contains("4glue6device").then(|| Symbol::of(function))?;
+    (symbol.path.matches("::").count() == 3).then(|| symbol.within(GLUE).map(str::to_owned))?
+}
+
+/// The symbols of the functions that describe kernels.
+pub fn describers(module: &Module) -> HashSet<String> {
+    let functions = module.functions().into_iter();
+    functions.filter(|f| glue(*f).as_deref() == Some("describe")).map(|f| f.name()).collect()
+}
+
+/// Deletes all that the symbols in `roots` do not reach.
+pub fn keep_only(module: &Module, roots: &HashSet<String>) -> Result<()> {
+    module.remove_linker_lists();
+    for global in module.symbols().into_iter().filter(|global| !global.is_declaration()) {
+        let is_root = roots.contains(&global.name());
+        // A hidden definition must stay visible: a crate that is linked later may call it.
+        if is_root || global.linkage() != Linkage::Internal {
+            global.set_linkage(if is_root { Linkage::External } else { Linkage::OnDemand });
+        }
+    }
+    module.run("globaldce", None)
+}
+
+/// Reads the description of each kernel in `module`, in the order of their names.
+pub fn describe(module: &Module) -> Result<Vec<Description>> {
+    let module = module.clone();
+    for function in module.functions() {
+        if let Some("entry" | "kernel" | "options" | "parameter") = glue(function).as_deref() {
+            function.remove_body();
+        }
+    }
+    let describers = describers(&module);
+    keep_only(&module, &describers)?;
+    inline::everything(&module)?;
+    module.run("function(instcombine,simplifycfg,instcombine)", None)?;
+    let functions = describers.iter().filter_map(|name| module.function(name));
+    let mut kernels = functions
+        .map(|f| read(&module, f))
+        .collect::<Option<Vec<_>>>()
+        .ok_or_else(|| Error::Bug("a kernel's description is not constant".into()))?;
+    kernels.sort_by_key(|kernel| (kernel.shader.kernel.clone(), kernel.key, kernel.body.clone()));
+    kernels.dedup_by_key(|kernel| kernel.key);
+    Ok(kernels)
+}
+
+fn read(module: &Module, describer: Function) -> Option<Description> {
+    let text = |pair: &[Value]| module.constant_string(pair[0], pair[1].as_u64()?);
+    let mut kernel = Description::default();
+    for call in describer.instructions() {
+        let Some(name) = call.callee().and_then(glue) else { continue };
+        let (arguments, shader) = (call.arguments(), &mut kernel.shader);
+        let number = |index: usize| arguments[index].as_u64();
+        match name.as_str() {
+            "kernel" => {
+                (kernel.key, kernel.body) = (number(0)?, arguments[1].as_function()?.name());
+                (shader.kernel, shader.crate_version) =
+                    (text(&arguments[2..])?, text(&arguments[4..])?);
+            }
+            "options" => {
+                shader.workgroup_size =
+                    [number(0)?, number(1)?, number(2)?].map(|size| size as u32);
+                kernel.targets =
+                    text(&arguments[3..])?.split_terminator(',').map(From::from).collect();
+                kernel.fast_math = number(5)? != 0;
+            }
+            _ => {
+                use ParameterKind::*;
+                let mut parameter = Parameter::default();
+                (parameter.name, parameter.element) = (text(&arguments)?, text(&arguments[3..])?);
+                let kind = number(2)?;
+                parameter.kind =
+                    [Value, Input, Output, Workgroup].into_iter().find(|k| *k as u64 == kind)?;
+                (parameter.element_size, parameter.element_align) = (number(5)?, number(6)?);
+                let (size, align) = match parameter.kind {
+                    Value => (parameter.element_size, parameter.element_align),
+                    _ => (16, 8),
+                };
+                (parameter.offset, parameter.size) =
+                    (shader.argument_bytes().next_multiple_of(align), size);
+                shader.parameters.push(parameter);
+            }
+        }
+    }
+    (!kernel.body.is_empty()).then_some(kernel)
+}
+
+/// The bitcode of a module for each of `kernels`, with `helpers` kept in all of them.
+/// Halving takes time in proportion to the result, where a copy for each would take its square.
+pub fn split(module: Module, kernels: &[Description], helpers: &[&str]) -> Result<Vec<Vec<u8>>> {
+    let bodies = kernels.iter().map(|kernel| kernel.body.clone());
+    keep_only(&module, &bodies.chain(helpers.iter().map(|name| name.to_string())).collect())?;
+    if kernels.len() <= 1 {
+        return Ok(kernels.iter().map(|_| module.to_bitcode()).collect());
+    }
+    let (first, second) = kernels.split_at(kernels.len() / 2);
+    let mut modules = split(module.clone(), first, helpers)?;
+    modules.extend(split(module, second, helpers)?);
+    Ok(modules)
+}

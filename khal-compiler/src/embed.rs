@@ -1,0 +1,55 @@
+//! The object file that carries shaders into a program.
+
+use khal_runtime::embedded::REGISTER_SYMBOL;
+
+use crate::llvm::{Builder, IntPredicate, Linkage, Machine, Module, Type, Value};
+use crate::{Result, Shaders};
+
+/// An object for the host `triple`, whose constructor hands `shaders` to `khal-runtime`.
+pub fn embedding_object(shaders: &Shaders, triple: &str) -> Result<Vec<u8>> {
+    let (module, machine) = (Module::new("khal_shaders"), Machine::new(triple, "generic", "")?);
+    module.set_machine(&machine);
+    let constant = |value: Value| {
+        let variable = module.add_variable("shaders", value.ty(), 0);
+        variable.set_initializer(value, true);
+        variable.set_linkage(Linkage::Internal);
+        variable.set_alignment(16);
+        variable.value()
+    };
+    let pair = |part: &Vec<u8>| {
+        Value::structure(&[constant(Value::bytes(part)), Value::u64(part.len() as u64)])
+    };
+    let parts: Vec<Value> = shaders.parts().iter().map(pair).collect();
+    let table = constant(Value::array(parts[0].ty(), &parts));
+
+    // A program that has no use for khal-runtime does not link it, and then the symbol is null.
+    let pointer = Type::pointer(0);
+    let register =
+        module.declare(REGISTER_SYMBOL, Type::void().function(&[pointer, Type::int(64)]), &[]);
+    register.set_linkage(Linkage::Weak);
+    let constructor = module.declare("register_shaders", Type::void().function(&[]), &[]);
+    constructor.set_linkage(Linkage::Internal);
+    let [start, call, end] = [(); 3].map(|()| constructor.append_block());
+    let builder = Builder::at_end(start);
+    builder.branch_if(
+        builder.compare(IntPredicate::Ne, register.value(), Value::zero(pointer)),
+        call,
+        end,
+    );
+    builder.go_to(call);
+    builder.call(register, &[table, Value::u64(parts.len() as u64)]);
+    builder.branch(end);
+    builder.go_to(end);
+    builder.ret(None);
+
+    // Through the C API, `llvm.global_ctors` goes to the old `.ctors`, which not every linker runs.
+    let slot = module.add_variable("constructor", pointer, 0);
+    slot.set_initializer(constructor.value(), false);
+    slot.set_linkage(Linkage::Internal);
+    slot.set_section(match triple {
+        _ if triple.contains("apple") => "__DATA,__mod_init_func,mod_init_funcs",
+        _ if triple.contains("windows") => ".CRT$XCU",
+        _ => ".init_array",
+    });
+    machine.object(&module)
+}

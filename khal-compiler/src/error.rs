@@ -1,0 +1,102 @@
+//! A user's mistake, a missing tool, or our own bug.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use crate::llvm::{Frame, Value};
+
+/// The result of a compiler step.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a kernel did not compile.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The kernel does something that cannot run on the target.
+    #[error("{0}")]
+    Unsupported(Unsupported),
+
+    /// There is no libLLVM to work with.
+    #[error(
+        "no usable libLLVM: {0}\n  help: set KHAL_LIBLLVM to the path of a shared libLLVM of \
+         rustc's own version, or set KHAL_TARGETS=cpu to build for the CPU alone"
+    )]
+    Llvm(String),
+
+    /// A file cannot be read or written.
+    #[error("cannot use {0}: {1}")]
+    File(PathBuf, std::io::Error),
+
+    /// The compiler is wrong, and not the kernel.
+    #[error("this is a bug in khal, not in your code; please report it: {0}")]
+    Bug(String),
+}
+
+impl Error {
+    /// An error that says `what` cannot run at `instruction`, with a hint.
+    pub fn unsupported(instruction: Value, what: impl Into<String>, hint: &str) -> Self {
+        let (what, hint, frames) = (what.into(), hint.to_owned(), instruction.frames());
+        Self::Unsupported(Unsupported { what, hint, frames })
+    }
+
+    pub(crate) fn file(path: &std::path::Path) -> impl FnOnce(std::io::Error) -> Self {
+        move |error| Self::File(path.to_owned(), error)
+    }
+}
+
+/// Something in a kernel that cannot run, and the calls that lead to it.
+#[derive(Debug)]
+pub struct Unsupported {
+    pub(crate) what: String,
+    pub(crate) hint: String,
+    pub(crate) frames: Vec<Frame>,
+}
+
+impl Frame {
+    /// Whether this is the standard library's code.
+    pub(crate) fn is_std(&self) -> bool {
+        is_std_file(&self.file)
+    }
+
+    /// Whether this is code that a user did not write: the standard library's, or khal's own.
+    pub(crate) fn is_library(&self) -> bool {
+        let ours = ["khal_std::", "khal_core::", "khal_backend_", "khal_math::"];
+        let path = self.function.trim_start_matches('<');
+        self.is_std() || self.line == 0 || ours.iter().any(|name| path.starts_with(name))
+    }
+
+    /// Whether this is code of a downloaded dependency.
+    fn is_dependency(&self) -> bool {
+        self.file.contains("/registry/src/") || self.file.contains("/git/checkouts/")
+    }
+}
+
+pub(crate) fn is_std_file(file: &str) -> bool {
+    ["/rustc/", "/rust/deps/", "library/"].iter().any(|start| file.starts_with(start))
+        || file.contains("/rustlib/src/rust/library/")
+        || file.starts_with("/usr/src/rustc-")
+}
+
+impl fmt::Display for Unsupported {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.what)?;
+        // What lies outside the kernel's own function is the glue that calls it.
+        let is_glue =
+            |frame: &&Frame| !frame.function.contains(" as khal_runtime::kernel::Kernel>");
+        let chain: Vec<&Frame> = self.frames.iter().take_while(is_glue).collect();
+        let mut shown = chain.iter().filter(|frame| !frame.is_library());
+        if let Some(at) = shown.clone().find(|frame| !frame.is_dependency()).or(shown.next()) {
+            write!(f, "\n  --> {}:{}:{}", at.file, at.line, at.column)?;
+        }
+        // Of each stretch of library code, only the function that the user's code called matters.
+        for (index, frame) in chain.iter().enumerate() {
+            let called_by_user = chain.get(index + 1).is_some_and(|caller| !caller.is_library());
+            if !frame.is_library() {
+                write!(f, "\n  in `{}` at {}:{}", frame.function, frame.file, frame.line)?;
+            } else if called_by_user {
+                write!(f, "\n  in `{}`", frame.function)?;
+            }
+        }
+        write!(f, "\n  help: {}", self.hint)
+    }
+}

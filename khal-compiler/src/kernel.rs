@@ -1,0 +1,191 @@
+//! One kernel on its way to a target's code.
+
+use std::cell::Cell;
+use std::path::PathBuf;
+
+use khal_runtime::manifest::{FaultSite, Shader};
+
+use crate::cache::hash;
+use crate::discover::Description;
+use crate::llvm::{Builder, Function, Machine, Module, Value};
+use crate::passes::{checks, entry, faults, features, inline, maths, panics, polls};
+use crate::passes::{validate, workgroup_memory};
+use crate::{Result, Target};
+
+/// The address space of workgroup memory. That of buffers is 1.
+pub const WORKGROUP_SPACE: u32 = 3;
+
+/// A kernel as one function, with everything inlined.
+///
+/// - The function's parameters are, for each of the manifest's: a pointer into address space 1 and
+///   an `i64` length for a buffer; two `i64` for workgroup memory; an integer or an array of them
+///   for a value that has a size. The address of the status block and the `i32` number of the launch
+///   come last.
+/// - Workgroup memory is variables in [`WORKGROUP_SPACE`]; what is sized at launch is a declaration.
+/// - A panic is a call that [`fault_site`](crate::fault_site) knows, followed by `unreachable`.
+pub struct Kernel<'a> {
+    /// The module, which has this kernel alone.
+    pub module: Module,
+    /// Its entry in the manifest.
+    pub shader: Shader,
+    pub(crate) maths: &'a [u8],
+    fast_math: bool,
+    stage: Cell<u32>,
+}
+
+impl<'a> Kernel<'a> {
+    pub(crate) fn new(
+        module: Module,
+        description: &Description,
+        target: &dyn Target,
+        maths: &'a [u8],
+    ) -> Result<Self> {
+        let mut shader = description.shader.clone();
+        shader.target = target.name().to_owned();
+        shader.entry = entry::name(&shader);
+        shader.file = format!("{}.{}", shader.entry, target.extension());
+        let fast_math = description.fast_math;
+        let mut kernel = Self { module, shader, maths, fast_math, stage: Cell::new(0) };
+        kernel.module.set_machine(&Machine::gpu()?);
+        entry::build(&kernel, &description.body)?;
+        kernel.dump("linked");
+        inline::into_entry(&kernel)?;
+        panics::to_faults(&mut kernel);
+        inline::simplify(&kernel.module)?;
+        if fast_math {
+            maths::relax(&kernel);
+        }
+        kernel.dump("inlined");
+        Ok(kernel)
+    }
+
+    /// The kernel for devices that have the features it asks about, if it asks, and for all others.
+    pub(crate) fn variants(self) -> Result<Vec<Self>> {
+        let asked = features::asked(&self)?;
+        let mut variants = Vec::new();
+        if !asked.is_empty() {
+            let (module, shader, stage) =
+                (self.module.clone(), self.shader.clone(), self.stage.clone());
+            let mut best = Self { module, shader, stage, ..self };
+            best.shader.file = best.shader.file.replacen('.', &format!(".{}.", asked.join(".")), 1);
+            best.shader.requirements = asked;
+            features::answer(&best, true)?;
+            features::answer(&self, false)?;
+            variants.push(best);
+        }
+        variants.push(self);
+        for variant in &mut variants {
+            // JSON readers take numbers as `f64`.
+            variant.shader.id = hash(&variant.shader.file) >> 11;
+        }
+        Ok(variants)
+    }
+
+    /// The kernel's function.
+    pub fn entry(&self) -> Function {
+        self.module.function(&self.shader.entry).expect("the entry is never deleted")
+    }
+
+    /// Whether its float operations may be fused and approximated. Those that may are marked so,
+    /// and among them `llvm.exp2`, `llvm.log2`, `llvm.sin` and `llvm.cos` of `f32` are left for the
+    /// target to lower.
+    pub fn fast_math(&self) -> bool {
+        self.fast_math
+    }
+
+    /// Lanes in a workgroup.
+    pub fn workgroup_lanes(&self) -> u32 {
+        self.shader.workgroup_size.iter().fold(1, |lanes, &size| lanes.saturating_mul(size))
+    }
+
+    /// The parameters that are lengths of buffers.
+    pub(crate) fn buffer_lengths(&self) -> Vec<Value> {
+        let parameters = self.entry().parameters();
+        let pairs = parameters[..parameters.len() - 2].windows(2);
+        pairs.filter(|pair| pair[0].ty().is_pointer()).map(|pair| pair[1]).collect()
+    }
+
+    /// Makes the kernel need `feature` of a device.
+    pub fn require(&mut self, feature: &str) {
+        if !self.shader.requires(feature) {
+            self.shader.requirements.push(feature.to_owned());
+        }
+    }
+
+    /// Optimises the kernel with the costs of `machine`, and refuses it if it cannot run on a device.
+    ///
+    /// What no GPU has an instruction for becomes a call into `khal-math`, and so does any
+    /// instruction for which `replace` names a function of that crate.
+    pub fn optimize(
+        &mut self,
+        machine: &Machine,
+        replace: fn(Value) -> Option<&'static str>,
+    ) -> Result<()> {
+        self.module.set_machine(machine);
+        workgroup_memory::allocate(self, false)?;
+        maths::supply(self, replace)?;
+        self.module.run("default<O3>", Some(machine))?;
+        // Only now may a call through a pointer, or the length of some memory, have become known.
+        panics::to_faults(self);
+        workgroup_memory::allocate(self, true)?;
+        maths::supply(self, replace)?;
+        self.module
+            .run("function(scalarizer,early-cse,simplifycfg,adce),globaldce", Some(machine))?;
+        self.dump("optimized");
+        features::collect_requirements(self)?;
+        validate::check(self)?;
+        self.module.strip_debug_info();
+        checks::merge(self);
+        self.module
+            .run("function(lower-switch,break-crit-edges,fix-irreducible,simplifycfg)", None)?;
+        polls::insert(self);
+        self.dump("checked");
+        self.module.verify()
+    }
+
+    /// The number of a place where the kernel can panic.
+    pub fn add_fault_site(&mut self, site: FaultSite) -> Value {
+        let sites = &mut self.shader.fault_sites;
+        let index = sites.iter().position(|known| *known == site).unwrap_or_else(|| {
+            sites.push(site);
+            sites.len() - 1
+        });
+        Value::u32(index as u32)
+    }
+
+    /// Ends the builder's block with a panic at `site`.
+    pub fn fault(&self, builder: &Builder, site: Value) {
+        faults::raise(builder, site);
+    }
+
+    /// Records a panic at `site`, for a target whose lanes cannot simply return after one.
+    pub fn report_fault(&self, builder: &Builder, site: Value) {
+        faults::report(self, builder, site);
+    }
+
+    /// Makes each panic that is left record itself and return, and leaves the entry as the module's
+    /// only function with a body.
+    pub fn finish(&mut self) -> Result<()> {
+        faults::lower(self)?;
+        entry::bind_hidden_parameters(self);
+        self.shader.workgroup_memory = workgroup_memory::bytes(&self.module);
+        self.dump("finished");
+        self.module.verify()
+    }
+
+    /// Writes the module to the folder in `KHAL_DUMP`, if there is one.
+    pub fn dump(&self, stage: &str) {
+        self.dump_as(&format!("{stage}.ll"), || self.module.to_string().into_bytes());
+    }
+
+    pub(crate) fn dump_as(&self, suffix: &str, contents: impl FnOnce() -> Vec<u8>) {
+        let Some(folder) = std::env::var_os("KHAL_DUMP").map(PathBuf::from) else { return };
+        let stage = self.stage.replace(self.stage.get() + 1);
+        let path = folder.join(format!("{}.{stage}-{suffix}", self.shader.file));
+        if let Err(error) =
+            std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, contents()))
+        {
+            eprintln!("cannot write {}: {error}", path.display());
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! Turns the LLVM IR that stable rustc makes for the host into kernels for a [`Target`].
+//!
+//! `khal-build` builds a program at opt-level 0 and hands its bitcode to [`compile`]. That links
+//! what the program's kernels reach, and makes each one a [`Kernel`]: a single function with nothing
+//! of the host left in it. The target then calls the kernel's remaining passes among its own, and
+//! makes code.
+//!
+//! With `KHAL_DUMP=DIR` in the environment, every stage of every kernel is written to `DIR`.
+
+mod cache;
+mod discover;
+mod embed;
+mod error;
+pub mod graph;
+mod kernel;
+mod link;
+pub mod llvm;
+mod passes;
+mod pipeline;
+mod shaders;
+mod target;
+
+pub use embed::embedding_object;
+pub use error::{Error, Result, Unsupported};
+pub use kernel::{Kernel, WORKGROUP_SPACE};
+pub use khal_runtime::manifest;
+pub use link::Program;
+pub use passes::checks::is_pure;
+pub use passes::faults::fault_site;
+pub use pipeline::compile;
+pub use shaders::Shaders;
+pub use target::{Symbol, Target};

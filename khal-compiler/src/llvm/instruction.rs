@@ -1,0 +1,343 @@
+//! Reading and changing instructions.
+
+use std::sync::atomic::Ordering;
+
+use llvm_sys::LLVMAtomicOrdering::{self, *};
+use llvm_sys::{LLVMAtomicRMWBinOp, LLVMIntPredicate, LLVMOpcode, LLVMRealPredicate};
+
+use super::function::attribute;
+use super::{Block, Function, Type, Value, context};
+
+/// An enum that mirrors one of LLVM's, under plainer names.
+macro_rules! mirror {
+    ($(#[$doc:meta])* $name:ident: $raw:ident { $($variant:ident = $original:ident),* $(,)? }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[allow(missing_docs, reason = "the names are those of LLVM's language reference")]
+        pub enum $name { $($variant),* }
+
+        impl $name {
+            pub(super) fn raw(self) -> $raw {
+                match self { $(Self::$variant => $raw::$original),* }
+            }
+
+            #[allow(unreachable_patterns)]
+            fn from_raw(raw: $raw) -> Option<Self> {
+                match raw { $($raw::$original => Some(Self::$variant),)* _ => None }
+            }
+        }
+    };
+}
+
+mirror! {
+    /// What an instruction or a constant expression does.
+    Opcode: LLVMOpcode {
+        Ret = LLVMRet, Br = LLVMBr, Switch = LLVMSwitch, Invoke = LLVMInvoke, CallBr = LLVMCallBr,
+        Unreachable = LLVMUnreachable, FNeg = LLVMFNeg, Add = LLVMAdd, FAdd = LLVMFAdd,
+        Sub = LLVMSub, FSub = LLVMFSub, Mul = LLVMMul, FMul = LLVMFMul, UDiv = LLVMUDiv,
+        SDiv = LLVMSDiv, FDiv = LLVMFDiv, URem = LLVMURem, SRem = LLVMSRem, FRem = LLVMFRem,
+        Shl = LLVMShl, LShr = LLVMLShr, AShr = LLVMAShr, And = LLVMAnd, Or = LLVMOr, Xor = LLVMXor,
+        Alloca = LLVMAlloca, Load = LLVMLoad, Store = LLVMStore, GetElementPtr = LLVMGetElementPtr,
+        Trunc = LLVMTrunc, ZExt = LLVMZExt, SExt = LLVMSExt, FPToUI = LLVMFPToUI,
+        FPToSI = LLVMFPToSI, UIToFP = LLVMUIToFP, SIToFP = LLVMSIToFP, FPTrunc = LLVMFPTrunc,
+        FPExt = LLVMFPExt, PtrToInt = LLVMPtrToInt, PtrToAddr = LLVMPtrToAddr,
+        IntToPtr = LLVMIntToPtr, BitCast = LLVMBitCast, AddrSpaceCast = LLVMAddrSpaceCast,
+        ICmp = LLVMICmp, FCmp = LLVMFCmp, Phi = LLVMPHI, Call = LLVMCall, Select = LLVMSelect,
+        ExtractElement = LLVMExtractElement, InsertElement = LLVMInsertElement,
+        ShuffleVector = LLVMShuffleVector, ExtractValue = LLVMExtractValue,
+        InsertValue = LLVMInsertValue, Freeze = LLVMFreeze, Fence = LLVMFence,
+        CmpXchg = LLVMAtomicCmpXchg, AtomicRmw = LLVMAtomicRMW,
+    }
+}
+
+mirror! {
+    /// A comparison of integers or pointers.
+    IntPredicate: LLVMIntPredicate {
+        Eq = LLVMIntEQ, Ne = LLVMIntNE, Ugt = LLVMIntUGT, Uge = LLVMIntUGE, Ult = LLVMIntULT,
+        Ule = LLVMIntULE, Sgt = LLVMIntSGT, Sge = LLVMIntSGE, Slt = LLVMIntSLT, Sle = LLVMIntSLE,
+    }
+}
+
+mirror! {
+    /// A comparison of floats. Those that start with `O` are false for a NaN, and with `U` true.
+    FloatPredicate: LLVMRealPredicate {
+        False = LLVMRealPredicateFalse, Oeq = LLVMRealOEQ, Ogt = LLVMRealOGT, Oge = LLVMRealOGE,
+        Olt = LLVMRealOLT, Ole = LLVMRealOLE, One = LLVMRealONE, Ord = LLVMRealORD,
+        Uno = LLVMRealUNO, Ueq = LLVMRealUEQ, Ugt = LLVMRealUGT, Uge = LLVMRealUGE,
+        Ult = LLVMRealULT, Ule = LLVMRealULE, Une = LLVMRealUNE, True = LLVMRealPredicateTrue,
+    }
+}
+
+mirror! {
+    /// What an `atomicrmw` does.
+    AtomicOperation: LLVMAtomicRMWBinOp {
+        Swap = LLVMAtomicRMWBinOpXchg, Add = LLVMAtomicRMWBinOpAdd, Sub = LLVMAtomicRMWBinOpSub,
+        And = LLVMAtomicRMWBinOpAnd, Or = LLVMAtomicRMWBinOpOr, Xor = LLVMAtomicRMWBinOpXor,
+        Max = LLVMAtomicRMWBinOpMax, Min = LLVMAtomicRMWBinOpMin, UMax = LLVMAtomicRMWBinOpUMax,
+        UMin = LLVMAtomicRMWBinOpUMin, FAdd = LLVMAtomicRMWBinOpFAdd,
+    }
+}
+
+pub(super) fn raw_ordering(order: Ordering) -> LLVMAtomicOrdering {
+    match order {
+        Ordering::Relaxed => LLVMAtomicOrderingMonotonic,
+        Ordering::Acquire => LLVMAtomicOrderingAcquire,
+        Ordering::Release => LLVMAtomicOrderingRelease,
+        Ordering::AcqRel => LLVMAtomicOrderingAcquireRelease,
+        _ => LLVMAtomicOrderingSequentiallyConsistent,
+    }
+}
+
+pub(super) fn scope_id(scope: &str) -> u32 {
+    llvm!(core::LLVMGetSyncScopeID(context(), scope.as_ptr().cast(), scope.len()))
+}
+
+impl Value {
+    /// What the instruction or constant expression does.
+    pub fn opcode(self) -> Option<Opcode> {
+        match self.kind() {
+            llvm_sys::LLVMValueKind::LLVMInstructionValueKind => {
+                Opcode::from_raw(llvm!(core::LLVMGetInstructionOpcode(self.0)))
+            }
+            llvm_sys::LLVMValueKind::LLVMConstantExprValueKind => {
+                Opcode::from_raw(llvm!(core::LLVMGetConstOpcode(self.0)))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether it has this opcode.
+    pub fn is(self, opcode: Opcode) -> bool {
+        self.opcode() == Some(opcode)
+    }
+
+    /// The block that holds the instruction.
+    pub fn block(self) -> Block {
+        assert!(self.is_instruction(), "{self:?} is in no block");
+        Block(llvm!(core::LLVMGetInstructionParent(self.0)))
+    }
+
+    /// The instruction after this one.
+    pub fn next(self) -> Option<Self> {
+        Self::wrap(llvm!(core::LLVMGetNextInstruction(self.0)))
+    }
+
+    /// Deletes the instruction. Any use of it that is left becomes undefined.
+    pub fn erase(self) {
+        if self.ty() != Type::void() {
+            self.replace_uses(Self::undefined(self.ty()));
+        }
+        llvm!(core::LLVMInstructionEraseFromParent(self.0));
+    }
+
+    /// Deletes the instruction, and has its users use `other`.
+    pub fn replace(self, other: Self) {
+        self.replace_uses(other);
+        self.erase();
+    }
+
+    /// What a call or `invoke` calls.
+    pub fn called(self) -> Option<Self> {
+        let is_call = matches!(self.opcode(), Some(Opcode::Call | Opcode::Invoke | Opcode::CallBr));
+        is_call.then(|| Self(llvm!(core::LLVMGetCalledValue(self.0))))
+    }
+
+    /// The function that a direct call calls.
+    pub fn callee(self) -> Option<Function> {
+        self.called()?.as_function()
+    }
+
+    /// That function's symbol.
+    pub fn callee_name(self) -> Option<String> {
+        self.callee().map(|callee| callee.name())
+    }
+
+    /// Whether this is a call to the function `name`.
+    pub fn calls(self, name: &str) -> bool {
+        self.callee_name().is_some_and(|callee| callee == name)
+    }
+
+    /// A call's arguments.
+    pub fn arguments(self) -> Vec<Self> {
+        let count = llvm!(core::LLVMGetNumArgOperands(self.0)) as usize;
+        (0..count).map(|index| self.operand(index)).collect()
+    }
+
+    /// Gives a call an attribute that has no value.
+    pub fn add_call_attribute(self, name: &str) {
+        llvm!(core::LLVMAddCallSiteAttribute(self.0, u32::MAX, attribute(name, 0)));
+    }
+
+    /// Takes an attribute from a call.
+    pub fn remove_call_attribute(self, name: &str) {
+        let kind = super::function::attribute_kind(name);
+        llvm!(core::LLVMRemoveCallSiteEnumAttribute(self.0, u32::MAX, kind));
+    }
+
+    /// Promises that a call's result is at least `low` and below `high`.
+    pub fn set_result_range(self, low: u64, high: u64) {
+        let range = super::function::range(self.ty(), low, high);
+        llvm!(core::LLVMAddCallSiteAttribute(self.0, 0, range));
+    }
+
+    /// The predicate of an `icmp`.
+    pub fn int_predicate(self) -> Option<IntPredicate> {
+        self.is(Opcode::ICmp)
+            .then(|| llvm!(core::LLVMGetICmpPredicate(self.0)))
+            .and_then(IntPredicate::from_raw)
+    }
+
+    /// The predicate of an `fcmp`.
+    pub fn float_predicate(self) -> Option<FloatPredicate> {
+        self.is(Opcode::FCmp)
+            .then(|| llvm!(core::LLVMGetFCmpPredicate(self.0)))
+            .and_then(FloatPredicate::from_raw)
+    }
+
+    /// What an `atomicrmw` does.
+    pub fn atomic_operation(self) -> Option<AtomicOperation> {
+        let raw = self.is(Opcode::AtomicRmw).then(|| llvm!(core::LLVMGetAtomicRMWBinOp(self.0)));
+        raw.and_then(AtomicOperation::from_raw)
+    }
+
+    /// The order of a fence or an atomic access, or of a `cmpxchg` that succeeds.
+    pub fn ordering(self) -> Option<Ordering> {
+        let raw = match self.opcode()? {
+            Opcode::CmpXchg => llvm!(core::LLVMGetCmpXchgSuccessOrdering(self.0)),
+            Opcode::Load | Opcode::Store | Opcode::Fence | Opcode::AtomicRmw => {
+                llvm!(core::LLVMGetOrdering(self.0))
+            }
+            _ => return None,
+        };
+        match raw {
+            LLVMAtomicOrderingNotAtomic => None,
+            LLVMAtomicOrderingUnordered | LLVMAtomicOrderingMonotonic => Some(Ordering::Relaxed),
+            LLVMAtomicOrderingAcquire => Some(Ordering::Acquire),
+            LLVMAtomicOrderingRelease => Some(Ordering::Release),
+            LLVMAtomicOrderingAcquireRelease => Some(Ordering::AcqRel),
+            LLVMAtomicOrderingSequentiallyConsistent => Some(Ordering::SeqCst),
+        }
+    }
+
+    /// Makes a load or store atomic, with the `syncscope` named `scope`.
+    pub fn set_atomic(self, order: Ordering, scope: &str) {
+        llvm!(core::LLVMSetOrdering(self.0, raw_ordering(order)));
+        llvm!(core::LLVMSetAtomicSyncScopeID(self.0, scope_id(scope)));
+    }
+
+    /// Whether a fence or an atomic access has the `syncscope` named `scope`.
+    pub fn has_scope(self, scope: &str) -> bool {
+        self.ordering().is_some()
+            && llvm!(core::LLVMGetAtomicSyncScopeID(self.0)) == scope_id(scope)
+    }
+
+    /// Whether a load or store is volatile.
+    pub fn is_volatile(self) -> bool {
+        matches!(self.opcode(), Some(Opcode::Load | Opcode::Store))
+            && llvm!(core::LLVMGetVolatile(self.0)) != 0
+    }
+
+    /// Sets whether a load or store is volatile.
+    pub fn set_volatile(self, volatile: bool) {
+        llvm!(core::LLVMSetVolatile(self.0, volatile.into()));
+    }
+
+    /// Whether an `add`, `sub`, `mul` or `shl` is marked `nuw`, or an `or` is marked `disjoint`.
+    pub fn never_wraps(self) -> bool {
+        match self.opcode().filter(|_| self.is_instruction()) {
+            Some(Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl) => {
+                llvm!(core::LLVMGetNUW(self.0)) != 0
+            }
+            Some(Opcode::Or) => llvm!(core::LLVMGetIsDisjoint(self.0)) != 0,
+            _ => false,
+        }
+    }
+
+    /// Drops the promises, such as `nuw`, whose breach would make an integer result poison.
+    pub fn drop_poison_flags(self) {
+        use Opcode::*;
+        match self.opcode() {
+            Some(Add | Sub | Mul | Shl | Trunc) => {
+                llvm!(core::LLVMSetNUW(self.0, 0));
+                llvm!(core::LLVMSetNSW(self.0, 0));
+            }
+            Some(UDiv | SDiv | LShr | AShr) => llvm!(core::LLVMSetExact(self.0, 0)),
+            Some(ZExt | UIToFP) => llvm!(core::LLVMSetNNeg(self.0, 0)),
+            Some(Or) => llvm!(core::LLVMSetIsDisjoint(self.0, 0)),
+            Some(ICmp) => llvm!(core::LLVMSetICmpSameSign(self.0, 0)),
+            Some(GetElementPtr) => llvm!(core::LLVMGEPSetNoWrapFlags(self.0, 0)),
+            _ => {}
+        }
+    }
+
+    /// Lets a float operation be fused, reordered and approximated. NaN and infinity still count.
+    pub fn allow_fast_math(self) {
+        use llvm_sys::*;
+        if llvm!(core::LLVMCanValueUseFastMathFlags(self.0)) != 0 {
+            let flags = LLVMFastMathAllowReassoc | LLVMFastMathNoSignedZeros;
+            let flags = flags | LLVMFastMathAllowReciprocal | LLVMFastMathAllowContract;
+            llvm!(core::LLVMSetFastMathFlags(self.0, flags | LLVMFastMathApproxFunc));
+        }
+    }
+
+    /// Whether a float operation may be fused and approximated.
+    pub fn allows_fast_math(self) -> bool {
+        self.is_instruction()
+            && llvm!(core::LLVMCanValueUseFastMathFlags(self.0)) != 0
+            && llvm!(core::LLVMGetFastMathFlags(self.0)) & llvm_sys::LLVMFastMathApproxFunc != 0
+    }
+
+    /// The type that an `alloca` holds.
+    pub fn allocated_type(self) -> Type {
+        Type(llvm!(core::LLVMGetAllocatedType(self.0)))
+    }
+
+    /// The indices of an `extractvalue` or `insertvalue`.
+    pub fn indices(self) -> Vec<u32> {
+        let (start, len) =
+            (llvm!(core::LLVMGetIndices(self.0)), llvm!(core::LLVMGetNumIndices(self.0)));
+        unsafe { std::slice::from_raw_parts(start, len as usize) }.to_vec()
+    }
+
+    /// Which element of its two operands a `shufflevector` takes for each of its own.
+    pub fn shuffle_mask(self) -> Vec<Option<u32>> {
+        let element = |index| u32::try_from(llvm!(core::LLVMGetMaskValue(self.0, index))).ok();
+        (0..llvm!(core::LLVMGetNumMaskElements(self.0))).map(element).collect()
+    }
+
+    /// The values of a `phi`, with the blocks that they come from.
+    pub fn incoming(self) -> Vec<(Self, Block)> {
+        let pair = |index| {
+            let value = Self(llvm!(core::LLVMGetIncomingValue(self.0, index)));
+            (value, Block(llvm!(core::LLVMGetIncomingBlock(self.0, index))))
+        };
+        (0..llvm!(core::LLVMCountIncoming(self.0))).map(pair).collect()
+    }
+
+    /// Gives a `phi` its value from `block`.
+    pub fn add_incoming(self, mut value: Self, mut block: Block) {
+        llvm!(core::LLVMAddIncoming(self.0, &raw mut value.0, &raw mut block.0, 1));
+    }
+
+    /// The condition of a conditional branch, or the value that a `switch` is on.
+    pub fn condition(self) -> Option<Self> {
+        match self.opcode()? {
+            Opcode::Br if llvm!(core::LLVMIsConditional(self.0)) != 0 => {
+                Some(Self(llvm!(core::LLVMGetCondition(self.0))))
+            }
+            Opcode::Switch => Some(self.operand(0)),
+            _ => None,
+        }
+    }
+
+    /// Attaches an empty metadata node of `kind`, such as `invariant.load`.
+    pub fn mark(self, kind: &str) {
+        let id = llvm!(core::LLVMGetMDKindIDInContext(
+            context(),
+            kind.as_ptr().cast(),
+            kind.len() as u32
+        ));
+        let node = llvm!(core::LLVMMDNodeInContext2(context(), std::ptr::null_mut(), 0));
+        llvm!(core::LLVMSetMetadata(self.0, id, llvm!(core::LLVMMetadataAsValue(context(), node))));
+    }
+}

@@ -1,0 +1,59 @@
+//! Replaces the functions that mean something else on a device.
+//!
+//! At opt-level 0 rustc inlines nothing, so each of them is still a call, and its symbol still has
+//! its path.
+
+use crate::llvm::{Function, Module, Value};
+use crate::passes::{features, panics, workgroup_memory, x86};
+use crate::{Symbol, Target};
+
+pub fn all(module: &Module, target: &dyn Target) {
+    for function in module.functions() {
+        let symbol = Symbol::of(function);
+        compiled(function, &symbol);
+        host(function, &symbol);
+        panics::cut(function, &symbol);
+        target.bind(function, &symbol);
+        if symbol.path.starts_with("llvm.x86.") {
+            function.calls().into_iter().for_each(|call| x86::lower(call, &symbol.path));
+        }
+    }
+}
+
+/// The functions of `khal_core::compiled`.
+fn compiled(function: Function, symbol: &Symbol) {
+    let Some(name) = symbol.within("khal_core::compiled") else { return };
+    let effects: &[&str] = match name {
+        "status" | "launch_number" | "workgroup_width" | "workgroup_height" | "workgroup_depth" => {
+            &["pure"]
+        }
+        "launch_sized_memory" => {
+            return function.forward_to(workgroup_memory::LAUNCH_SIZED, &["pure"]);
+        }
+        "allocate_workgroup_memory" => {
+            return function.forward_to(workgroup_memory::ALLOCATE, &["pure"]);
+        }
+        "has_feature" => return function.forward_to(features::HAS, &["pure"]),
+        "require_feature" => {
+            return function.forward_to(features::REQUIRE, &["opaque", "willreturn"]);
+        }
+        _ => return,
+    };
+    function.forward_to(&format!("khal.{name}"), effects);
+}
+
+/// Libraries choose the host's instructions at run time, and have portable code for a processor
+/// with none.
+fn host(function: Function, symbol: &Symbol) {
+    if symbol.path.contains("::__is_feature_detected::") {
+        return function.define(|_, _| Value::bool(false));
+    }
+    let intrinsic = match symbol.within("libm::math::arch") {
+        Some("sqrt" | "sqrtf") => "llvm.sqrt",
+        Some("fma" | "fmaf") => "llvm.fma",
+        Some("rint" | "rintf") => "llvm.roundeven",
+        _ => return,
+    };
+    function
+        .define(|builder, arguments| builder.intrinsic(intrinsic, &[arguments[0].ty()], arguments));
+}

@@ -1,0 +1,76 @@
+//! What a fault is in the IR, and what it becomes.
+//!
+//! While a kernel is optimised, a fault is a call that never returns. At the end it becomes a record
+//! in the status block and a return, never a trap, which would lose the device.
+
+use crate::llvm::{Block, Builder, Function, Linkage, Module, Opcode, Type, Value};
+use crate::passes::inline;
+use crate::{Kernel, Result};
+
+const FAULT: &str = "khal.fault";
+const REPORT: &str = "khal.report_fault";
+pub const HAS_FAULTED: &str = "khal.has_faulted";
+
+/// Functions of `khal-std` that calls are added to after optimisation.
+pub const HELPERS: [&str; 2] = [REPORT, HAS_FAULTED];
+
+/// A variable that refers to the helpers, so that they are linked.
+pub fn declare_helpers(module: &Module) -> Value {
+    let declare = |name| {
+        module
+            .function(name)
+            .unwrap_or_else(|| module.declare(name, Type::void().function(&[]), &[]))
+    };
+    let table = Value::array(Type::pointer(0), &HELPERS.map(|name| declare(name).value()));
+    let variable = module.add_variable("khal.helpers", table.ty(), 0);
+    variable.set_initializer(table, true);
+    variable.value()
+}
+
+/// The number of the fault that ends `block`, if one does.
+pub fn fault_site(block: Block) -> Option<Value> {
+    fault_call(block).map(|call| call.operand(0))
+}
+
+fn fault_call(block: Block) -> Option<Value> {
+    let ends = block.terminator().is(Opcode::Unreachable).then(|| block.instructions())?;
+    ends.into_iter().rev().find(|call| call.calls(FAULT))
+}
+
+pub fn call(builder: &Builder, site: Value) {
+    builder.call_named(FAULT, Type::void(), &[site], &["noreturn", "cold", "opaque"]);
+}
+
+pub fn raise(builder: &Builder, site: Value) {
+    call(builder, site);
+    builder.unreachable();
+}
+
+pub fn helper(kernel: &Kernel<'_>, name: &str) -> Function {
+    kernel.module.function(name).expect("khal-std exports it")
+}
+
+pub fn report(kernel: &Kernel<'_>, builder: &Builder, site: Value) {
+    builder.call(helper(kernel, REPORT), &[Value::u64(kernel.shader.id), site]);
+}
+
+/// Sends every fault to one block that records it.
+pub fn lower(kernel: &Kernel<'_>) -> Result<()> {
+    let calls = kernel.module.calls_to(FAULT);
+    if !calls.is_empty() {
+        let builder = Builder::at_end(kernel.entry().append_block());
+        let (exit, site) = (builder.block(), builder.phi(Type::int(32), &[]));
+        report(kernel, &builder, site);
+        builder.ret(None);
+        for call in calls {
+            let block = call.block();
+            site.add_incoming(call.operand(0), block);
+            block.instructions().into_iter().skip_while(|at| *at != call).for_each(Value::erase);
+            Builder::at_end(block).branch(exit);
+        }
+    }
+    for name in HELPERS {
+        helper(kernel, name).set_linkage(Linkage::Internal);
+    }
+    inline::marked(&kernel.module)
+}

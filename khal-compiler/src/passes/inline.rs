@@ -1,0 +1,94 @@
+//! Inlines everything, and takes the first steps from unoptimised code.
+
+use crate::llvm::{Function, Linkage, Module, Opcode, Value};
+use crate::{Kernel, Result};
+
+/// Inlines every call that can be, and drops the paths for unwinding: on a device, a panic leaves
+/// at once.
+pub fn everything(module: &Module) -> Result<()> {
+    for function in module.functions().into_iter().filter(|f| !f.name().starts_with("llvm.")) {
+        function.add_attribute("nounwind");
+        if !function.is_declaration() {
+            prepare(function);
+        }
+    }
+    let variables = module.variables().into_iter().filter(|v| v.linkage() == Linkage::OnDemand);
+    variables.for_each(|variable| variable.set_linkage(Linkage::Internal));
+    module.run("function(simplifycfg,sroa)", None)?;
+    module.functions().into_iter().for_each(Function::remove_personality);
+    // Callees are tidied before they are copied, so that the work does not multiply.
+    let tidy = "function(sroa,early-cse,instsimplify,simplifycfg)";
+    module.run(&format!("globaldce,cgscc(inline<only-mandatory>,{tidy}),globaldce"), None)
+}
+
+fn prepare(function: Function) {
+    if function.linkage() != Linkage::External {
+        function.set_linkage(Linkage::Internal);
+    }
+    for name in ["noinline", "optnone", "optsize", "minsize", "cold", "uwtable", "nonlazybind"] {
+        function.remove_attribute(name);
+    }
+    for name in ["target-cpu", "target-features", "probe-stack", "frame-pointer"] {
+        function.set_string_attribute(name, None);
+    }
+    // Any function may hold a barrier, and until it is inlined only this stops a call to it from
+    // being copied into both arms of a branch.
+    function.add_attribute("convergent");
+    function.add_attribute("alwaysinline");
+    for call in function.instructions() {
+        let Some(callee) = call.called() else { continue };
+        call.remove_call_attribute("noinline");
+        if callee.as_assembly().is_some_and(|text| text.is_empty()) && is_hint(call) {
+            call.erase();
+        } else if callee.as_function().is_none() {
+            call.add_call_attribute("nounwind");
+        }
+    }
+}
+
+/// `black_box` is empty assembly with no result.
+fn is_hint(call: Value) -> bool {
+    call.is(Opcode::Call) && call.users().is_empty()
+}
+
+/// Inlines until the entry calls nothing that has a body. A round can make more calls direct, by
+/// finding what a function pointer or a `dyn` reference holds.
+pub fn into_entry(kernel: &Kernel<'_>) -> Result<()> {
+    for _ in 0..4 {
+        everything(&kernel.module)?;
+        let entry = kernel.entry();
+        let is_open = |call: &Value| match call.called() {
+            Some(callee) => callee.as_function().is_none_or(|callee| !callee.is_declaration()),
+            None => false,
+        };
+        if !entry.instructions().iter().any(is_open) {
+            break;
+        }
+        simplify(&kernel.module)?;
+    }
+    kernel.entry().remove_attribute("alwaysinline");
+    make_locals_plain(kernel.entry());
+    Ok(())
+}
+
+/// Nothing else can see a lane's own variables, so `volatile` on them only keeps them in memory.
+/// libm uses it to raise float exceptions, which a device does not have.
+pub fn make_locals_plain(function: Function) {
+    for access in function.instructions().into_iter().filter(|access| access.is_volatile()) {
+        if access.operands().last().is_some_and(|pointer| pointer.is(Opcode::Alloca)) {
+            access.set_volatile(false);
+        }
+    }
+}
+
+/// Runs without a machine, since a GPU's switches off jump threading, and Rust's iterators do not
+/// become loops without it.
+pub fn simplify(module: &Module) -> Result<()> {
+    let round = "sroa,early-cse,simplifycfg,instcombine,jump-threading,correlated-propagation";
+    module.run(&format!("function({round},scalarizer,{round},simplifycfg),globaldce"), None)
+}
+
+/// Inlines the functions that [`everything`] has already prepared, and leaves the rest as it is.
+pub fn marked(module: &Module) -> Result<()> {
+    module.run("always-inline,globaldce", None)
+}

@@ -1,0 +1,165 @@
+//! Supplies, from `khal-math`, what a GPU has no instruction for.
+
+use std::collections::HashSet;
+use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2};
+
+use crate::cache::Cache;
+use crate::llvm::{Builder, Linkage, Machine, Module, Opcode, Type, Value};
+use crate::passes::{bind, inline, panics};
+use crate::{Kernel, Program, Result, Target, discover};
+
+const PREFIX: &str = "khal.math.";
+
+/// The C names of the functions of `f64`. Those of `f32` end in an extra `f`.
+const FUNCTIONS: &[&str] = &[
+    "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "cos", "cosh", "exp",
+    "exp10", "exp2", "expm1", "fdim", "fmod", "hypot", "ldexp", "log", "log10", "log1p", "log2",
+    "pow", "powi", "round", "sin", "sinh", "tan", "tanh",
+];
+
+pub fn is_c_function(name: &str) -> bool {
+    ["bcmp", "memcmp", "strlen"].contains(&name)
+        || FUNCTIONS.contains(&name)
+        || name.strip_suffix('f').is_some_and(|name| FUNCTIONS.contains(&name))
+}
+
+/// The bitcode of `khal-math` for `target`, with everything inlined into each of its functions.
+pub fn library(program: &Program, target: &dyn Target, cache: &Cache) -> Result<Vec<u8>> {
+    let sources = program.crates.iter().filter(|rlib| rlib.is("khal_math") || rlib.is("libm"));
+    let stamp = |rlib: &crate::link::Crate| {
+        (rlib.path.clone(), rlib.path.metadata().and_then(|m| m.modified()).ok())
+    };
+    let key: Vec<_> = sources.clone().map(stamp).collect();
+    let build = || {
+        let module = Module::new("khal_math");
+        module.set_machine(&Machine::gpu()?);
+        let symbols = sources.flat_map(|rlib| &rlib.symbols);
+        let mut names: Vec<String> =
+            symbols.filter(|name| name.starts_with(PREFIX)).cloned().collect();
+        names.sort();
+        let declare = |name: &String| module.declare(name, Type::void().function(&[]), &[]).value();
+        let table = Value::array(Type::pointer(0), &names.iter().map(declare).collect::<Vec<_>>());
+        module.add_variable("exports", table.ty(), 0).set_initializer(table, true);
+        let mut roots: HashSet<String> = names.into_iter().chain(["exports".to_owned()]).collect();
+        program.link_kernels(&module, || {
+            // A target's own version can replace a function only once its type is known.
+            if module.functions().iter().any(|function| !function.is_declaration()) {
+                bind::all(&module, target);
+            }
+            discover::keep_only(&module, &roots)
+        })?;
+        roots.remove("exports");
+        discover::keep_only(&module, &roots)?;
+        module.strip_debug_info();
+        inline::everything(&module)?;
+        for function in module.functions() {
+            // These are the overflow and bounds checks of code that is tested never to fail them.
+            panics::find(function).into_iter().for_each(|(call, _)| call.erase());
+            inline::make_locals_plain(function);
+        }
+        inline::simplify(&module)?;
+        Ok(vec![module.to_bitcode()])
+    };
+    Ok(cache.get(key, build)?.remove(0))
+}
+
+/// The function of `khal-math` that does what `instruction` does, if no GPU can do it alone.
+fn replacement(instruction: Value) -> Option<String> {
+    let ty = instruction.ty();
+    let opcode = instruction.opcode()?;
+    let source = || instruction.operand(0).ty().bits();
+    let suffix = || if ty.bits() == Some(32) { "f" } else { "" };
+    let is_wide = |bits: Option<u32>| bits.is_some_and(|bits| (65..=128).contains(&bits));
+    match opcode {
+        Opcode::FRem => Some(format!("fmod{}", suffix())),
+        Opcode::UDiv | Opcode::URem | Opcode::SDiv | Opcode::SRem if is_wide(ty.bits()) => {
+            Some(format!("{opcode:?}128").to_lowercase())
+        }
+        Opcode::UIToFP if is_wide(source()) => Some(format!("u128_to_f{}", ty.bits()?)),
+        Opcode::SIToFP if is_wide(source()) => Some(format!("i128_to_f{}", ty.bits()?)),
+        Opcode::FPToUI if is_wide(ty.bits()) => Some(format!("f{}_to_u128", source()?)),
+        Opcode::FPToSI if is_wide(ty.bits()) => Some(format!("f{}_to_i128", source()?)),
+        Opcode::Call => {
+            let name = instruction.callee().filter(|callee| callee.is_declaration())?.name();
+            match *name.split('.').collect::<Vec<_>>() {
+                [name] => is_c_function(name).then(|| name.to_owned()),
+                ["llvm", "exp2" | "log2" | "sin" | "cos", "f32"]
+                    if instruction.allows_fast_math() =>
+                {
+                    None
+                }
+                ["llvm", "fptoui", "sat", "i128", float] => Some(format!("{float}_to_u128")),
+                ["llvm", "fptosi", "sat", "i128", float] => Some(format!("{float}_to_i128")),
+                ["llvm", name, "f32" | "f64", ..] if FUNCTIONS.contains(&name) => {
+                    Some(format!("{name}{}", suffix()))
+                }
+                _ => None,
+            }
+        }
+        _ => None,
+    }
+}
+
+/// Replaces instructions by the library's code. That code can need more of it, but only two deep.
+pub fn supply(kernel: &Kernel<'_>, also: fn(Value) -> Option<&'static str>) -> Result<()> {
+    for _ in 0..3 {
+        let mut replaced = false;
+        for instruction in kernel.entry().instructions().into_iter().filter(|i| !i.ty().is_vector())
+        {
+            if let Some(name) =
+                replacement(instruction).or_else(|| also(instruction).map(From::from))
+            {
+                call_instead(instruction, &name);
+                replaced = true;
+            }
+        }
+        if !replaced {
+            break;
+        }
+        kernel.module.link_needed(kernel.maths)?;
+        for global in
+            kernel.module.symbols().into_iter().filter(|g| g.linkage() == Linkage::OnDemand)
+        {
+            global.set_linkage(Linkage::Internal);
+        }
+        inline::marked(&kernel.module)?;
+    }
+    Ok(())
+}
+
+fn call_instead(instruction: Value, name: &str) {
+    let builder = Builder::before(instruction);
+    let is_call = instruction.is(Opcode::Call);
+    let mut arguments = if is_call { instruction.arguments() } else { instruction.operands() };
+    let (ty, signed) = (instruction.ty(), name.starts_with(['s', 'i']));
+    // The optimiser can narrow a 128-bit operation to an odd width.
+    let wide = |ty: Type| !ty.is_float() && name.contains("128");
+    for argument in arguments.iter_mut().filter(|argument| wide(argument.ty())) {
+        *argument = builder.resize(*argument, 128, signed);
+    }
+    let result = if wide(ty) { Type::int(128) } else { ty };
+    let result = builder.call_named(&format!("{PREFIX}{name}"), result, &arguments, &[]);
+    instruction.replace(match ty.bits().filter(|_| wide(ty)) {
+        Some(bits) => builder.resize(result, bits, false),
+        None => result,
+    });
+}
+
+/// Lets a kernel's float operations be fused and approximated, and brings the `f32` exponentials
+/// and logarithms to base two, which is the one that GPUs have.
+pub fn relax(kernel: &Kernel<'_>) {
+    for call in kernel.entry().instructions() {
+        let Some(name) = call.callee_name() else { continue };
+        let builder = Builder::before(call);
+        let scale = |value, by| builder.binary(Opcode::FMul, value, Value::float(call.ty(), by));
+        let apply = |name, value| builder.intrinsic(name, &[call.ty()], &[value]);
+        call.replace(match name.as_str() {
+            "llvm.exp.f32" => apply("llvm.exp2", scale(call.operand(0), LOG2_E)),
+            "llvm.exp10.f32" => apply("llvm.exp2", scale(call.operand(0), LOG2_10)),
+            "llvm.log.f32" => scale(apply("llvm.log2", call.operand(0)), LN_2),
+            "llvm.log10.f32" => scale(apply("llvm.log2", call.operand(0)), LOG10_2),
+            _ => continue,
+        });
+    }
+    kernel.entry().instructions().into_iter().for_each(Value::allow_fast_math);
+}

@@ -1,0 +1,105 @@
+//! Refuses what cannot run on a device, before a back end meets it and aborts the process.
+
+use std::collections::HashSet;
+
+use crate::llvm::{Global, Module, Opcode, TypeKind, Value};
+use crate::{Error, Kernel, Result, WORKGROUP_SPACE};
+
+const CPU_ALONE: &str = "to run a kernel on the CPU alone, where this works, mark it \
+                         `#[kernel(targets(cpu))]` or build with KHAL_TARGETS=cpu";
+
+pub fn check(kernel: &Kernel<'_>) -> Result<()> {
+    let instructions = kernel.entry().instructions();
+    // A call names the cause better than the vtables and statics that lie around it, and one into
+    // the standard library better than the indirect ones that follow it.
+    let calls = || instructions.iter().copied().filter(|call| call.called().is_some());
+    calls().filter(|call| call.callee().is_some()).try_for_each(call)?;
+    calls().try_for_each(call)?;
+    let mut seen = HashSet::new();
+    for &instruction in &instructions {
+        if instruction.is(Opcode::Alloca) && !instruction.operand(0).is_constant() {
+            return Err(Error::unsupported(
+                instruction,
+                "a local has no fixed size",
+                "use an array",
+            ));
+        }
+        let is_call = instruction.called().is_some();
+        for operand in if is_call { instruction.arguments() } else { instruction.operands() } {
+            if operand.is_constant() {
+                constant(&kernel.module, instruction, operand, &mut seen)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn call(call: Value) -> Result<()> {
+    let refuse = |what: &str, hint| Err(Error::unsupported(call, what, hint));
+    let Some(callee) = call.callee() else {
+        return match call.called().and_then(Value::as_assembly) {
+            Some(_) => refuse("a kernel cannot run the host's assembly", PORTABLE),
+            None => refuse(
+                "a kernel cannot call through a function pointer or `dyn` that is chosen at run time",
+                "use generics, or an enum and `match`",
+            ),
+        };
+    };
+    let (name, path) = (callee.name(), callee.path());
+    let has = |words: &[&str]| words.iter().any(|word| path.contains(word));
+    if !callee.is_declaration() {
+        let what = format!("a kernel cannot use recursion, and `{path}` is recursive");
+        refuse(&what, "write it as a loop, with an array for a stack if it needs one")
+    } else if name.starts_with("llvm.threadlocal") {
+        refuse("a kernel cannot use a thread-local variable", "use a local, or workgroup memory")
+    } else if ["llvm.x86.", "llvm.aarch64.", "llvm.arm."].iter().any(|host| name.starts_with(host))
+    {
+        refuse(&format!("a kernel cannot use the host's instruction `{name}`"), PORTABLE)
+    } else if name.starts_with("llvm.")
+        || (name.starts_with("khal.") && !name.starts_with("khal.math."))
+    {
+        Ok(())
+    } else if has(&["_print", "_eprint"]) {
+        refuse("a kernel cannot print on a GPU", CPU_ALONE)
+    } else if has(&["__rust_", "alloc::"]) {
+        refuse("a kernel cannot allocate memory", "use an array, or pass a buffer from the host")
+    } else if has(&["std::"]) {
+        refuse(
+            &format!("a kernel cannot call `{path}`, which needs an operating system"),
+            CPU_ALONE,
+        )
+    } else {
+        refuse(&format!("a kernel cannot call `{path}`, which is not Rust code"), CPU_ALONE)
+    }
+}
+
+const PORTABLE: &str =
+    "use portable code; many crates have a feature that turns their assembly off";
+
+/// Checks the variables that `value` points into, and those that they point into.
+fn constant(module: &Module, user: Value, value: Value, seen: &mut HashSet<Global>) -> Result<()> {
+    let Some(variable) = value.as_variable() else {
+        if let Some(function) = value.as_function() {
+            let what =
+                format!("a kernel cannot keep a pointer to the function `{}`", function.path());
+            return Err(Error::unsupported(user, what, "use generics, or an enum and `match`"));
+        }
+        return value
+            .operands()
+            .into_iter()
+            .try_for_each(|part| constant(module, user, part, seen));
+    };
+    if !seen.insert(variable) || value.ty().kind() == TypeKind::Pointer(WORKGROUP_SPACE) {
+        return Ok(());
+    }
+    match variable.initializer().filter(|_| variable.is_read_only()) {
+        Some(contents) if module.constant_bytes(contents).is_some() => {
+            constant(module, user, contents, seen)
+        }
+        _ => {
+            let what =
+                format!("a kernel cannot use the static `{}`, which can change", variable.path());
+            Err(Error::unsupported(user, what, "a device has its own memory; pass a buffer"))
+        }
+    }
+}

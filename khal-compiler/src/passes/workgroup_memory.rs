@@ -1,0 +1,73 @@
+//! Gives each piece of workgroup memory a variable.
+
+use crate::llvm::{Builder, Global, Linkage, Module, Opcode, Type, TypeKind, Value};
+use crate::{Error, Kernel, Result, WORKGROUP_SPACE};
+
+pub const ALLOCATE: &str = "khal.allocate_workgroup_memory";
+pub const LAUNCH_SIZED: &str = "khal.launch_sized_memory";
+
+/// Allocates the memory whose size is known. If this is the `last_chance`, all of it must be.
+pub fn allocate(kernel: &Kernel<'_>, last_chance: bool) -> Result<()> {
+    let module = &kernel.module;
+    let use_variable = |call: Value, name: &str, bytes: Option<u64>, align: u64| {
+        let ty = Type::int(8).array(bytes.unwrap_or(0));
+        let known = module.variables().into_iter().find(|variable| variable.name() == name);
+        let variable = known.unwrap_or_else(|| create(module, name, ty, bytes.is_some(), align));
+        if variable.value_type() != ty {
+            let what = "one key names workgroup memory of two lengths";
+            return Err(Error::unsupported(call, what, "give each length its own key"));
+        }
+        call.replace(Builder::before(call).cast(
+            Opcode::AddrSpaceCast,
+            variable.value(),
+            call.ty(),
+        ));
+        Ok(())
+    };
+    for call in module.calls_to(LAUNCH_SIZED) {
+        use_variable(call, "launch_sized_memory", None, 16)?;
+    }
+    for call in module.calls_to(ALLOCATE) {
+        match [0, 1, 2].map(|index| call.operand(index).as_u64()) {
+            [Some(key), Some(bytes @ ..=0x100_0000), Some(align)] => {
+                use_variable(call, &format!("workgroup_{key:016x}"), Some(bytes), align)?;
+            }
+            [Some(_), Some(bytes), _] => {
+                let what = format!("no device has {bytes} bytes of workgroup memory");
+                return Err(Error::unsupported(call, what, "most have 32 or 48 KiB"));
+            }
+            _ if last_chance => {
+                let what = "the length of this workgroup memory is not known at compile time";
+                return Err(Error::unsupported(call, what, "take a `WorkgroupSlice` parameter"));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn create(module: &Module, name: &str, ty: Type, is_sized: bool, align: u64) -> Global {
+    let variable = module.add_variable(name, ty, WORKGROUP_SPACE);
+    // Alignment beyond the element's lets neighbouring accesses become one wide one.
+    let wide = if module.size_of(ty) >= 16 { 16 } else { 4 };
+    variable.set_alignment(align.max(wide) as u32);
+    if is_sized {
+        variable.set_initializer(Value::undefined(ty), false);
+        variable.set_linkage(Linkage::Internal);
+        // Otherwise a read before any write would be `undef`, which can pass a bounds check as one
+        // number and then index as another.
+        variable.set_externally_initialized();
+    }
+    variable
+}
+
+/// The size of all the variables, with the padding between them.
+pub fn bytes(module: &Module) -> u64 {
+    let shared = module
+        .variables()
+        .into_iter()
+        .filter(|v| v.ty().kind() == TypeKind::Pointer(WORKGROUP_SPACE));
+    shared.filter(|variable| !variable.is_declaration()).fold(0, |end, variable| {
+        end.next_multiple_of(variable.alignment().into()) + module.size_of(variable.value_type())
+    })
+}

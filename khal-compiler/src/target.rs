@@ -1,0 +1,68 @@
+//! The interface between the compiler and a backend.
+
+use crate::llvm::Function;
+use crate::{Kernel, Result};
+
+/// A kind of device that kernels are compiled for.
+pub trait Target: Sync {
+    /// The name in `KHAL_TARGETS`, in `#[kernel(targets(..))]` and in the manifest.
+    fn name(&self) -> &str;
+
+    /// The extension of a file of its code.
+    fn extension(&self) -> &str;
+
+    /// Gives `function` a body if it is one of the backend's intrinsics, with
+    /// [`Function::define`] or [`Function::forward_to`]. It may be called twice for one function.
+    ///
+    /// A function that is left without a body must have a name that starts with `khal.` or `llvm.`.
+    fn bind(&self, function: Function, symbol: &Symbol);
+
+    /// Makes the code of one kernel. It calls [`Kernel::optimize`] and then [`Kernel::finish`],
+    /// among its own passes.
+    fn compile(&self, kernel: &mut Kernel<'_>) -> Result<Vec<u8>>;
+}
+
+/// A function's demangled name.
+#[derive(Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Symbol {
+    /// Where it is defined, as in `cuda_std::thread::thread_idx_x`.
+    pub path: String,
+    /// Its generic arguments, as in `["u32", "2"]`.
+    pub generics: Vec<String>,
+}
+
+impl Symbol {
+    pub(crate) fn of(function: Function) -> Self {
+        Self::parse(&function.path())
+    }
+
+    fn parse(name: &str) -> Self {
+        let parts = name.strip_suffix('>').and_then(|name| name.split_once("::<"));
+        let (path, generics) = parts.unwrap_or((name, ""));
+        let mut depth = 0;
+        let generics = generics.split_terminator(|letter| {
+            depth += i32::from("<([".contains(letter)) - i32::from(">)]".contains(letter));
+            depth == 0 && letter == ','
+        });
+        Self { path: path.to_owned(), generics: generics.map(|g| g.trim().to_owned()).collect() }
+    }
+
+    /// The function's own name, if it is defined in `module` or below it.
+    pub fn within(&self, module: &str) -> Option<&str> {
+        self.path.strip_prefix(module)?.strip_prefix("::")?.rsplit("::").next()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn generic_arguments_are_split_at_the_top_level() {
+        let symbol = Symbol::parse("a::b::f::<(u8, Vec<i8, A>), 264>");
+        assert_eq!(symbol.generics, ["(u8, Vec<i8, A>)", "264"]);
+        assert_eq!((symbol.within("a"), symbol.within("a::c")), (Some("f"), None));
+        assert!(Symbol::parse("a::f").generics.is_empty());
+    }
+}
