@@ -43,14 +43,28 @@ fn twins(device: &'static str, peer: Peer, goal: f64, streaming_goal: f64) -> [R
     ]
 }
 
+fn algorithms(device: &'static str, peers: [Peer; 5], goals: [f64; 5]) -> [Row; 5] {
+    [
+        Row::new::<library::Reduce>(device, peers[0], goals[0]),
+        Row::new::<library::Scan>(device, peers[1], goals[1]),
+        Row::new::<library::Histogram>(device, peers[2], goals[2]),
+        Row::new::<library::Sort>(device, peers[3], goals[3]),
+        Row::new::<library::Sgemm>(device, peers[4], goals[4]),
+    ]
+}
+
 /// The rows that `options` ask for.
 pub fn select(options: &Options) -> Result<Vec<Row>> {
     let mut rows = Vec::from(twins("cuda", Peer::Native(&cuda::TWINS), 0.85, 0.97));
+    let nvidia = [&cuda::CUB, &cuda::CUB, &cuda::CUB, &cuda::CUB_SORT, &cuda::CUBLAS];
+    rows.extend(algorithms("cuda", nvidia.map(Peer::Native), [0.98, 0.95, 0.90, 0.80, 0.80]));
     rows.push(Row::new::<library::Launch>("cuda", Peer::Native(&cuda::DRIVER), 0.85));
     rows.extend(twins("vulkan", Peer::Glsl, 0.80, 0.80));
+    rows.extend(algorithms("vulkan", [Peer::Cuda; 5], [0.80; 5]));
     if options.quick {
         for device in ["cpu", "cuda", "vulkan"] {
             rows.extend(twins(device, Peer::None, 0.0, 0.0));
+            rows.extend(algorithms(device, [Peer::None; 5], [0.0; 5]));
         }
     }
     let filters = &options.filters;

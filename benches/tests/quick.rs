@@ -19,7 +19,7 @@ fn rows_are_right(device: &Device) -> khal::Result<()> {
     let ran = |line: &&str| line.contains(&filter) && !line.contains("not run");
     let (checked, timed): (Vec<_>, Vec<_>) =
         table.lines().filter(ran).partition(|line| line.contains("/none "));
-    assert!(checked.len() >= 8, "{table}");
+    assert!(checked.len() == 13, "{table}");
     let entries: Vec<serde_json::Value> =
         serde_json::from_slice(&std::fs::read(json).expect("it is written")).expect("it is a list");
     assert_eq!(entries.len(), timed.len(), "{table}");

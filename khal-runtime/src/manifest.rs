@@ -42,6 +42,9 @@ pub struct Shader {
     pub workgroup_size: [u32; 3],
     /// Bytes of workgroup memory, without any that is sized at launch.
     pub workgroup_memory: u64,
+    /// Whether its floats may follow the device's fastest rules, and not the host's.
+    #[cfg_attr(not(khal_device), serde(default))]
+    pub fast_math: bool,
     /// Features that the device must have.
     pub requirements: Vec<String>,
     /// The parameters that take an argument, in order.

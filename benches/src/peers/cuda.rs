@@ -37,6 +37,9 @@ macro_rules! sources {
 
 sources! {
     TWINS: "nvcc", "twins.cu", [];
+    CUB: "cub", "cub.cu", [];
+    CUB_SORT: "cub", "cub_sort.cu", [];
+    CUBLAS: "cublas", "cublas.cu", ["-lcublas"];
     DRIVER: "driver", "driver.cu", ["-ldl"];
 }
 

@@ -60,6 +60,7 @@ fn register(kernel: KernelInfo, target: &str, code: &'static [u8]) {
     shader.target = target.to_owned();
     shader.entry = "main".to_owned();
     shader.workgroup_size = kernel.workgroup_size;
+    shader.fast_math = true;
     shader.parameters = vec![call];
     let mut manifest = Manifest::default();
     manifest.targets = vec![target.to_owned()];

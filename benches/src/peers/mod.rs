@@ -7,6 +7,8 @@ pub mod glsl;
 pub enum Peer {
     /// The row only checks our result.
     None,
+    /// Our own kernels, through CUDA.
+    Cuda,
     /// A GLSL twin.
     Glsl,
     /// CUDA C++.
@@ -17,6 +19,7 @@ impl Peer {
     pub fn name(self) -> &'static str {
         match self {
             Self::None => "none",
+            Self::Cuda => "cuda",
             Self::Glsl => "glsl",
             Self::Native(source) => source.peer,
         }

@@ -79,7 +79,8 @@ impl Modes {
     }
 
     /// The words of the module `code` with these modes, or none if it is no module.
-    pub fn add_to(&self, code: &[u8]) -> Option<Vec<u32>> {
+    /// With `fast_math` it gets no float controls.
+    pub fn add_to(&self, code: &[u8], fast_math: bool) -> Option<Vec<u32>> {
         let (words, []) = code.as_chunks() else { return None };
         let mut words: Vec<u32> = words.iter().map(|&word| u32::from_le_bytes(word)).collect();
         let outline = Outline::of(&words)?;
@@ -87,7 +88,7 @@ impl Modes {
         for control in [&self.special_values, &self.denormals, &self.rounding] {
             let before = modes.len();
             for (width, offered) in WIDTHS.into_iter().zip(control.widths) {
-                if offered && outline.float_widths.contains(&width) {
+                if offered && !fast_math && outline.float_widths.contains(&width) {
                     push(&mut modes, OP_EXECUTION_MODE, &[outline.entry, control.mode, width]);
                 }
             }
@@ -176,7 +177,7 @@ mod tests {
         ] {
             let device = device.denorm_behavior_independence(tie);
             let modes = Modes::new(&device.rounding_mode_independence(Independence::ALL), false);
-            assert_eq!(modes.add_to(&bytes(&module(&[], &[]))), Some(expected));
+            assert_eq!(modes.add_to(&bytes(&module(&[], &[])), false), Some(expected));
             assert_eq!(modes.preserves_f32_denormals(), tie != Independence::NONE);
         }
     }
@@ -194,7 +195,7 @@ mod tests {
             &good[..good.len() - 4],
             &empty_instruction,
         ] {
-            assert_eq!(modes.add_to(bad), None);
+            assert_eq!(modes.add_to(bad, false), None);
         }
     }
 }

@@ -28,7 +28,7 @@ pub struct Program {
 
 impl Program {
     pub fn load(device: &Arc<Device>, shader: &'static Shader, code: &[u8]) -> Result<Self> {
-        let words = device.gpu.modes.add_to(code);
+        let words = device.gpu.modes.add_to(code, shader.fast_math);
         let words = words.ok_or_else(|| refused(shader, "its code is not a SPIR-V module"))?;
         let mut program = Self {
             device: device.clone(),

@@ -1,0 +1,45 @@
+//! The counts of the values of 1 GiB of bytes.
+
+use khal::{Buffer, Device};
+use khal_algorithms::{Algorithms, ByValue};
+
+use crate::Result;
+use crate::data::{Data, equal};
+use crate::work::{Call, Work};
+
+pub struct Histogram {
+    algorithms: Algorithms<Device>,
+    input: Buffer<u8>,
+    counts: Buffer<u32>,
+}
+
+fn bytes(data: &Data) -> &[u8] {
+    &bytemuck::cast_slice(data.words())[..data.size(1 << 30, 20_001)]
+}
+
+impl Work for Histogram {
+    const NAME: &'static str = "histogram";
+
+    fn new(device: &Device, data: &Data) -> Result<Self> {
+        let (input, counts) = (device.upload(bytes(data))?, device.zeros(256)?);
+        Ok(Self { algorithms: Algorithms::new(device.clone()), input, counts })
+    }
+
+    fn reset(&mut self) -> khal::Result<()> {
+        self.counts.fill(u32::MAX)
+    }
+
+    fn run(&mut self, _: &Device) -> Result<()> {
+        Ok(self.algorithms.histogram(&self.input, &mut self.counts, ByValue)?)
+    }
+
+    fn call(&self) -> Call {
+        Call::new(&[self.input.address(), self.counts.address()], &[self.input.len()])
+    }
+
+    fn check(&self, data: &Data) -> Result<()> {
+        let mut counts = [0; 256];
+        bytes(data).iter().for_each(|&byte| counts[usize::from(byte)] += 1);
+        equal(&self.counts.to_vec()?, counts.into_iter())
+    }
+}

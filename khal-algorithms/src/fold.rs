@@ -1,0 +1,78 @@
+//! Ordered reductions and scans, from a run up to a workgroup.
+
+use khal_std::prelude::*;
+
+use crate::Operator;
+use crate::tile::{self, LANES};
+
+/// `values` combined. There is at least one.
+#[inline]
+pub fn run<T: Pod, O: Operator<T>, const RUN: usize>(values: [T; RUN]) -> T {
+    values[1..].iter().fold(values[0], |total, &value| O::combine(total, value))
+}
+
+/// The values of the subgroup's lanes up to and including this one, combined.
+#[inline]
+pub fn scan_subgroup<B: Backend, T: Pod, O: Operator<T>>(lane: Lane<B>, mut value: T) -> T {
+    let subgroup = lane.subgroup();
+    // The count is constant, so that this unrolls even where the width is not yet known.
+    for level in 0..7 {
+        if 1 << level < subgroup.width() {
+            let before = subgroup.shuffle_up(value, 1 << level);
+            if subgroup.lane() >= 1 << level {
+                value = O::combine(before, value);
+            }
+        }
+    }
+    value
+}
+
+/// The `value` of the subgroup's last lane.
+#[inline]
+pub fn last<B: Backend, T: Pod>(lane: Lane<B>, value: T) -> T {
+    lane.subgroup().broadcast(value, lane.subgroup().width() - 1)
+}
+
+/// `weigh` of each of `stretches` stretches' elements from `start`, combined, in every lane of the
+/// subgroup. `weigh` gives the identity for `None`.
+#[inline]
+pub fn range<B: Backend, T: Pod, S: Pod, O: Operator<S>, const RUN: usize, const ROWS: usize>(
+    lane: Lane<B>,
+    input: &[T],
+    start: usize,
+    stretches: usize,
+    weigh: impl Fn(Option<T>) -> S,
+) -> S {
+    let (mut total, stretch_len) = (O::identity(), lane.subgroup().width() * RUN * ROWS);
+    for stretch in 0..stretches {
+        let totals: [S; ROWS] =
+            tile::read(lane, input, start + stretch * stretch_len, |elements| {
+                run::<S, O, RUN>(elements.map(&weigh))
+            });
+        for &own in &totals {
+            total = O::combine(total, last(lane, scan_subgroup::<B, S, O>(lane, own)));
+        }
+    }
+    total
+}
+
+/// Given each subgroup's `total`, those of the subgroups before this one combined, and those of all.
+/// A kernel can call it once.
+#[inline]
+pub fn across_subgroups<B: Backend, T: Pod, O: Operator<T>>(lane: Lane<B>, total: T) -> (T, T) {
+    struct Totals;
+    let (subgroup, most) = (lane.subgroup(), LANES / B::MIN_SUBGROUP_SIZE as usize);
+    let totals = lane.workgroup().memory::<Totals, T>(most);
+    if subgroup.lane() == 0 {
+        totals.write(subgroup.index() % most, total);
+    }
+    tile::share::<B>();
+    let (mut before, mut all) = (O::identity(), O::identity());
+    for index in 0..subgroup.count().min(most) {
+        if index == subgroup.index() {
+            before = all;
+        }
+        all = O::combine(all, totals.read(index));
+    }
+    (before, all)
+}

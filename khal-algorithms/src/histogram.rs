@@ -1,0 +1,183 @@
+//! Histograms. Each workgroup counts in its own memory if the bins fit there.
+
+use std::ops::Range;
+
+use khal_runtime::{BufferSlice, BufferSliceMut, Error, Grid, Launcher, Result};
+use khal_std::prelude::*;
+
+use crate::Algorithms;
+use crate::limits::{MAX_LEN, check_len};
+use crate::tile::{self, LANES, subgroup_start, tile_len, with_shape};
+
+/// A rule that puts elements in bins. The value goes to the device, so it can hold a range or the
+/// like.
+pub trait Binning<T>: Pod {
+    /// The bin of `element`. It is not counted if it has none, or one past the last.
+    fn bin(&self, element: T) -> Option<u32>;
+}
+
+/// Each `u8`, `u16` or `u32` is the number of its bin.
+#[derive(Clone, Copy, Debug)]
+pub struct ByValue;
+
+impl<T: Into<u32>> Binning<T> for ByValue {
+    #[inline]
+    fn bin(&self, element: T) -> Option<u32> {
+        Some(element.into())
+    }
+}
+
+/// Bins of one width over a range of `f32`. Other values and NaN are not counted.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Even {
+    start: f32,
+    end: f32,
+    bins_per_unit: f32,
+    last: u32,
+}
+
+impl Even {
+    /// Cuts `range` into `bins` bins. It is an error if they have no width, or no finite one.
+    pub fn new(range: Range<f32>, bins: u32) -> Result<Self> {
+        let bins_per_unit = bins as f32 / (range.end - range.start);
+        if !(bins_per_unit.is_finite() && bins_per_unit > 0.0) {
+            return Err(Error::Invalid(format!("cannot cut the range {range:?} into {bins} bins")));
+        }
+        Ok(Self { start: range.start, end: range.end, bins_per_unit, last: bins - 1 })
+    }
+}
+
+impl Binning<f32> for Even {
+    #[inline]
+    fn bin(&self, element: f32) -> Option<u32> {
+        // Rounding can carry a value just below the end into the bin after the last.
+        let bin = (((element - self.start) * self.bins_per_unit) as u32).min(self.last);
+        (self.start..self.end).contains(&element).then_some(bin)
+    }
+}
+
+// SAFETY: it has no bytes.
+unsafe impl Zeroable for ByValue {}
+// SAFETY: it has no bytes.
+unsafe impl Pod for ByValue {}
+// SAFETY: it is four numbers of four bytes each.
+unsafe impl Zeroable for Even {}
+// SAFETY: it is four numbers of four bytes each, so there is no padding.
+unsafe impl Pod for Even {}
+
+/// The counters in workgroup memory.
+const COUNTERS: usize = 4096;
+
+/// The grid for [`count`], and the tiles for each workgroup. Each has to clear and add up its
+/// counters, so there are only enough to keep a large device evenly busy.
+pub(crate) fn plan<T>(len: usize) -> (Grid, u32) {
+    let tiles = len.div_ceil(tile_len::<T>());
+    let each = tiles.div_ceil(4096).max(1);
+    (Grid::workgroups(tiles.div_ceil(each)), each as u32)
+}
+
+/// Adds the workgroup's `tiles` tiles to the first `bins` of `counts`. Each element has `each` bins,
+/// which `bin` gives one at a time.
+#[inline]
+pub(crate) fn count<B: Backend, T: Pod>(
+    lane: Lane<B>,
+    input: &[T],
+    tiles: u32,
+    (counts, bins): (SliceMut<B, u32>, u32),
+    each: u32,
+    bin: impl Fn(T, u32) -> Option<u32>,
+) {
+    struct Counters;
+    let bin = |element, which| bin(element, which).filter(|&bin| bin < bins);
+    if bins as usize > COUNTERS {
+        return for_each_bin(lane, input, tiles, each, bin, |bin| {
+            counts.atomic(bin as usize).fetch_add(1, Ordering::Relaxed);
+        });
+    }
+    let counters = lane.workgroup().memory::<Counters, u32>(COUNTERS);
+    for step in 0..COUNTERS / LANES {
+        counters.write(step * LANES + lane.local_index(), 0);
+    }
+    tile::share::<B>();
+    // A bin has as many copies as fit, side by side, so that few lanes meet in one bank.
+    let copies = 1 << (COUNTERS as u32 / bins.max(128)).max(1).ilog2();
+    let own = lane.local_index() as u32;
+    let counter = |bin: u32, copy: u32| (bin * copies + (copy & (copies - 1))) as usize % COUNTERS;
+    for_each_bin(lane, input, tiles, each, bin, |bin| {
+        counters.atomic(counter(bin, own)).scope(Scope::Workgroup).fetch_add(1, Ordering::Relaxed);
+    });
+    tile::share::<B>();
+    for bin in (own..bins).step_by(LANES) {
+        let total: u32 = (0..copies).map(|copy| counters.read(counter(bin, own + copy))).sum();
+        if total > 0 {
+            counts.atomic(bin as usize).fetch_add(total, Ordering::Relaxed);
+        }
+    }
+}
+
+#[inline]
+fn for_each_bin<B: Backend, T: Pod>(
+    lane: Lane<B>,
+    input: &[T],
+    tiles: u32,
+    each: u32,
+    bin: impl Fn(T, u32) -> Option<u32>,
+    add: impl Fn(u32),
+) {
+    for step in 0..tiles as usize {
+        let tile = lane.workgroup_index() * tiles as usize + step;
+        let start = subgroup_start(lane, tile * tile_len::<T>(), tile_len::<T>());
+        with_shape!(T, |RUN, ROWS| {
+            tile::read::<B, T, (), RUN, ROWS>(lane, input, start, |run| {
+                for element in &run {
+                    for which in 0..each {
+                        if let Some(bin) = element.and_then(|element| bin(element, which)) {
+                            add(bin);
+                        }
+                    }
+                }
+            });
+        });
+    }
+}
+
+#[kernel(workgroup_size = LANES)]
+fn count_bins<B: Backend, T: Pod, R: Binning<T>>(
+    lane: Lane<B>,
+    input: &[T],
+    counts: SliceMut<B, u32>,
+    tiles: u32,
+    rule: R,
+) {
+    count(lane, input, tiles, (counts, counts.len() as u32), 1, |element, _| rule.bin(element));
+}
+
+impl<L: Launcher> Algorithms<L> {
+    /// Sets each element of `counts` to the number of elements of `input` in that bin.
+    pub fn histogram<'a, T: Pod, R: Binning<T>>(
+        &mut self,
+        input: impl Into<BufferSlice<'a, T>>,
+        counts: impl Into<BufferSliceMut<'a, u32>>,
+        binning: R,
+    ) -> Result<()> {
+        let (input, mut counts) = (input.into(), counts.into());
+        check_len(self.device.context(), "the input of `histogram`", input.len(), MAX_LEN)?;
+        check_len(self.device.context(), "the counts of `histogram`", counts.len(), MAX_LEN)?;
+        counts.fill(0)?;
+        let (grid, tiles) = plan::<T>(input.len());
+        count_bins::<T, R>::launch(&self.device, grid, input, counts, tiles, binning)
+    }
+}
+
+/// Only an input of millions of elements gets there through the public methods.
+#[test]
+fn a_workgroup_takes_several_tiles() -> Result<()> {
+    let device = khal::Device::cpu()?;
+    let data: Vec<u16> = (0..30_000).map(|index| index / 10_000).collect();
+    let (input, mut counts, grid) = (device.upload(&data)?, device.zeros(3)?, Grid::workgroups(2));
+    count_bins::<u16, ByValue>::launch(&device, grid, &input, &mut counts, 3, ByValue)?;
+    assert_eq!(counts.to_vec()?, [10_000; 3]);
+    assert_eq!(plan::<u16>(8192 * 4096 + 1), (Grid::workgroups(2049), 2));
+    Ok(())
+}

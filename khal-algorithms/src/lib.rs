@@ -1,0 +1,63 @@
+//! Parallel algorithms, from one source for every backend and subgroup width.
+//!
+//! ```
+//! use khal_algorithms::{Algorithms, Sum};
+//!
+//! let device = khal::Device::cpu()?;
+//! let mut algorithms = Algorithms::new(&device);
+//! let mut keys = device.upload(&[3u32, 1, 2])?;
+//! let mut sums = device.zeros(3)?;
+//! algorithms.sort(&mut keys)?;
+//! algorithms.scan(&keys, &mut sums, Sum)?;
+//! assert_eq!(sums.to_vec()?, [1, 3, 6]);
+//! # Ok::<(), khal::Error>(())
+//! ```
+//!
+//! The kernels are compiled with the program that calls them, by its build script.
+
+mod chain;
+mod compact;
+mod fold;
+mod histogram;
+mod limits;
+mod matmul;
+mod operator;
+mod reduce;
+mod scan;
+mod scratch;
+mod sort;
+#[cfg(test)]
+mod stall_tests;
+mod tile;
+mod transpose;
+
+use khal_runtime::Launcher;
+
+pub use compact::Predicate;
+pub use histogram::{Binning, ByValue, Even};
+pub use limits::{MAX_ELEMENT_BYTES, MAX_LEN, MAX_SORT_LEN};
+pub use operator::{Max, Min, Operator, Sum};
+pub use sort::Key;
+
+use scratch::Scratch;
+
+/// The algorithms on one device, with the scratch memory that they share.
+///
+/// Keep it between calls: the scratch memory grows to the largest need and is then reused.
+/// A method that returns no value only queues its work.
+pub struct Algorithms<L> {
+    device: L,
+    scratch: Scratch,
+}
+
+impl<L: Launcher> Algorithms<L> {
+    /// The algorithms on `device`, which is a device or a reference to one.
+    pub fn new(device: L) -> Self {
+        Self { device, scratch: Scratch::default() }
+    }
+
+    /// The size of the scratch memory that this holds on the device.
+    pub fn scratch_bytes(&self) -> usize {
+        self.scratch.bytes()
+    }
+}

@@ -1,0 +1,155 @@
+//! The product of `f32` matrices.
+//!
+//! A workgroup makes a square of the result, and each lane keeps 16 by 8 sums of it in registers.
+//! Slabs of the factors pass through two stages of workgroup memory: lanes multiply from one while
+//! their loads for the other are in flight.
+
+use std::array;
+
+use khal_runtime::{BufferSlice, BufferSliceMut, Grid, Launcher, Result};
+use khal_std::prelude::*;
+
+use crate::Algorithms;
+use crate::limits::check_shape;
+use crate::tile::share;
+
+type Four = Packed<f32, 4>;
+
+const LANES: usize = 128;
+/// The side of a workgroup's square.
+const SIDE: usize = 128;
+/// The products that a slab adds to each sum.
+const DEPTH: usize = 8;
+/// The fours of a slab that each lane loads.
+const LOADS: usize = SIDE * DEPTH / 4 / LANES;
+/// The fours in a row of a staged slab. The left one is stored transposed, and its spare four keeps
+/// those writes in different banks.
+const LEFT_STRIDE: usize = SIDE / 4 + 1;
+const RIGHT_STRIDE: usize = SIDE / 4;
+
+/// The four elements from `[row, column]` of a matrix with `columns` columns, with zeros for those
+/// outside it. If `PACKED`, every row is made of aligned fours.
+#[inline]
+fn read<const PACKED: bool>(matrix: &[f32], columns: usize, [row, column]: [usize; 2]) -> Four {
+    if PACKED {
+        let four = Four::from_slice(matrix).1.get(row * (columns / 4) + column / 4);
+        return four.filter(|_| column < columns).copied().unwrap_or(Packed([0.0; 4]));
+    }
+    Packed(array::from_fn(|at| {
+        let element = matrix.get(row * columns + column + at);
+        element.filter(|_| column + at < columns).copied().unwrap_or(0.0)
+    }))
+}
+
+/// Writes those of `four` that lie within the row.
+#[inline]
+fn write<B: Backend, const PACKED: bool>(
+    matrix: SliceMut<B, f32>,
+    columns: usize,
+    [row, column]: [usize; 2],
+    four: [f32; 4],
+) {
+    if !PACKED {
+        for (at, &element) in four.iter().enumerate() {
+            if column + at < columns {
+                matrix.write(row * columns + column + at, element);
+            }
+        }
+    } else if column < columns {
+        matrix.cast().write(row * (columns / 4) + column / 4, Packed(four));
+    }
+}
+
+#[kernel(workgroup_size = LANES, fast_math)]
+fn multiply<B: Backend, const PACKED: bool>(
+    lane: Lane<B>,
+    left: &[f32],
+    right: &[f32],
+    product: SliceMut<B, f32>,
+    shape: [usize; 3],
+    left_stages: WorkgroupArray<B, Four, { 2 * DEPTH * LEFT_STRIDE }>,
+    right_stages: WorkgroupArray<B, Four, { 2 * DEPTH * RIGHT_STRIDE }>,
+) {
+    let ([rows, inner, columns], own) = (shape, lane.local_index());
+    let (index, across) = (lane.workgroup_id()[0] as u32, columns.div_ceil(SIDE) as u32);
+    let (top, first) = ((index / across) as usize * SIDE, (index % across) as usize * SIDE);
+
+    // Where in a slab this lane's loads are.
+    let in_left = |load: usize| [(load * LANES + own) / (DEPTH / 4), own % (DEPTH / 4) * 4];
+    let in_right = |load: usize| [(load * LANES + own) / (SIDE / 4), own % (SIDE / 4) * 4];
+    let fetch = |slab: usize| -> [[Four; 2]; LOADS] {
+        array::from_fn(|load| {
+            let ([row, k], [l, column]) = (in_left(load), in_right(load));
+            [
+                read::<PACKED>(left, inner, [top + row, slab * DEPTH + k]),
+                read::<PACKED>(right, columns, [slab * DEPTH + l, first + column]),
+            ]
+        })
+    };
+    let stage = |slab: usize, fetched: [[Four; 2]; LOADS]| {
+        let base = slab % 2 * DEPTH;
+        for (load, &[from_left, from_right]) in fetched.iter().enumerate() {
+            let ([row, k], [l, column]) = (in_left(load), in_right(load));
+            for (at, &element) in from_left.0.iter().enumerate() {
+                left_stages.cast().write((base + k + at) * LEFT_STRIDE * 4 + row, element);
+            }
+            right_stages.write((base + l) * RIGHT_STRIDE + column / 4, from_right);
+        }
+        share::<B>();
+    };
+
+    // Of four neighbouring lanes, two read each four of either slab, which halves the time of a read.
+    let (y, x) = (own % 2 + own / 32 * 2, own / 2 % 16);
+    let mut sums = [[[0.0f32; 4]; 2]; 16];
+    stage(0, fetch(0));
+    for slab in 0..inner.div_ceil(DEPTH) {
+        let next = fetch(slab + 1);
+        for k in 0..DEPTH {
+            let line = slab % 2 * DEPTH + k;
+            let a: [Four; 4] = array::from_fn(|i| left_stages.read(line * LEFT_STRIDE + i * 8 + y));
+            let b: [Four; 2] =
+                array::from_fn(|j| right_stages.read(line * RIGHT_STRIDE + j * 16 + x));
+            for (i, sums) in sums.iter_mut().enumerate() {
+                for j in 0..8 {
+                    sums[j / 4][j % 4] += a[i / 4].0[i % 4] * b[j / 4].0[j % 4];
+                }
+            }
+        }
+        stage(slab + 1, next);
+    }
+
+    for (i, sums) in sums.iter().enumerate() {
+        let row = top + (i / 4 * 8 + y) * 4 + i % 4;
+        if row < rows {
+            write::<B, PACKED>(product, columns, [row, first + x * 4], sums[0]);
+            write::<B, PACKED>(product, columns, [row, first + (16 + x) * 4], sums[1]);
+        }
+    }
+}
+
+impl<L: Launcher> Algorithms<L> {
+    /// Sets `product` to `left` times `right`, whose shapes are `[rows, inner]` and
+    /// `[inner, columns]`. All are stored row by row.
+    ///
+    /// It works in full `f32` precision, and a GPU fuses its multiplications and additions. It is
+    /// fastest when `inner` and `columns` are multiples of four and the buffers aligned to 16 bytes.
+    pub fn matmul<'a>(
+        &mut self,
+        left: impl Into<BufferSlice<'a, f32>>,
+        right: impl Into<BufferSlice<'a, f32>>,
+        product: impl Into<BufferSliceMut<'a, f32>>,
+        shape @ [rows, inner, columns]: [usize; 3],
+    ) -> Result<()> {
+        let (left, right, product) = (left.into(), right.into(), product.into());
+        check_shape("the left factor of `matmul`", left.len(), [rows, inner])?;
+        check_shape("the right factor of `matmul`", right.len(), [inner, columns])?;
+        check_shape("the product of `matmul`", product.len(), [rows, columns])?;
+        let grid = Grid::workgroups(rows.div_ceil(SIDE) * columns.div_ceil(SIDE));
+        let addresses = left.address() | right.address() | product.address();
+        if addresses.is_multiple_of(16) && (inner | columns).is_multiple_of(4) {
+            multiply::<true>::launch(&self.device, grid, left, right, product, shape)
+        } else {
+            multiply::<false>::launch(&self.device, grid, left, right, product, shape)
+        }
+    }
+}

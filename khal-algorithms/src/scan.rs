@@ -1,0 +1,73 @@
+//! Prefix sums, which read and write each element once.
+
+use khal_runtime::{BufferSlice, BufferSliceMut, Grid, Launcher, Result};
+use khal_std::prelude::*;
+
+use crate::chain::{self, Chain};
+use crate::limits::check_equal;
+use crate::tile::{self, LANES, tile_len, with_shape};
+use crate::{Algorithms, Operator, fold};
+
+#[kernel(workgroup_size = LANES)]
+fn scan_tiles<B: Backend, T: Pod, O: Operator<T>>(
+    lane: Lane<B>,
+    input: &[T],
+    output: SliceMut<B, T>,
+    states: SliceMut<B, u32>,
+    exclusive: u32,
+) {
+    let chain = Chain::join(lane, input, states);
+    let weigh = |element: Option<T>| element.unwrap_or_else(O::identity);
+    with_shape!(T, |RUN, ROWS| {
+        let mut runs: [[T; RUN]; ROWS] =
+            tile::read(lane, input, chain.start(), |run| run.map(weigh));
+        let prefixes = chain.prefixes::<T, O, RUN, ROWS>(runs.map(fold::run::<T, O, RUN>), weigh);
+        for row in 0..ROWS {
+            let mut before = prefixes[row];
+            for element in &mut runs[row] {
+                let through = O::combine(before, *element);
+                *element = if exclusive != 0 { before } else { through };
+                before = through;
+            }
+        }
+        tile::write(lane, output, chain.start(), runs);
+    });
+}
+
+impl<L: Launcher> Algorithms<L> {
+    /// Sets each element of `output` to those of `input` up to and including its own, combined.
+    ///
+    /// The grouping depends on timing, so the rounding of floats can differ from run to run.
+    pub fn scan<'a, T: Pod, O: Operator<T>>(
+        &mut self,
+        input: impl Into<BufferSlice<'a, T>>,
+        output: impl Into<BufferSliceMut<'a, T>>,
+        _operator: O,
+    ) -> Result<()> {
+        self.queue_scan::<T, O>(input.into(), output.into(), false)
+    }
+
+    /// As [`scan`](Self::scan), but without the element's own: the first is the identity.
+    pub fn exclusive_scan<'a, T: Pod, O: Operator<T>>(
+        &mut self,
+        input: impl Into<BufferSlice<'a, T>>,
+        output: impl Into<BufferSliceMut<'a, T>>,
+        _operator: O,
+    ) -> Result<()> {
+        self.queue_scan::<T, O>(input.into(), output.into(), true)
+    }
+
+    fn queue_scan<T: Pod, O: Operator<T>>(
+        &mut self,
+        input: BufferSlice<T>,
+        output: BufferSliceMut<T>,
+        exclusive: bool,
+    ) -> Result<()> {
+        check_equal("the output of a scan", output.len(), input.len())?;
+        let tiles = input.len().div_ceil(tile_len::<T>());
+        let mut states = self.scratch.words(self.device.context(), chain::words::<T>(tiles))?;
+        states.fill(0)?;
+        let grid = Grid::workgroups(tiles);
+        scan_tiles::<T, O>::launch(&self.device, grid, input, output, states, exclusive.into())
+    }
+}

@@ -1,0 +1,120 @@
+//! A stable radix sort with 8-bit digits, after Adinets and Merrill's Onesweep: one launch counts
+//! the digits at every place, and then one for each place reads and writes the keys once.
+
+mod key;
+mod look_back;
+mod pass;
+mod rank;
+
+use std::mem;
+
+use khal_runtime::{BufferSlice, BufferSliceMut, Grid, Launcher, Result};
+use khal_std::prelude::*;
+
+#[cfg(test)]
+pub(crate) use key::Digits;
+pub use key::Key;
+
+use crate::limits::{MAX_SORT_LEN, check_element, check_equal, check_len};
+use crate::tile::LANES;
+use crate::{Algorithms, histogram};
+
+/// The values of a digit. A workgroup has a lane for each.
+const RADIX: usize = LANES;
+
+/// The words of keys that a lane holds: as many as 32 KiB of workgroup memory has room for.
+const WORDS_PER_LANE: usize = 22;
+
+/// Up to this many tiles, each counts all the keys for itself. That saves launches, and counters
+/// that would be large beside the keys.
+const FEW_TILES: usize = 4;
+
+pub(crate) const fn tile_len<K>() -> usize {
+    LANES * WORDS_PER_LANE * 4 / size_of::<K>()
+}
+
+#[kernel(workgroup_size = LANES)]
+fn count_digits<B: Backend, K: Key>(
+    lane: Lane<B>,
+    keys: &[K],
+    counts: SliceMut<B, u32>,
+    tiles: u32,
+) {
+    let (places, radix) = (size_of::<K>() as u32, RADIX as u32);
+    let bin = |key: K, place| Some(place * radix + key.digit(place));
+    histogram::count(lane, keys, tiles, (counts, places * radix), places, bin);
+}
+
+impl<L: Launcher> Algorithms<L> {
+    /// Sorts `keys`, least first. The scratch memory is at most 1.2 times their size.
+    pub fn sort<'a, K: Key>(&mut self, keys: impl Into<BufferSliceMut<'a, K>>) -> Result<()> {
+        let mut keys = keys.into();
+        let (mut none, keys) = keys.split_at_mut(0)?;
+        self.queue_sort::<K, false>(keys, none.cast_mut()?)
+    }
+
+    /// Sorts `keys`, and moves each of `values` with its key. Equal keys keep their order. The
+    /// scratch memory is at most 1.2 times the size of both.
+    ///
+    /// A value is made of 32-bit words: one that is aligned to less does not compile.
+    pub fn sort_pairs<'a, K: Key, V: Pod>(
+        &mut self,
+        keys: impl Into<BufferSliceMut<'a, K>>,
+        values: impl Into<BufferSliceMut<'a, V>>,
+    ) -> Result<()> {
+        const { check_element::<V>() };
+        const { assert!(align_of::<V>() >= 4, "a value is aligned to four bytes or more") };
+        let (keys, mut values) = (keys.into(), values.into());
+        check_equal("the values of `sort_pairs`", values.len(), keys.len())?;
+        self.queue_sort::<K, true>(keys, values.cast_mut()?)
+    }
+
+    fn queue_sort<K: Key, const PAIRS: bool>(
+        &mut self,
+        mut keys: BufferSliceMut<K>,
+        mut values: BufferSliceMut<u32>,
+    ) -> Result<()> {
+        let (device, len, places) = (&self.device, keys.len(), size_of::<K>());
+        check_len(device.context(), "the keys of a sort", len, MAX_SORT_LEN)?;
+        if len <= 1 {
+            return Ok(());
+        }
+        let tiles = len.div_ceil(tile_len::<K>());
+        let (count_words, state_words) =
+            if tiles > FEW_TILES { (places * RADIX, tiles * RADIX + 1) } else { (0, 0) };
+        let (key_words, value_words) = (len * size_of::<K>() / 4, values.len());
+        let all_words = count_words + key_words + value_words + state_words;
+        let mut scratch = self.scratch.words(device.context(), all_words)?;
+        let (mut counts, mut rest) = scratch.split_at_mut(count_words)?;
+        let (mut spare_keys, mut rest) = rest.split_at_mut(key_words)?;
+        let (mut spare_values, mut states) = rest.split_at_mut(value_words)?;
+        if tiles > FEW_TILES {
+            let (grid, each) = histogram::plan::<K>(len);
+            counts.fill(0)?;
+            count_digits::<K>::launch(device, grid, &keys, &mut counts, each)?;
+        }
+        // The number of places is even, so the last pass writes to the caller's buffers.
+        let mut from = (keys.slice_mut(..)?, values.slice_mut(..)?);
+        let mut to = (spare_keys.cast_mut::<K>()?, spare_values.slice_mut(..)?);
+        for place in 0..places {
+            let per_place = count_words / places;
+            let totals: BufferSlice<u32> =
+                counts.slice(place * per_place..(place + 1) * per_place)?;
+            states.fill(0)?;
+            pass::sort_place::<K, PAIRS>::launch(
+                device,
+                Grid::workgroups(tiles),
+                &from.0,
+                &mut to.0,
+                &from.1,
+                &mut to.1,
+                totals,
+                &mut states,
+                place as u32,
+                (value_words / len) as u32,
+            )?;
+            mem::swap(&mut from, &mut to);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,237 @@
+//! One pass of the sort. Each workgroup orders its tile by one digit in workgroup memory, so that
+//! neighbouring lanes then write to neighbouring addresses.
+
+use std::array;
+
+use khal_std::prelude::*;
+
+use super::look_back::Column;
+use super::rank::{TEAM, TEAMS, take_position, team_counters};
+use super::{Key, RADIX, WORDS_PER_LANE, tile_len};
+use crate::tile::{LANES, share, subgroup_start};
+use crate::{Operator, chain, fold};
+
+/// `totals` counts each digit in all the keys. It and `states` are empty if there are few tiles.
+#[kernel(workgroup_size = LANES)]
+pub fn sort_place<B: Backend, K: Key, const PAIRS: bool>(
+    lane: Lane<B>,
+    keys: &[K],
+    sorted_keys: SliceMut<B, K>,
+    values: &[u32],
+    sorted_values: SliceMut<B, u32>,
+    totals: &[u32],
+    states: SliceMut<B, u32>,
+    place: u32,
+    value_words: u32,
+    staging: WorkgroupArray<B, u64, { LANES * WORDS_PER_LANE / 2 }>,
+    counters: WorkgroupArray<B, u32, { TEAMS * RADIX }>,
+    offsets: WorkgroupArray<B, u32, RADIX>,
+) {
+    for team in 0..TEAMS {
+        counters.write(team * RADIX + lane.local_index(), 0);
+    }
+    offsets.write(lane.local_index(), 0);
+    let tile = if states.is_empty() {
+        share::<B>();
+        lane.workgroup_index()
+    } else {
+        chain::take_tile(lane, states)
+    };
+    let start = tile * tile_len::<K>();
+    let len = (keys.len() - start).min(tile_len::<K>()) as u32;
+    let column = Column { states, tile: tile as u32, digit: lane.local_index() as u32 };
+    let (counters, offsets) = (*counters, *offsets);
+    let pass = Pass { lane, keys, place, start, len, totals, column, counters, offsets };
+    macro_rules! with_keys_per_lane {
+        ($count:expr) => {{
+            let positions = pass.stage::<{ $count }>(staging.cast());
+            let targets = pass.write_keys::<{ $count }>(staging.cast(), sorted_keys);
+            if PAIRS {
+                let values =
+                    Values { from: values, to: sorted_values, words: value_words as usize };
+                pass.move_values(values, staging.cast(), positions, targets);
+            }
+        }};
+    }
+    if const { size_of::<K>() == 4 } {
+        with_keys_per_lane!(WORDS_PER_LANE);
+    } else {
+        with_keys_per_lane!(WORDS_PER_LANE / 2);
+    }
+}
+
+/// A workgroup's part in a pass.
+#[derive(Clone, Copy)]
+struct Pass<'a, B, K> {
+    lane: Lane<'a, B>,
+    keys: &'a [K],
+    place: u32,
+    /// Where the tile starts in `keys`, and how many it has.
+    start: usize,
+    len: u32,
+    totals: &'a [u32],
+    column: Column<'a, B>,
+    /// For each team and digit: first its count, then its next position in the tile.
+    counters: SliceMut<'a, B, u32>,
+    /// For each digit, what turns a position in the tile into one in the output.
+    offsets: SliceMut<'a, B, u32>,
+}
+
+struct Values<'a, B> {
+    from: &'a [u32],
+    to: SliceMut<'a, B, u32>,
+    words: usize,
+}
+
+/// Adds counts in the tile and in all the keys at once.
+struct AddBoth;
+
+impl Operator<[u32; 2]> for AddBoth {
+    fn identity() -> [u32; 2] {
+        [0; 2]
+    }
+
+    fn combine(earlier: [u32; 2], later: [u32; 2]) -> [u32; 2] {
+        [earlier[0] + later[0], earlier[1] + later[1]]
+    }
+}
+
+impl<B: Backend, K: Key> Pass<'_, B, K> {
+    /// Where in the tile this lane's key of `row` comes from.
+    #[inline]
+    fn source(self, row: usize) -> usize {
+        let subgroup = self.lane.subgroup();
+        subgroup_start(self.lane, 0, tile_len::<K>()) + row * subgroup.width() + subgroup.lane()
+    }
+
+    /// This lane's keys. The last tile is filled up with keys that stay at its end.
+    #[inline]
+    fn read_keys<const ROWS: usize>(self) -> [K; ROWS] {
+        let rest = &self.keys[self.start..];
+        match rest.get(..tile_len::<K>()) {
+            Some(tile) => array::from_fn(|row| tile[self.source(row)]),
+            None => array::from_fn(|row| rest.get(self.source(row)).copied().unwrap_or(K::LAST)),
+        }
+    }
+
+    /// Orders the tile in `staging`, sets the offsets, and returns where this lane's keys went.
+    #[inline]
+    fn stage<const ROWS: usize>(self, staging: SliceMut<B, K>) -> [u32; ROWS] {
+        let (lane, digit, has_few_tiles) =
+            (self.lane, self.lane.local_index(), self.totals.is_empty());
+        let (keys, counters) = (self.read_keys::<ROWS>(), team_counters(lane, self.counters));
+        // Counting before ranking lets later tiles have the counts by the time that they look.
+        for key in &keys {
+            increase(counters, key.digit(self.place), 1);
+        }
+        if has_few_tiles {
+            self.count_all_keys();
+        }
+        share::<B>();
+
+        let counts: [u32; TEAMS] = array::from_fn(|team| self.counters.read(team * RADIX + digit));
+        let (count, counted) = (counts.iter().sum(), self.offsets.read(digit));
+        let total = if has_few_tiles {
+            counted & 0xffff
+        } else {
+            self.column.publish(count);
+            self.totals[digit]
+        };
+        let through = fold::scan_subgroup::<B, _, AddBoth>(lane, [count, total]);
+        let (before, _) = fold::across_subgroups::<B, _, AddBoth>(lane, fold::last(lane, through));
+        let (in_tile, in_output) = (before[0] + through[0] - count, before[1] + through[1] - total);
+        let mut position = in_tile;
+        for (team, count) in counts.iter().enumerate() {
+            self.counters.write(team * RADIX + digit, position);
+            position += count;
+        }
+
+        let mut positions = [0; ROWS];
+        let turns = (TEAM >> lane.subgroup().width().trailing_zeros()).max(1);
+        for turn in 0..turns {
+            share::<B>();
+            if lane.subgroup().index() & (turns - 1) == turn {
+                for row in 0..ROWS {
+                    positions[row] = take_position(lane, counters, keys[row].digit(self.place));
+                    staging.write(positions[row] as usize, keys[row]);
+                }
+            }
+        }
+
+        let earlier = match has_few_tiles {
+            true => counted >> 16,
+            false => self.column.look_back(self.keys, self.place, count),
+        };
+        self.offsets.write(digit, (in_output + earlier).wrapping_sub(in_tile));
+        share::<B>();
+        positions
+    }
+
+    /// Counts each digit in the low half of its offset, and for earlier tiles in the high half too.
+    #[inline]
+    fn count_all_keys(self) {
+        for index in (self.lane.local_index()..self.keys.len()).step_by(LANES) {
+            let amount = if index < self.start { 1 << 16 | 1 } else { 1 };
+            increase(self.offsets, self.keys[index].digit(self.place), amount);
+        }
+    }
+
+    /// Calls `visit` with each row and the position in the ordered tile that this lane writes out.
+    #[inline]
+    fn for_each_position<const ROWS: usize>(self, mut visit: impl FnMut(usize, u32)) {
+        for row in 0..ROWS {
+            let position = (row * LANES + self.lane.local_index()) as u32;
+            if position < self.len {
+                visit(row, position);
+            }
+        }
+    }
+
+    /// Writes the ordered tile out, and returns where this lane wrote.
+    #[inline]
+    fn write_keys<const ROWS: usize>(
+        self,
+        staging: SliceMut<B, K>,
+        output: SliceMut<B, K>,
+    ) -> [u32; ROWS] {
+        let position = |row: usize| row * LANES + self.lane.local_index();
+        let keys: [K; ROWS] = array::from_fn(|row| staging.read(position(row)));
+        let targets: [u32; ROWS] = array::from_fn(|row| {
+            let offset = self.offsets.read(keys[row].digit(self.place) as usize);
+            offset.wrapping_add(position(row) as u32)
+        });
+        self.for_each_position::<ROWS>(|row, _| output.write(targets[row] as usize, keys[row]));
+        targets
+    }
+
+    /// Sends the values the way that their keys went, a word of each at a time.
+    #[inline]
+    fn move_values<const ROWS: usize>(
+        self,
+        values: Values<B>,
+        staging: SliceMut<B, u32>,
+        positions: [u32; ROWS],
+        targets: [u32; ROWS],
+    ) {
+        for word in 0..values.words {
+            let own: [u32; ROWS] = array::from_fn(|row| {
+                let index = (self.start + self.source(row)) * values.words + word;
+                values.from.get(index).copied().unwrap_or(0)
+            });
+            share::<B>();
+            for row in 0..ROWS {
+                staging.write(positions[row] as usize, own[row]);
+            }
+            share::<B>();
+            self.for_each_position::<ROWS>(|row, position| {
+                let index = targets[row] as usize * values.words + word;
+                values.to.write(index, staging.read(position as usize));
+            });
+        }
+    }
+}
+
+#[inline]
+fn increase<B: Backend>(counters: SliceMut<B, u32>, digit: u32, amount: u32) {
+    counters.atomic(digit as usize).scope(Scope::Workgroup).fetch_add(amount, Ordering::Relaxed);
+}

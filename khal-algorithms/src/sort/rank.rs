@@ -1,0 +1,53 @@
+//! Gives each key of a tile its position among those of the tile, by one digit.
+
+use khal_std::prelude::*;
+
+use super::RADIX;
+use crate::tile::{LANES, share_in_subgroup};
+
+/// The lanes that share a row of counters, one for each digit. Narrower subgroups take turns at
+/// theirs, since a row for each would not fit in workgroup memory.
+pub const TEAM: usize = 32;
+pub const TEAMS: usize = LANES / TEAM;
+
+/// The counters of this lane's team. A subgroup of several teams uses the first's.
+#[inline]
+pub fn team_counters<'a, B: Backend>(
+    lane: Lane<B>,
+    counters: SliceMut<'a, B, u32>,
+) -> SliceMut<'a, B, u32> {
+    let team = (lane.local_index() - lane.subgroup().lane()) / TEAM % TEAMS;
+    counters.slice(team * RADIX..).slice(..RADIX)
+}
+
+/// Takes the next position from the counter of `digit`. Lanes with one digit go in their order.
+#[inline]
+pub fn take_position<B: Backend>(lane: Lane<B>, counters: SliceMut<B, u32>, digit: u32) -> u32 {
+    let (below, is_last) = among_equals(lane, digit);
+    let position = counters.read(digit as usize) + below;
+    share_in_subgroup::<B>();
+    if is_last {
+        counters.write(digit as usize, position + 1);
+    }
+    share_in_subgroup::<B>();
+    position
+}
+
+/// How many lower lanes of the subgroup have the same `digit`, and whether no higher one has.
+#[inline]
+fn among_equals<B: Backend>(lane: Lane<B>, digit: u32) -> (u32, bool) {
+    let subgroup = lane.subgroup();
+    macro_rules! with_masks_of {
+        ($mask:ty) => {{
+            let mut equals = <$mask>::MAX >> (<$mask>::BITS - subgroup.width() as u32);
+            for bit in 0..8 {
+                let is_set = digit & 1 << bit != 0;
+                let set = subgroup.ballot(is_set) as $mask;
+                equals &= if is_set { set } else { !set };
+            }
+            let lower = !(<$mask>::MAX << subgroup.lane());
+            ((equals & lower).count_ones(), equals & !lower << 1 == 0)
+        }};
+    }
+    if subgroup.width() <= 32 { with_masks_of!(u32) } else { with_masks_of!(u128) }
+}
