@@ -5,12 +5,18 @@ use std::process::{Command, Output};
 use khal::Device;
 
 fn bench(arguments: &[&str]) -> Output {
-    Command::new(env!("CARGO_BIN_EXE_khal-bench")).args(arguments).output().expect("it starts")
+    // A bundle says where it has put the program.
+    let program = std::env::var_os("CARGO_BIN_EXE_khal_bench");
+    Command::new(program.unwrap_or(env!("CARGO_BIN_EXE_khal-bench").into()))
+        .args(arguments)
+        .output()
+        .expect("it starts")
 }
 
 fn rows_are_right(device: &Device) -> khal::Result<()> {
     let backend = device.info().backend;
-    let json = format!("{}/{backend}.json", env!("CARGO_TARGET_TMPDIR"));
+    let json =
+        format!("{}/khal-{backend}-{}.json", std::env::temp_dir().display(), std::process::id());
     let filter = format!("/{backend}/");
     let output = bench(&["--quick", "--patience", "600", "--json", &json, &filter]);
     let table = String::from_utf8_lossy(&output.stdout);
@@ -21,7 +27,9 @@ fn rows_are_right(device: &Device) -> khal::Result<()> {
         table.lines().filter(ran).partition(|line| line.contains("/none "));
     assert!(checked.len() == 13, "{table}");
     let entries: Vec<serde_json::Value> =
-        serde_json::from_slice(&std::fs::read(json).expect("it is written")).expect("it is a list");
+        serde_json::from_slice(&std::fs::read(&json).expect("it is written"))
+            .expect("it is a list");
+    std::fs::remove_file(json).expect("it can be removed");
     assert_eq!(entries.len(), timed.len(), "{table}");
     for (entry, line) in entries.iter().zip(timed) {
         let name = ["bench", "device", "peer"].map(|key| entry[key].as_str().unwrap_or("?"));

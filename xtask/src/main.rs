@@ -1,5 +1,6 @@
 //! The workspace's own commands. docs/tools.md describes them.
 
+mod bench;
 mod bundle;
 mod cargo;
 mod difftest;
@@ -15,6 +16,8 @@ use workspace::Workspace;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Time khal against CUDA C++, GLSL, CUB and cuBLAS
+    Bench(bench::Options),
     /// Pack tests, examples and benchmarks to run on a machine with no Rust
     Bundle(bundle::Options),
     /// Run functions as kernels on each device, and compare them with plain calls
@@ -24,6 +27,7 @@ enum Task {
 fn main() -> ExitCode {
     let task = Task::parse();
     let result = Workspace::load().and_then(|workspace| match task {
+        Task::Bench(options) => bench::run(&workspace, &options),
         Task::Bundle(options) => bundle::run(&workspace, &options),
         Task::Difftest(options) => difftest::run(&workspace, &options),
     });

@@ -2,7 +2,8 @@
 # Runs the programs of this bundle. It goes on after a failure, and ends with a summary.
 usage='usage: run.sh [tests|photo|examples|difftest|sanitize|bench ...]
 With no step: tests photo examples difftest, as far as the bundle holds them.
-KHAL_DEVICE picks one device, and KHAL_REQUIRE=cuda,vulkan makes a missing one a failure.'
+KHAL_DEVICE picks one device, and KHAL_REQUIRE=cuda,vulkan makes a missing one a failure.
+KHAL_BENCH holds arguments for the benchmark, such as --json FILE.'
 
 for step do
     case $step in
@@ -24,9 +25,10 @@ fi || { echo "run.sh: cannot unpack $archive, which takes xz or python3" >&2; ex
 
 # Tests find the programs that they run as they do under cargo.
 for program in "$work"/bin/* "$work"/examples/* "$work"/benches/*; do
-    case ${program##*/} in
+    name=$(printf %s "${program##*/}" | tr - _)
+    case $name in
         *[!A-Za-z0-9_]*) ;;
-        *) export "CARGO_BIN_EXE_${program##*/}=$program" ;;
+        *) export "CARGO_BIN_EXE_$name=$program" ;;
     esac
 done
 photo=$work/examples/photo
@@ -64,7 +66,17 @@ each() {
 
 step_tests() { each tests --quiet; }
 step_difftest() { each difftest; }
-step_bench() { each benches; }
+
+step_bench() {
+    for program in "$work"/benches/*; do
+        case ${program##*/} in
+            '*') ;;
+            # The variable is split into words on purpose.
+            khal-bench) attempt benches/khal-bench "$program" $KHAL_BENCH ;;
+            *) attempt "benches/${program##*/}" "$program" ;;
+        esac
+    done
+}
 
 step_photo() {
     [ -f "$photo" ] || return

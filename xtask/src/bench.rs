@@ -1,0 +1,26 @@
+//! Builds the benchmark with optimisation, and runs it.
+
+use std::ffi::OsString;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result};
+
+use crate::cargo;
+use crate::workspace::Workspace;
+
+#[derive(clap::Args)]
+#[command(disable_help_flag = true)]
+pub struct Options {
+    /// The benchmark's own, which its `--help` lists
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<OsString>,
+}
+
+pub fn run(workspace: &Workspace, options: &Options) -> Result<ExitCode> {
+    let mut build = cargo::command(&workspace.root);
+    let programs = cargo::build(build.args(["build", "--release", "--package=benches"]))?;
+    let program = programs.last().context("cargo built no benchmark")?;
+    let status = Command::new(&program.executable).args(&options.arguments).status();
+    let passed = status.context("cannot run the benchmark")?.success();
+    Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
