@@ -1,10 +1,15 @@
-//! Compiles the GLSL twins, if glslang is installed.
+//! Compiles the kernels, and their GLSL twins if glslang is installed.
 
 use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
 fn main() {
+    compile_glsl();
+    khal_build::kernels();
+}
+
+fn compile_glsl() {
     println!("cargo::rerun-if-changed=glsl");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let mut table = String::new();

@@ -45,6 +45,7 @@ impl<'a> Kernel<'a> {
         shader.entry = entry::name(&shader);
         shader.file = format!("{}.{}", shader.entry, target.extension());
         let fast_math = description.fast_math;
+        shader.fast_math = fast_math;
         let mut kernel = Self { module, shader, maths, fast_math, stage: Cell::new(0) };
         kernel.module.set_machine(&Machine::gpu()?);
         entry::build(&kernel, &description.body)?;

@@ -8,7 +8,7 @@ use crate::inputs::{assert_same, random, ranges};
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct Below(u64);
+pub struct Below(pub u64);
 
 impl Predicate<u32> for Below {
     fn keep(&self, element: u32) -> bool {

@@ -3,6 +3,7 @@
 mod counting;
 mod inputs;
 mod matrices;
+mod races;
 mod refusals;
 mod scans;
 mod sorts;
@@ -42,7 +43,9 @@ fn main() {
         sorts::pairs_are_stable,
         sorts::wide_keys_with_wide_values,
     );
+    let checked = khal_test::tests![races::scans, races::counting, races::sorts, races::matrices];
     suite
+        .on(&["check"], checked)
         .on_each_device(khal_test::tests![
             scans::long_inputs,
             scans::least_and_greatest_ignore_nan,

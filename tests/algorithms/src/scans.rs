@@ -9,7 +9,7 @@ use khal_algorithms::{Algorithms, Max, Min, Operator, Sum};
 use crate::inputs::{assert_same, long, random, ranges};
 
 /// Checks the reduction and both scans of `data[start..]`, and that they write nothing else.
-fn check<T, O>(device: &impl Launcher, data: &[T], start: usize, operator: O) -> Result<()>
+pub fn check<T, O>(device: &impl Launcher, data: &[T], start: usize, operator: O) -> Result<()>
 where
     T: Pod + PartialEq + Debug,
     O: Operator<T> + Copy,

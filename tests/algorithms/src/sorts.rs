@@ -10,7 +10,7 @@ use khal_algorithms::{Algorithms, Key};
 use crate::inputs::{assert_same, long, random};
 
 /// The 32-bit keys in a tile. From five tiles on, they look back at each other.
-const TILE: usize = 5632;
+pub const TILE: usize = 5632;
 
 /// Sorts all but the first and the last of `data`.
 fn check<K: Key>(
@@ -27,7 +27,7 @@ fn check<K: Key>(
     Ok(())
 }
 
-fn check_pairs<K, V>(device: &impl Launcher, keys: &[K]) -> Result<()>
+pub fn check_pairs<K, V>(device: &impl Launcher, keys: &[K]) -> Result<()>
 where
     K: Key + Ord + Debug,
     V: Pod + PartialEq + Debug,
