@@ -6,7 +6,7 @@ use khal::Device;
 
 fn bench(arguments: &[&str]) -> Output {
     // A bundle says where it has put the program.
-    let program = std::env::var_os("CARGO_BIN_EXE_khal_bench");
+    let program = std::env::var_os("CARGO_BIN_EXE_khal-bench");
     Command::new(program.unwrap_or(env!("CARGO_BIN_EXE_khal-bench").into()))
         .args(arguments)
         .output()

@@ -1,6 +1,7 @@
 //! The workspace's own commands. docs/tools.md describes them.
 
 mod bench;
+mod build_shaders;
 mod bundle;
 mod cargo;
 mod difftest;
@@ -18,6 +19,8 @@ use workspace::Workspace;
 enum Task {
     /// Time khal against CUDA C++, GLSL, CUB and cuBLAS
     Bench(bench::Options),
+    /// Write every kernel's PTX and SPIR-V, and a manifest of their parameters
+    BuildShaders(build_shaders::Options),
     /// Pack tests, examples and benchmarks to run on a machine with no Rust
     Bundle(bundle::Options),
     /// Run functions as kernels on each device, and compare them with plain calls
@@ -28,6 +31,7 @@ fn main() -> ExitCode {
     let task = Task::parse();
     let result = Workspace::load().and_then(|workspace| match task {
         Task::Bench(options) => bench::run(&workspace, &options),
+        Task::BuildShaders(options) => build_shaders::run(&workspace, &options),
         Task::Bundle(options) => bundle::run(&workspace, &options),
         Task::Difftest(options) => difftest::run(&workspace, &options),
     });

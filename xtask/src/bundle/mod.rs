@@ -1,5 +1,6 @@
 //! `cargo xtask bundle`: one archive of programs, and the script that runs them.
 
+mod loader;
 mod programs;
 mod stage;
 
@@ -7,10 +8,10 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
 use crate::workspace::Package;
-use crate::{Workspace, difftest};
+use crate::{Workspace, build_shaders, difftest};
 use stage::Stage;
 
 const SCRIPT: &str = include_str!("run.sh");
@@ -34,7 +35,7 @@ pub struct Options {
     #[arg(long, default_value_t = 0, requires = "random")]
     seed: u64,
 
-    /// Take only this package, and no shaders (repeatable)
+    /// Take only this package (repeatable). The shaders then come only with cust-loader
     #[arg(long, value_name = "PACKAGE")]
     only: Vec<String>,
 }
@@ -54,6 +55,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<ExitCode> {
     }
     programs::add_tests(workspace, &packages, options.only.is_empty(), &stage)?;
     programs::add_examples_and_benchmarks(workspace, &packages, &stage)?;
+    add_shaders(workspace, &options.only, &stage)?;
 
     let archive = stage.pack()?;
     let bytes = fs::metadata(&archive)?.len() + SCRIPT.len() as u64;
@@ -70,16 +72,30 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// The packages that `only` names, or all that can run without the toolchain.
 fn select<'a>(workspace: &'a Workspace, only: &[String]) -> Result<Vec<&'a Package>> {
-    let portable = |package: &&Package| package.metadata["khal"]["bundle"] != false;
-    let mut packages: Vec<_> = workspace.packages.iter().filter(portable).collect();
-    let names: Vec<_> = packages.iter().map(|package| package.name.as_str()).collect();
-    for name in only {
-        let known = names.contains(&name.as_str());
-        ensure!(known, "`{name}` is not among the packages of a bundle: {}", names.join(", "));
+    let members: Vec<_> = only.iter().filter(|name| *name != loader::NAME).cloned().collect();
+    if members.is_empty() && !only.is_empty() {
+        return Ok(Vec::new());
     }
-    packages.retain(|package| only.is_empty() || only.contains(&package.name));
-    Ok(packages)
+    let portable = |package: &&Package| package.metadata["khal"]["bundle"] != false;
+    Package::pick(workspace.packages.iter().filter(portable), &members)
+}
+
+fn add_shaders(workspace: &Workspace, only: &[String], stage: &Stage) -> Result<()> {
+    let folder = stage.folder.join("shaders");
+    if only.iter().any(|name| name == loader::NAME) {
+        build_shaders::write(workspace, &["photo".to_owned()], &folder)?;
+        loader::add(workspace, stage)?;
+    } else if only.is_empty() {
+        build_shaders::write(workspace, &[], &folder)?;
+        if !loader::may_link() {
+            eprintln!("note: cust-loader is left out, since CUDA_LIBRARY_PATH is not set");
+        } else if let Err(error) = loader::add(workspace, stage) {
+            eprintln!("note: {error}");
+        }
+    }
+    Ok(())
 }
 
 fn megabytes(bytes: u64) -> String {

@@ -15,6 +15,9 @@ pub fn add_tests(
     whole_workspace: bool,
     stage: &Stage,
 ) -> Result<()> {
+    if packages.is_empty() {
+        return Ok(());
+    }
     let mut command = cargo::command(&workspace.root);
     command.args(["test", "--no-run"]);
     // Leaving out any package would change the features of the rest, and build them all again.

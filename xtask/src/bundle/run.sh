@@ -23,14 +23,6 @@ else
     python3 -m tarfile -e "$archive" "$work"
 fi || { echo "run.sh: cannot unpack $archive, which takes xz or python3" >&2; exit 1; }
 
-# Tests find the programs that they run as they do under cargo.
-for program in "$work"/bin/* "$work"/examples/* "$work"/benches/*; do
-    name=$(printf %s "${program##*/}" | tr - _)
-    case $name in
-        *[!A-Za-z0-9_]*) ;;
-        *) export "CARGO_BIN_EXE_$name=$program" ;;
-    esac
-done
 photo=$work/examples/photo
 passed=0
 failed=0
@@ -45,12 +37,20 @@ record() {
     printf '%-6s  %s%s\n' "$verdict" "$2" "${3:+: $3}" >>"$work/summary"
 }
 
+# Runs a command with the variables by which tests find programs under cargo.
+as_under_cargo() {
+    for path in "$work"/bin/* "$work"/examples/* "$work"/benches/*; do
+        if [ -f "$path" ]; then set -- "CARGO_BIN_EXE_${path##*/}=$path" "$@"; fi
+    done
+    env "$@"
+}
+
 # attempt LABEL COMMAND...
 attempt() {
     label=$1
     shift
     printf '\n== %s\n' "$label"
-    { "$@" 2>&1 </dev/null; echo $? >"$work/status"; } | tee "$work/log"
+    { as_under_cargo "$@" 2>&1 </dev/null; echo $? >"$work/status"; } | tee "$work/log"
     totals='[0-9]+ passed[;,] [0-9]+ failed(; [0-9]+ ignored)?'
     record "$(cat "$work/status")" "$label" "$(grep -Eo "$totals" "$work/log" | tail -n 1)"
 }
@@ -100,9 +100,11 @@ step_examples() {
     done
 }
 
-# sanitized TOOL COMMAND... Tests ask the driver for too much on purpose, so its refusals are no error.
+# sanitized LABEL TOOL COMMAND... Tests ask the driver for too much on purpose, so its refusals are no error.
 sanitized() {
-    KHAL_DEVICE=cuda KHAL_REQUIRE=cuda compute-sanitizer --error-exitcode 1 \
+    label="$2 $1"
+    shift
+    attempt "$label" KHAL_DEVICE=cuda KHAL_REQUIRE=cuda compute-sanitizer --error-exitcode 1 \
         --target-processes all --report-api-errors no --tool "$@"
 }
 
@@ -113,12 +115,12 @@ step_sanitize() {
     fi
     for program in "$work"/tests/*; do
         if "$program" --list 2>/dev/null | grep -q '^cuda::'; then
-            attempt "memcheck tests/${program##*/}" sanitized memcheck "$program" --quiet cuda::
+            sanitized "tests/${program##*/}" memcheck "$program" --quiet cuda::
         fi
     done
     [ -f "$photo" ] || return
     for tool in memcheck racecheck synccheck initcheck; do
-        attempt "$tool photo" sanitized "$tool" "$photo" --size 1001x667 -o "$work/small.png"
+        sanitized photo "$tool" "$photo" --size 1001x667 -o "$work/small.png"
     done
 }
 

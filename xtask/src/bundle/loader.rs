@@ -1,0 +1,22 @@
+//! `examples/cust-loader`, which is outside the workspace and needs a libcuda to link against.
+
+use anyhow::{Context, Result};
+
+use super::stage::Stage;
+use crate::{Workspace, cargo};
+
+pub const NAME: &str = "cust-loader";
+
+pub fn add(workspace: &Workspace, stage: &Stage) -> Result<()> {
+    let mut command = cargo::command(&workspace.root.join("examples").join(NAME));
+    command.args(["build", "--release", "--target-dir"]).arg(&workspace.target_directory);
+    let advice = "cannot build cust-loader; docs/shaders.md tells how to set CUDA_LIBRARY_PATH";
+    let program = cargo::build(&mut command).context(advice)?.pop().context(advice)?;
+    stage.add("examples", NAME, &program.executable)
+}
+
+/// Whether any of the places where cust looks for libcuda is there.
+pub fn may_link() -> bool {
+    let installed = ["/opt/cuda", "/usr/local/cuda"].map(std::path::Path::new);
+    std::env::var_os("CUDA_LIBRARY_PATH").is_some() || installed.iter().any(|path| path.is_dir())
+}
