@@ -123,7 +123,8 @@ impl Cell {
         list.pop_if(|last| last.lane == access.lane);
         if list.len() == list.capacity() && list.len() >= 16 {
             // Whatever races with an access that this one follows and stands for, races with this.
-            let stands_for = access.mode.harmless_within(access.mode);
+            let stands_for =
+                if access.mode.is_atomic() { access.mode.scope } else { Level::Device };
             list.retain(|earlier| !(visit.follows(earlier) && visit.shares(stands_for, earlier)));
             list.reserve(list.len());
         }

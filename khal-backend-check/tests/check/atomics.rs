@@ -190,3 +190,23 @@ fn atomics_race_with_what_they_are_not_atomic_towards() {
     only(run(2, Device, 1), Problem::DataRace, "one access is atomic and the other is not");
     only(run(2, Device, 2), Problem::DataRace, "atomics of 4 and 8 bytes");
 }
+
+/// Lane 0 loads `data[0]`, and so do most lanes of the next workgroup, which are ordered after it.
+/// The last lane is not, and stores.
+#[kernel(workgroup_size = 64)]
+fn loads_in_two_workgroups<B: Backend>(lane: Lane<B>, data: SliceMut<B, u32>) {
+    let (cell, flag) = (data.atomic(0).scope(Workgroup), data.atomic(1));
+    match lane.global_index() {
+        0 => flag.store(cell.load(Relaxed), Release),
+        64..127 => _ = (flag.load(Acquire), cell.load(Relaxed)),
+        127 => cell.store(1, Relaxed),
+        _ => {}
+    }
+}
+
+#[test]
+fn a_later_atomic_does_not_stand_for_one_of_another_scope() {
+    let found =
+        report(|device, data| loads_in_two_workgroups::launch(device, Grid::workgroups(2), data));
+    assert_eq!(only(found, Problem::DataRace, "`data[0]`").events[0].workgroup, [0; 3]);
+}
