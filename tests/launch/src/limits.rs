@@ -81,9 +81,10 @@ pub fn of_an_allocation(device: &Device) -> Result<()> {
     let over = device.info().limits.allocation as usize + 1;
     let errors = [
         refused(device.zeros::<u8>(over), &["cannot allocate"]),
-        refused(device.zeros::<u8>(1 << 55), &[&(1u64 << 55).to_string()]),
+        refused(device.zeros::<[u64; 32]>(1 << 47), &[&(1u64 << 55).to_string()]),
         refused(device.zeros::<u64>(usize::MAX), &["147573952589676412920 bytes"]),
     ];
     assert!(errors.iter().all(|error| matches!(error, Error::OutOfMemory { .. })));
+    refused(device.zeros::<()>(1 << 48), &["length of a buffer"]);
     still_works(device)
 }
