@@ -7,6 +7,7 @@
 use khal_std::prelude::*;
 
 use crate::tile::{self, LANES, tile_len};
+use crate::unroll::unroll;
 use crate::{Operator, fold};
 
 /// How often a workgroup finds an earlier tile late before it stops waiting for any.
@@ -79,12 +80,12 @@ impl<'a, B: Backend, T: Pod> Chain<'a, B, T> {
         struct BeforeTile;
         let (lane, subgroup) = (self.lane, self.lane.subgroup());
         let mut stretch = O::identity();
-        for run in &mut runs {
-            let through = fold::scan_subgroup::<B, S, O>(lane, *run);
+        unroll::<ROWS>(|row| {
+            let through = fold::scan_subgroup::<B, S, O>(lane, runs[row]);
             let before = subgroup.shuffle_up(through, 1);
-            *run = if subgroup.lane() == 0 { stretch } else { O::combine(stretch, before) };
+            runs[row] = if subgroup.lane() == 0 { stretch } else { O::combine(stretch, before) };
             stretch = O::combine(stretch, fold::last(lane, through));
-        }
+        });
         let (before_stretch, total) = fold::across_subgroups::<B, S, O>(lane, stretch);
         let before_tile = lane.workgroup().memory::<BeforeTile, S>(1);
         if subgroup.index() == 0 {

@@ -6,6 +6,7 @@ use khal_std::prelude::*;
 use crate::chain::{self, Chain};
 use crate::limits::{MAX_LEN, check_equal, check_len};
 use crate::tile::{self, LANES, tile_len, with_shape};
+use crate::unroll::unroll;
 use crate::{Algorithms, Sum, fold};
 
 /// A test of elements. The value goes to the device, so it can hold a threshold or the like.
@@ -27,18 +28,21 @@ fn compact_tiles<B: Backend, T: Pod, P: Predicate<T>>(
     let kept = |element: Option<T>| element.filter(|&element| predicate.keep(element));
     let one_if_some = |element: Option<T>| u32::from(element.is_some());
     with_shape!(T, |RUN, ROWS| {
-        let runs: [[_; RUN]; ROWS] = tile::read(lane, input, chain.start(), |run| run.map(kept));
+        let mut runs = [[None; RUN]; ROWS];
+        tile::read::<B, T, RUN, ROWS>(lane, input, chain.start(), |row, run| {
+            runs[row] = run.map(kept)
+        });
         let counts = runs.map(|run| fold::run::<u32, Sum, RUN>(run.map(one_if_some)));
         let places = chain.prefixes::<u32, Sum, RUN, ROWS>(counts, |any| one_if_some(kept(any)));
-        for row in 0..ROWS {
+        unroll::<ROWS>(|row| {
             let mut place = places[row];
-            for &element in &runs[row] {
-                if let Some(element) = element {
+            unroll::<RUN>(|at| {
+                if let Some(element) = runs[row][at] {
                     output.write(place as usize, element);
                     place += 1;
                 }
-            }
-        }
+            });
+        });
         if chain.is_last() && lane.local_index() == LANES - 1 {
             count.write(0, places[ROWS - 1] + counts[ROWS - 1]);
         }

@@ -4,6 +4,7 @@ use khal_std::prelude::*;
 
 use crate::Operator;
 use crate::tile::{self, LANES};
+use crate::unroll::unroll;
 
 /// `values` combined. There is at least one.
 #[inline]
@@ -45,13 +46,18 @@ pub fn range<B: Backend, T: Pod, S: Pod, O: Operator<S>, const RUN: usize, const
 ) -> S {
     let (mut total, stretch_len) = (O::identity(), lane.subgroup().width() * RUN * ROWS);
     for stretch in 0..stretches {
-        let totals: [S; ROWS] =
-            tile::read(lane, input, start + stretch * stretch_len, |elements| {
-                run::<S, O, RUN>(elements.map(&weigh))
-            });
-        for &own in &totals {
-            total = O::combine(total, last(lane, scan_subgroup::<B, S, O>(lane, own)));
-        }
+        let mut runs = [O::identity(); ROWS];
+        tile::read::<B, T, RUN, ROWS>(
+            lane,
+            input,
+            start + stretch * stretch_len,
+            |row, elements| {
+                runs[row] = run::<S, O, RUN>(elements.map(&weigh));
+            },
+        );
+        unroll::<ROWS>(|row| {
+            total = O::combine(total, last(lane, scan_subgroup::<B, S, O>(lane, runs[row])));
+        });
     }
     total
 }

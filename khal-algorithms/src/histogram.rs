@@ -8,6 +8,7 @@ use khal_std::prelude::*;
 use crate::Algorithms;
 use crate::limits::{MAX_LEN, check_len};
 use crate::tile::{self, LANES, subgroup_start, tile_len, with_shape};
+use crate::unroll::unroll;
 
 /// A rule that puts elements in bins. The value goes to the device, so it can hold a range or the
 /// like.
@@ -77,8 +78,8 @@ pub(crate) fn plan<T>(len: usize) -> (Grid, u32) {
     (Grid::workgroups(tiles.div_ceil(each)), each as u32)
 }
 
-/// Adds the workgroup's `tiles` tiles to the first `bins` of `counts`. Each element has `each` bins,
-/// which `bin` gives one at a time.
+/// Adds the workgroup's `tiles` tiles to the first `bins` of `counts`, which are at most
+/// [`COUNTERS`]. Each element has `each` bins, which `bin` gives one at a time.
 #[inline]
 pub(crate) fn count<B: Backend, T: Pod>(
     lane: Lane<B>,
@@ -89,55 +90,58 @@ pub(crate) fn count<B: Backend, T: Pod>(
     bin: impl Fn(T, u32) -> Option<u32>,
 ) {
     struct Counters;
-    let bin = |element, which| bin(element, which).filter(|&bin| bin < bins);
-    if bins as usize > COUNTERS {
-        return for_each_bin(lane, input, tiles, each, bin, |bin| {
-            counts.atomic(bin as usize).fetch_add(1, Ordering::Relaxed);
-        });
-    }
-    let counters = lane.workgroup().memory::<Counters, u32>(COUNTERS);
-    for step in 0..COUNTERS / LANES {
-        counters.write(step * LANES + lane.local_index(), 0);
+    // An element with no bin goes to a counter that is never read, which costs less than a branch.
+    const UNREAD: usize = 32;
+    let counters = lane.workgroup().memory::<Counters, u32>(COUNTERS + UNREAD);
+    let (own, limit) = (lane.local_index() as u32, COUNTERS as u32);
+    let unread = limit + own % UNREAD as u32;
+    for step in 0..(COUNTERS + UNREAD).div_ceil(LANES) {
+        if step * LANES + lane.local_index() < counters.len() {
+            counters.write(step * LANES + lane.local_index(), 0);
+        }
     }
     tile::share::<B>();
     // A bin has as many copies as fit, side by side, so that few lanes meet in one bank.
-    let copies = 1 << (COUNTERS as u32 / bins.max(128)).max(1).ilog2();
-    let own = lane.local_index() as u32;
-    let counter = |bin: u32, copy: u32| (bin * copies + (copy & (copies - 1))) as usize % COUNTERS;
-    for_each_bin(lane, input, tiles, each, bin, |bin| {
-        counters.atomic(counter(bin, own)).scope(Scope::Workgroup).fetch_add(1, Ordering::Relaxed);
+    let copies = 1 << (limit / bins.clamp(128, limit)).ilog2();
+    let counter =
+        |bin: u32, copy: u32| (bin.min(limit) * copies + (copy & (copies - 1))).min(unread);
+    for_each(lane, input, tiles, |element| {
+        for which in 0..each {
+            let counter =
+                counters.atomic(counter(bin(element, which).unwrap_or(limit), own) as usize);
+            counter.scope(Scope::Workgroup).fetch_add(1, Ordering::Relaxed);
+        }
     });
     tile::share::<B>();
     for bin in (own..bins).step_by(LANES) {
-        let total: u32 = (0..copies).map(|copy| counters.read(counter(bin, own + copy))).sum();
+        let total: u32 =
+            (0..copies).map(|copy| counters.read(counter(bin, own + copy) as usize)).sum();
         if total > 0 {
             counts.atomic(bin as usize).fetch_add(total, Ordering::Relaxed);
         }
     }
 }
 
+/// Calls `visit` with this lane's share of the workgroup's `tiles` tiles.
 #[inline]
-fn for_each_bin<B: Backend, T: Pod>(
-    lane: Lane<B>,
-    input: &[T],
-    tiles: u32,
-    each: u32,
-    bin: impl Fn(T, u32) -> Option<u32>,
-    add: impl Fn(u32),
-) {
+fn for_each<B: Backend, T: Pod>(lane: Lane<B>, input: &[T], tiles: u32, visit: impl Fn(T)) {
     for step in 0..tiles as usize {
         let tile = lane.workgroup_index() * tiles as usize + step;
         let start = subgroup_start(lane, tile * tile_len::<T>(), tile_len::<T>());
         with_shape!(T, |RUN, ROWS| {
-            tile::read::<B, T, (), RUN, ROWS>(lane, input, start, |run| {
-                for element in &run {
-                    for which in 0..each {
-                        if let Some(bin) = element.and_then(|element| bin(element, which)) {
-                            add(bin);
-                        }
-                    }
+            let stretch = tile::stretch::<B, T, RUN, ROWS>(lane, input, start);
+            if let Some(packs) = tile::read_packed::<B, T, RUN, ROWS>(lane, stretch) {
+                unroll::<ROWS>(|row| {
+                    let run: [T; RUN] = bytemuck::cast(packs[row]);
+                    unroll::<RUN>(|at| visit(run[at]));
+                });
+            } else {
+                let mut index = lane.subgroup().lane();
+                while let Some(&element) = stretch.get(index) {
+                    visit(element);
+                    index += lane.subgroup().width();
                 }
-            });
+            }
         });
     }
 }
@@ -150,7 +154,15 @@ fn count_bins<B: Backend, T: Pod, R: Binning<T>>(
     tiles: u32,
     rule: R,
 ) {
-    count(lane, input, tiles, (counts, counts.len() as u32), 1, |element, _| rule.bin(element));
+    if counts.len() <= COUNTERS {
+        let bins = counts.len() as u32;
+        return count(lane, input, tiles, (counts, bins), 1, |element, _| rule.bin(element));
+    }
+    for index in (lane.global_index()..input.len()).step_by(lane.global_len()) {
+        if let Some(bin) = rule.bin(input[index]).filter(|&bin| (bin as usize) < counts.len()) {
+            counts.atomic(bin as usize).fetch_add(1, Ordering::Relaxed);
+        }
+    }
 }
 
 impl<L: Launcher> Algorithms<L> {

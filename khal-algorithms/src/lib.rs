@@ -30,6 +30,7 @@ mod sort;
 mod stall_tests;
 mod tile;
 mod transpose;
+mod unroll;
 
 use khal_runtime::Launcher;
 

@@ -3,7 +3,8 @@
 use khal_runtime::{Context, Error, Result};
 
 /// The most elements that [`compact`](crate::Algorithms::compact) and
-/// [`histogram`](crate::Algorithms::histogram) take, since they count in 32 bits.
+/// [`histogram`](crate::Algorithms::histogram) take, since they count in 32 bits. It is also the
+/// longest row for [`matmul`](crate::Algorithms::matmul).
 pub const MAX_LEN: usize = u32::MAX as usize;
 
 /// The most keys that a sort takes.

@@ -10,8 +10,9 @@ use khal_runtime::{BufferSlice, BufferSliceMut, Grid, Launcher, Result};
 use khal_std::prelude::*;
 
 use crate::Algorithms;
-use crate::limits::check_shape;
+use crate::limits::{MAX_LEN, check_len, check_shape};
 use crate::tile::share;
+use crate::unroll::unroll;
 
 type Four = Packed<f32, 4>;
 
@@ -27,50 +28,74 @@ const LOADS: usize = SIDE * DEPTH / 4 / LANES;
 const LEFT_STRIDE: usize = SIDE / 4 + 1;
 const RIGHT_STRIDE: usize = SIDE / 4;
 
-/// The four elements from `[row, column]` of a matrix with `columns` columns, with zeros for those
-/// outside it. If `PACKED`, every row is made of aligned fours.
-#[inline]
-fn read<const PACKED: bool>(matrix: &[f32], columns: usize, [row, column]: [usize; 2]) -> Four {
-    if PACKED {
-        let four = Four::from_slice(matrix).1.get(row * (columns / 4) + column / 4);
-        return four.filter(|_| column < columns).copied().unwrap_or(Packed([0.0; 4]));
-    }
-    Packed(array::from_fn(|at| {
-        let element = matrix.get(row * columns + column + at);
-        element.filter(|_| column + at < columns).copied().unwrap_or(0.0)
-    }))
+/// What a matrix is read and written as: floats, or fours if every row is made of aligned ones.
+trait Element: Pod {
+    /// The four floats from `[row, column]` of a matrix with `columns` columns, with zeros for those
+    /// outside it.
+    fn read(matrix: &[Self], columns: usize, at: [usize; 2]) -> Four;
+
+    /// Writes those of `four` that lie within the matrix.
+    fn write<B: Backend>(matrix: SliceMut<B, Self>, columns: usize, at: [usize; 2], four: Four);
 }
 
-/// Writes those of `four` that lie within the row.
-#[inline]
-fn write<B: Backend, const PACKED: bool>(
-    matrix: SliceMut<B, f32>,
-    columns: usize,
-    [row, column]: [usize; 2],
-    four: [f32; 4],
-) {
-    if !PACKED {
-        for (at, &element) in four.iter().enumerate() {
-            if column + at < columns {
-                matrix.write(row * columns + column + at, element);
-            }
+impl Element for Four {
+    #[inline]
+    fn read(matrix: &[Self], columns: usize, [row, column]: [usize; 2]) -> Four {
+        let index = row * (columns / 4) + column / 4;
+        if (column < columns) & (index < matrix.len()) { matrix[index] } else { Packed([0.0; 4]) }
+    }
+
+    #[inline]
+    fn write<B: Backend>(
+        matrix: SliceMut<B, Self>,
+        columns: usize,
+        [row, column]: [usize; 2],
+        four: Four,
+    ) {
+        let index = row * (columns / 4) + column / 4;
+        if (column < columns) & (index < matrix.len()) {
+            matrix.write(index, four);
         }
-    } else if column < columns {
-        matrix.cast().write(row * (columns / 4) + column / 4, Packed(four));
+    }
+}
+
+impl Element for f32 {
+    #[inline]
+    fn read(matrix: &[Self], columns: usize, [row, column]: [usize; 2]) -> Four {
+        Packed(array::from_fn(|at| {
+            let index = row * columns + column + at;
+            if (column + at < columns) & (index < matrix.len()) { matrix[index] } else { 0.0 }
+        }))
+    }
+
+    #[inline]
+    fn write<B: Backend>(
+        matrix: SliceMut<B, Self>,
+        columns: usize,
+        [row, column]: [usize; 2],
+        four: Four,
+    ) {
+        unroll::<4>(|at| {
+            let index = row * columns + column + at;
+            if (column + at < columns) & (index < matrix.len()) {
+                matrix.write(index, four.0[at]);
+            }
+        });
     }
 }
 
 #[kernel(workgroup_size = LANES, fast_math)]
-fn multiply<B: Backend, const PACKED: bool>(
+fn multiply<B: Backend, E: Element>(
     lane: Lane<B>,
-    left: &[f32],
-    right: &[f32],
-    product: SliceMut<B, f32>,
-    shape: [usize; 3],
+    left: &[E],
+    right: &[E],
+    product: SliceMut<B, E>,
+    inner: u32,
+    columns: u32,
     left_stages: WorkgroupArray<B, Four, { 2 * DEPTH * LEFT_STRIDE }>,
     right_stages: WorkgroupArray<B, Four, { 2 * DEPTH * RIGHT_STRIDE }>,
 ) {
-    let ([rows, inner, columns], own) = (shape, lane.local_index());
+    let (inner, columns, own) = (inner as usize, columns as usize, lane.local_index());
     let (index, across) = (lane.workgroup_id()[0] as u32, columns.div_ceil(SIDE) as u32);
     let (top, first) = ((index / across) as usize * SIDE, (index % across) as usize * SIDE);
 
@@ -81,8 +106,8 @@ fn multiply<B: Backend, const PACKED: bool>(
         array::from_fn(|load| {
             let ([row, k], [l, column]) = (in_left(load), in_right(load));
             [
-                read::<PACKED>(left, inner, [top + row, slab * DEPTH + k]),
-                read::<PACKED>(right, columns, [slab * DEPTH + l, first + column]),
+                E::read(left, inner, [top + row, slab * DEPTH + k]),
+                E::read(right, columns, [slab * DEPTH + l, first + column]),
             ]
         })
     };
@@ -104,7 +129,7 @@ fn multiply<B: Backend, const PACKED: bool>(
     stage(0, fetch(0));
     for slab in 0..inner.div_ceil(DEPTH) {
         let next = fetch(slab + 1);
-        for k in 0..DEPTH {
+        unroll::<DEPTH>(|k| {
             let line = slab % 2 * DEPTH + k;
             let a: [Four; 4] = array::from_fn(|i| left_stages.read(line * LEFT_STRIDE + i * 8 + y));
             let b: [Four; 2] =
@@ -114,17 +139,15 @@ fn multiply<B: Backend, const PACKED: bool>(
                     sums[j / 4][j % 4] += a[i / 4].0[i % 4] * b[j / 4].0[j % 4];
                 }
             }
-        }
+        });
         stage(slab + 1, next);
     }
 
-    for (i, sums) in sums.iter().enumerate() {
+    unroll::<16>(|i| {
         let row = top + (i / 4 * 8 + y) * 4 + i % 4;
-        if row < rows {
-            write::<B, PACKED>(product, columns, [row, first + x * 4], sums[0]);
-            write::<B, PACKED>(product, columns, [row, first + (16 + x) * 4], sums[1]);
-        }
-    }
+        E::write(product, columns, [row, first + x * 4], Packed(sums[i][0]));
+        E::write(product, columns, [row, first + (16 + x) * 4], Packed(sums[i][1]));
+    });
 }
 
 impl<L: Launcher> Algorithms<L> {
@@ -138,18 +161,21 @@ impl<L: Launcher> Algorithms<L> {
         left: impl Into<BufferSlice<'a, f32>>,
         right: impl Into<BufferSlice<'a, f32>>,
         product: impl Into<BufferSliceMut<'a, f32>>,
-        shape @ [rows, inner, columns]: [usize; 3],
+        [rows, inner, columns]: [usize; 3],
     ) -> Result<()> {
-        let (left, right, product) = (left.into(), right.into(), product.into());
+        let (left, right, mut product) = (left.into(), right.into(), product.into());
         check_shape("the left factor of `matmul`", left.len(), [rows, inner])?;
         check_shape("the right factor of `matmul`", right.len(), [inner, columns])?;
         check_shape("the product of `matmul`", product.len(), [rows, columns])?;
+        check_len(self.device.context(), "a row of `matmul`", inner.max(columns), MAX_LEN)?;
         let grid = Grid::workgroups(rows.div_ceil(SIDE) * columns.div_ceil(SIDE));
         let addresses = left.address() | right.address() | product.address();
+        let (device, inner, columns) = (&self.device, inner as u32, columns as u32);
         if addresses.is_multiple_of(16) && (inner | columns).is_multiple_of(4) {
-            multiply::<true>::launch(&self.device, grid, left, right, product, shape)
+            let (left, right, product) = (left.cast()?, right.cast()?, product.cast_mut()?);
+            multiply::<Four>::launch(device, grid, left, right, product, inner, columns)
         } else {
-            multiply::<false>::launch(&self.device, grid, left, right, product, shape)
+            multiply::<f32>::launch(device, grid, left, right, product, inner, columns)
         }
     }
 }

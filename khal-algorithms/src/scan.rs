@@ -1,12 +1,14 @@
 //! Prefix sums, which read and write each element once.
 
+use std::mem;
+
 use khal_runtime::{BufferSlice, BufferSliceMut, Grid, Launcher, Result};
 use khal_std::prelude::*;
 
 use crate::chain::{self, Chain};
 use crate::limits::check_equal;
 use crate::tile::{self, LANES, tile_len, with_shape};
-use crate::{Algorithms, Operator, fold};
+use crate::{Algorithms, Operator};
 
 #[kernel(workgroup_size = LANES)]
 fn scan_tiles<B: Backend, T: Pod, O: Operator<T>>(
@@ -19,18 +21,22 @@ fn scan_tiles<B: Backend, T: Pod, O: Operator<T>>(
     let chain = Chain::join(lane, input, states);
     let weigh = |element: Option<T>| element.unwrap_or_else(O::identity);
     with_shape!(T, |RUN, ROWS| {
-        let mut runs: [[T; RUN]; ROWS] =
-            tile::read(lane, input, chain.start(), |run| run.map(weigh));
-        let prefixes = chain.prefixes::<T, O, RUN, ROWS>(runs.map(fold::run::<T, O, RUN>), weigh);
-        for row in 0..ROWS {
-            let mut before = prefixes[row];
-            for element in &mut runs[row] {
-                let through = O::combine(before, *element);
-                *element = if exclusive != 0 { before } else { through };
-                before = through;
+        let mut runs = [[O::identity(); RUN]; ROWS];
+        tile::read::<B, T, RUN, ROWS>(lane, input, chain.start(), |row, run| {
+            runs[row] = run.map(weigh);
+            for at in 1..RUN {
+                runs[row][at] = O::combine(runs[row][at - 1], runs[row][at]);
             }
-        }
-        tile::write(lane, output, chain.start(), runs);
+        });
+        let prefixes = chain.prefixes::<T, O, RUN, ROWS>(runs.map(|run| run[RUN - 1]), weigh);
+        tile::write::<B, T, RUN, ROWS>(lane, output, chain.start(), |row| {
+            let mut before = prefixes[row];
+            runs[row].map(|within_run| {
+                let through = O::combine(prefixes[row], within_run);
+                let before = mem::replace(&mut before, through);
+                if exclusive != 0 { before } else { through }
+            })
+        });
     });
 }
 

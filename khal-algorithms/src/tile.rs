@@ -9,6 +9,7 @@ use std::array;
 use khal_std::prelude::*;
 
 use crate::limits::check_element;
+use crate::unroll::unroll;
 
 /// The lanes of a workgroup: whole subgroups at any width.
 pub const LANES: usize = 256;
@@ -64,53 +65,73 @@ fn run_index<B: Backend>(lane: Lane<B>, row: usize) -> usize {
     row * lane.subgroup().width() + lane.subgroup().lane()
 }
 
-/// `visit` of each of this lane's runs in the stretch at `start`. Past the input's end they hold
-/// `None`.
+/// The stretch of `input` at `start`, which is short or empty at its end.
 #[inline]
-pub fn read<B: Backend, T: Pod, U, const RUN: usize, const ROWS: usize>(
+pub fn stretch<'a, B: Backend, T, const RUN: usize, const ROWS: usize>(
+    lane: Lane<B>,
+    input: &'a [T],
+    start: usize,
+) -> &'a [T] {
+    let rest = &input[start.min(input.len())..];
+    &rest[..rest.len().min(lane.subgroup().width() * RUN * ROWS)]
+}
+
+/// This lane's runs of `stretch`, if it is whole and each run is one access.
+#[inline]
+pub fn read_packed<B: Backend, T: Pod, const RUN: usize, const ROWS: usize>(
+    lane: Lane<B>,
+    stretch: &[T],
+) -> Option<[Pack; ROWS]> {
+    if size_of::<[T; RUN]>() != size_of::<Pack>() {
+        return None;
+    }
+    let whole = stretch.get(..lane.subgroup().width() * RUN * ROWS)?;
+    let packs: &[Pack] = bytemuck::try_cast_slice(whole).ok()?;
+    Some(array::from_fn(|row| packs[run_index(lane, row)]))
+}
+
+/// Calls `visit` with each row and this lane's run of it, in the stretch at `start`. Past the input's
+/// end a run holds `None`.
+#[inline]
+pub fn read<B: Backend, T: Pod, const RUN: usize, const ROWS: usize>(
     lane: Lane<B>,
     input: &[T],
     start: usize,
-    visit: impl Fn([Option<T>; RUN]) -> U,
-) -> [U; ROWS] {
-    let rest = input.get(start..).unwrap_or_default();
-    if size_of::<[T; RUN]>() == size_of::<Pack>()
-        && let Some(stretch) = rest.get(..lane.subgroup().width() * RUN * ROWS)
-        && let Ok(packs) = bytemuck::try_cast_slice::<T, Pack>(stretch)
-    {
-        let packs: [Pack; ROWS] = array::from_fn(|row| packs[run_index(lane, row)]);
-        return array::from_fn(|row| visit(bytemuck::cast::<_, [T; RUN]>(packs[row]).map(Some)));
+    mut visit: impl FnMut(usize, [Option<T>; RUN]),
+) {
+    let stretch = stretch::<B, T, RUN, ROWS>(lane, input, start);
+    if let Some(packs) = read_packed::<B, T, RUN, ROWS>(lane, stretch) {
+        return unroll::<ROWS>(|row| {
+            visit(row, bytemuck::cast::<_, [T; RUN]>(packs[row]).map(Some))
+        });
     }
-    let element = |row, at| rest.get(run_index(lane, row) * RUN + at).copied();
-    array::from_fn(|row| visit(array::from_fn(|at| element(row, at))))
+    let element = |row, at| stretch.get(run_index(lane, row) * RUN + at).copied();
+    unroll::<ROWS>(|row| visit(row, array::from_fn(|at| element(row, at))));
 }
 
-/// Writes this lane's runs in the stretch at `start`, as far as the output goes.
+/// Writes `run` of each row in turn to the stretch at `start`, as far as the output goes.
 #[inline]
 pub fn write<B: Backend, T: Pod, const RUN: usize, const ROWS: usize>(
     lane: Lane<B>,
     output: SliceMut<B, T>,
     start: usize,
-    runs: [[T; RUN]; ROWS],
+    run: impl Fn(usize) -> [T; RUN],
 ) {
     let (rest, len) =
         (output.slice(start.min(output.len())..), lane.subgroup().width() * RUN * ROWS);
-    let packs = size_of::<[T; RUN]>() == size_of::<Pack>();
-    if packs && len <= rest.len() && rest.as_ptr().cast::<Pack>().is_aligned() {
+    let is_packed = size_of::<[T; RUN]>() == size_of::<Pack>();
+    if is_packed && len <= rest.len() && rest.as_ptr().cast::<Pack>().is_aligned() {
         let packs = rest.slice(..len).cast::<Pack>();
-        for (row, &run) in runs.iter().enumerate() {
-            packs.write(run_index(lane, row), bytemuck::cast(run));
-        }
-        return;
+        return unroll::<ROWS>(|row| packs.write(run_index(lane, row), bytemuck::cast(run(row))));
     }
-    for (row, run) in runs.iter().enumerate() {
-        for (at, &element) in run.iter().enumerate() {
-            let index = run_index(lane, row) * RUN + at;
-            if index < rest.len() {
-                rest.write(index, element);
+    unroll::<ROWS>(|row| {
+        let (run, first) = (run(row), run_index(lane, row) * RUN);
+        unroll::<RUN>(|at| {
+            if first + at < rest.len() {
+                rest.write(first + at, run[at]);
             }
-        }
-    }
+        });
+    });
 }
 
 /// The semantics of barriers that order workgroup memory alone, which cost less.

@@ -9,6 +9,7 @@ use super::look_back::Column;
 use super::rank::{TEAM, TEAMS, take_position, team_counters};
 use super::{Key, RADIX, WORDS_PER_LANE, tile_len};
 use crate::tile::{LANES, share, subgroup_start};
+use crate::unroll::unroll;
 use crate::{Operator, chain, fold};
 
 /// `totals` counts each digit in all the keys. It and `states` are empty if there are few tiles.
@@ -38,10 +39,9 @@ pub fn sort_place<B: Backend, K: Key, const PAIRS: bool>(
         chain::take_tile(lane, states)
     };
     let start = tile * tile_len::<K>();
-    let len = (keys.len() - start).min(tile_len::<K>()) as u32;
     let column = Column { states, tile: tile as u32, digit: lane.local_index() as u32 };
     let (counters, offsets) = (*counters, *offsets);
-    let pass = Pass { lane, keys, place, start, len, totals, column, counters, offsets };
+    let pass = Pass { lane, keys, place, start, totals, column, counters, offsets };
     macro_rules! with_keys_per_lane {
         ($count:expr) => {{
             let positions = pass.stage::<{ $count }>(staging.cast());
@@ -66,9 +66,8 @@ struct Pass<'a, B, K> {
     lane: Lane<'a, B>,
     keys: &'a [K],
     place: u32,
-    /// Where the tile starts in `keys`, and how many it has.
+    /// Where the tile starts in `keys`.
     start: usize,
-    len: u32,
     totals: &'a [u32],
     column: Column<'a, B>,
     /// For each team and digit: first its count, then its next position in the tile.
@@ -151,10 +150,13 @@ impl<B: Backend, K: Key> Pass<'_, B, K> {
         for turn in 0..turns {
             share::<B>();
             if lane.subgroup().index() & (turns - 1) == turn {
-                for row in 0..ROWS {
-                    positions[row] = take_position(lane, counters, keys[row].digit(self.place));
+                unroll::<ROWS>(|row| {
+                    // The limit is never met. It spares a branch between one row and the next.
+                    let last = tile_len::<K>() as u32 - 1;
+                    positions[row] =
+                        take_position(lane, counters, keys[row].digit(self.place)).min(last);
                     staging.write(positions[row] as usize, keys[row]);
-                }
+                });
             }
         }
 
@@ -176,31 +178,22 @@ impl<B: Backend, K: Key> Pass<'_, B, K> {
         }
     }
 
-    /// Calls `visit` with each row and the position in the ordered tile that this lane writes out.
-    #[inline]
-    fn for_each_position<const ROWS: usize>(self, mut visit: impl FnMut(usize, u32)) {
-        for row in 0..ROWS {
-            let position = (row * LANES + self.lane.local_index()) as u32;
-            if position < self.len {
-                visit(row, position);
-            }
-        }
-    }
-
-    /// Writes the ordered tile out, and returns where this lane wrote.
+    /// Writes the ordered tile out, and returns where this lane wrote. The keys that filled up the
+    /// last tile fall past the output's end.
     #[inline]
     fn write_keys<const ROWS: usize>(
         self,
         staging: SliceMut<B, K>,
         output: SliceMut<B, K>,
     ) -> [u32; ROWS] {
-        let position = |row: usize| row * LANES + self.lane.local_index();
-        let keys: [K; ROWS] = array::from_fn(|row| staging.read(position(row)));
-        let targets: [u32; ROWS] = array::from_fn(|row| {
-            let offset = self.offsets.read(keys[row].digit(self.place) as usize);
-            offset.wrapping_add(position(row) as u32)
+        let mut targets = [0; ROWS];
+        unroll::<ROWS>(|row| {
+            let position = row * LANES + self.lane.local_index();
+            let key = staging.read(position);
+            let offset = self.offsets.read(key.digit(self.place) as usize);
+            targets[row] = offset.wrapping_add(position as u32);
+            write_if_inside(output, targets[row] as usize, key);
         });
-        self.for_each_position::<ROWS>(|row, _| output.write(targets[row] as usize, keys[row]));
         targets
     }
 
@@ -219,15 +212,20 @@ impl<B: Backend, K: Key> Pass<'_, B, K> {
                 values.from.get(index).copied().unwrap_or(0)
             });
             share::<B>();
-            for row in 0..ROWS {
-                staging.write(positions[row] as usize, own[row]);
-            }
+            unroll::<ROWS>(|row| staging.write(positions[row] as usize, own[row]));
             share::<B>();
-            self.for_each_position::<ROWS>(|row, position| {
-                let index = targets[row] as usize * values.words + word;
-                values.to.write(index, staging.read(position as usize));
+            unroll::<ROWS>(|row| {
+                let value = staging.read(row * LANES + self.lane.local_index());
+                write_if_inside(values.to, targets[row] as usize * values.words + word, value);
             });
         }
+    }
+}
+
+#[inline]
+fn write_if_inside<B: Backend, T: Pod>(output: SliceMut<B, T>, index: usize, value: T) {
+    if index < output.len() {
+        output.write(index, value);
     }
 }
 
