@@ -16,6 +16,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::Workspace;
 use project::Project;
+use screen::Case;
 use subject::Subject;
 
 /// Random cases in one program.
@@ -88,9 +89,29 @@ fn build(project: &Project<'_>, subject: &Subject, filters: &[String]) -> Result
     };
     ensure!(!names.is_empty(), none());
     project.write_manifests(subject)?;
-    let cases = screen::screen(project, subject, names)?;
+    let mut cases = screen::screen(project, subject, names)?;
     ensure!(!cases.is_empty(), none());
-    project.build(&cases)
+    project.build(&cases).or_else(|error| {
+        // A crash of the kernel compiler fails the whole build, and names no case.
+        if project.try_build(&[]).is_err() {
+            return Err(error);
+        }
+        eprintln!("looking for the cases that fail the build");
+        bisect(&mut cases, &|cases| project.try_build(cases));
+        project.build(&cases)
+    })
+}
+
+/// Marks as failed each of `cases` that does not build alone, given that together they do not.
+fn bisect(cases: &mut [Case], build: &impl Fn(&[Case]) -> Result<(), String>) {
+    let (first, second) = cases.split_at_mut(cases.len() / 2);
+    for half in [first, second].into_iter().filter(|half| !half.is_empty()) {
+        match (build(half), half) {
+            (Ok(()), _) => {}
+            (Err(message), [case]) => case.failure = Some(format!("it fails the build\n{message}")),
+            (Err(_), half) => bisect(half, build),
+        }
+    }
 }
 
 /// Runs a program and passes on its report, but for the totals, which it returns.
@@ -109,4 +130,15 @@ fn report(program: &Path) -> Result<(u64, u64)> {
     }
     let status = child.wait()?;
     totals.with_context(|| format!("the cases could not be run ({status})"))
+}
+
+#[test]
+fn bisection_blames_only_the_cases_that_fail_the_build() {
+    let is_bad = |case: &Case| ["0", "5", "6"].contains(&case.name.as_str());
+    for count in 1..12 {
+        let case = |n: u32| Case { name: n.to_string(), failure: None };
+        let mut cases: Vec<_> = (0..count).map(case).collect();
+        bisect(&mut cases, &|cases| if cases.iter().any(is_bad) { Err("".into()) } else { Ok(()) });
+        assert!(cases.iter().all(|case| case.failure.is_some() == is_bad(case)));
+    }
 }

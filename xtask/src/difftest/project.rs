@@ -158,20 +158,31 @@ impl<'a> Project<'a> {
 
     /// Builds the program that runs `cases`, and returns its path.
     pub fn build(&self, cases: &[Case]) -> Result<PathBuf> {
+        self.write_main(cases)?;
+        let program = cargo::build(&mut self.cargo_build())?.pop();
+        Ok(program.context("cargo built no program")?.executable)
+    }
+
+    /// The same in silence. The error is what cargo said.
+    pub fn try_build(&self, cases: &[Case]) -> Result<(), String> {
+        self.write_main(cases).map_err(|error| error.to_string())?;
+        let output =
+            self.cargo_build().arg("--quiet").output().map_err(|error| error.to_string())?;
+        let said = String::from_utf8_lossy(&output.stderr).into_owned();
+        if output.status.success() { Ok(()) } else { Err(said) }
+    }
+
+    fn write_main(&self, cases: &[Case]) -> Result<()> {
         let mut main = "#![allow(warnings)]\nfn main() -> std::process::ExitCode {\n".to_owned();
         main += "    khal_difftest::main(&[\n";
-        for Case { name, rejection } in cases {
-            let arguments = match rejection {
-                Some(message) => {
-                    format!("{name:?} => {:?}", format!("rustc rejects it\n{message}"))
-                }
+        for Case { name, failure } in cases {
+            let arguments = match failure {
+                Some(message) => format!("{name:?} => {message:?}"),
                 None => format!("{name:?}, {}, ::cases::{name}", name.replace("::", "__")),
             };
             writeln!(main, "        khal_difftest::case!({arguments}),")?;
         }
-        self.write("src/main.rs", &(main + "    ])\n}\n"))?;
-        let program = cargo::build(&mut self.cargo_build())?.pop();
-        Ok(program.context("cargo built no program")?.executable)
+        self.write("src/main.rs", &(main + "    ])\n}\n"))
     }
 
     /// Cargo starts in the workspace, whose configuration and toolchain then apply.

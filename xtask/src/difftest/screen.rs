@@ -13,8 +13,8 @@ use super::subject::Subject;
 pub struct Case {
     /// Its path from the root of the crate.
     pub name: String,
-    /// What rustc said, if it did not compile.
-    pub rejection: Option<String>,
+    /// Why it cannot run on any device.
+    pub failure: Option<String>,
 }
 
 /// A library that compiles.
@@ -49,8 +49,10 @@ pub fn screen(project: &Project<'_>, subject: &Subject, names: Vec<String>) -> R
     for (line, name) in (1..).zip(names) {
         let on_line = |error: &&Diagnostic| error.place().is_some_and(|at| at.line_start == line);
         match (probe_errors.iter().find(on_line).map(Diagnostic::code), rejections.remove(&name)) {
-            (None, _) => cases.push(Case { name, rejection: None }),
-            (Some(_), rejection @ Some(_)) => cases.push(Case { name, rejection }),
+            (None, _) => cases.push(Case { name, failure: None }),
+            (Some(_), Some(message)) => {
+                cases.push(Case { name, failure: Some(format!("rustc rejects it\n{message}")) })
+            }
             // No such item: a local variable, say, or a function that `cfg` leaves out.
             (Some(Some("E0425" | "E0433")), None) => {}
             (Some(Some("E0603")), None) => eprintln!("note: `{name}` is no case: it is not public"),
