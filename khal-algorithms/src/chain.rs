@@ -6,7 +6,7 @@
 
 use khal_std::prelude::*;
 
-use crate::tile::{self, LANES, tile_len};
+use crate::tile::{self, tile_len};
 use crate::unroll::unroll;
 use crate::{Operator, fold};
 
@@ -72,7 +72,7 @@ impl<'a, B: Backend, T: Pod> Chain<'a, B, T> {
     /// Given the total of each of this lane's runs, the total of all that comes before each.
     /// A total combines `weigh` of the elements.
     #[inline]
-    pub fn prefixes<S: Pod, O: Operator<S>, const RUN: usize, const ROWS: usize>(
+    pub fn prefixes<S: Pod, O: Operator<S>, const ROWS: usize>(
         self,
         mut runs: [S; ROWS],
         weigh: impl Fn(Option<T>) -> S,
@@ -82,15 +82,17 @@ impl<'a, B: Backend, T: Pod> Chain<'a, B, T> {
         let mut stretch = O::identity();
         unroll::<ROWS>(|row| {
             let through = fold::scan_subgroup::<B, S, O>(lane, runs[row]);
-            let before = subgroup.shuffle_up(through, 1);
-            runs[row] = if subgroup.lane() == 0 { stretch } else { O::combine(stretch, before) };
+            // Each lane hands on what comes before the next, and the last what comes before the first.
+            let is_last = subgroup.lane() + 1 == subgroup.width();
+            let handed = if is_last { stretch } else { O::combine(stretch, through) };
+            runs[row] = subgroup.shuffle(handed, subgroup.lane() + subgroup.width() - 1);
             stretch = O::combine(stretch, fold::last(lane, through));
         });
         let (before_stretch, total) = fold::across_subgroups::<B, S, O>(lane, stretch);
         let before_tile = lane.workgroup().memory::<BeforeTile, S>(1);
         if subgroup.index() == 0 {
             self.publish(OWN_TOTAL, total);
-            let before = self.look_back::<S, O, RUN>(weigh);
+            let before = self.look_back::<S, O>(weigh);
             self.publish(RUNNING_TOTAL, O::combine(before, total));
             if lane.is_leader() {
                 before_tile.write(0, before);
@@ -103,10 +105,7 @@ impl<'a, B: Backend, T: Pod> Chain<'a, B, T> {
 
     /// The total of the earlier tiles. One subgroup runs this, a lane for each tile of a window.
     #[inline]
-    fn look_back<S: Pod, O: Operator<S>, const RUN: usize>(
-        self,
-        weigh: impl Fn(Option<T>) -> S,
-    ) -> S {
+    fn look_back<S: Pod, O: Operator<S>>(self, weigh: impl Fn(Option<T>) -> S) -> S {
         let (lane, subgroup) = (self.lane, self.lane.subgroup());
         let (width, place) = (subgroup.width() as u32, subgroup.lane() as u32);
         // `total` covers the tiles from `end` on.
@@ -128,18 +127,29 @@ impl<'a, B: Backend, T: Pod> Chain<'a, B, T> {
                 patience -= 1;
             } else if late {
                 end -= 1;
-                let start = end as usize * tile_len::<T>();
-                let rows = (tile_len::<T>() / LANES / RUN) * subgroup.count();
-                let own = fold::range::<B, T, S, O, RUN, 1>(lane, self.input, start, rows, &weigh);
-                total = O::combine(own, total);
+                total = O::combine(self.reduce_tile::<S, O>(end, &weigh), total);
             }
+        }
+        total
+    }
+
+    /// What a late tile would have published. It is rare, so it spares registers and not time.
+    #[inline]
+    fn reduce_tile<S: Pod, O: Operator<S>>(self, tile: u32, weigh: impl Fn(Option<T>) -> S) -> S {
+        let (subgroup, mut total) = (self.lane.subgroup(), O::identity());
+        for first in (0..tile_len::<T>() as u32).step_by(subgroup.width()) {
+            let index = tile as usize * tile_len::<T>() + first as usize + subgroup.lane();
+            let own = weigh(self.input.get(index).copied());
+            let row = fold::last(self.lane, fold::scan_subgroup::<B, S, O>(self.lane, own));
+            total = O::combine(total, row);
         }
         total
     }
 
     #[inline]
     fn state<S>(self, tile: usize) -> SliceMut<'a, B, u32> {
-        self.states.slice(tile * state_len::<S>()..).slice(..state_len::<S>())
+        let start = tile * state_len::<S>();
+        self.states.slice(start..start + state_len::<S>())
     }
 
     #[inline]

@@ -33,7 +33,7 @@ fn compact_tiles<B: Backend, T: Pod, P: Predicate<T>>(
             runs[row] = run.map(kept)
         });
         let counts = runs.map(|run| fold::run::<u32, Sum, RUN>(run.map(one_if_some)));
-        let places = chain.prefixes::<u32, Sum, RUN, ROWS>(counts, |any| one_if_some(kept(any)));
+        let places = chain.prefixes::<u32, Sum, ROWS>(counts, |any| one_if_some(kept(any)));
         unroll::<ROWS>(|row| {
             let mut place = places[row];
             unroll::<RUN>(|at| {

@@ -4,7 +4,6 @@ use khal_std::prelude::*;
 
 use crate::Operator;
 use crate::tile::{self, LANES};
-use crate::unroll::unroll;
 
 /// `values` combined. There is at least one.
 #[inline]
@@ -32,34 +31,6 @@ pub fn scan_subgroup<B: Backend, T: Pod, O: Operator<T>>(lane: Lane<B>, mut valu
 #[inline]
 pub fn last<B: Backend, T: Pod>(lane: Lane<B>, value: T) -> T {
     lane.subgroup().broadcast(value, lane.subgroup().width() - 1)
-}
-
-/// `weigh` of each of `stretches` stretches' elements from `start`, combined, in every lane of the
-/// subgroup. `weigh` gives the identity for `None`.
-#[inline]
-pub fn range<B: Backend, T: Pod, S: Pod, O: Operator<S>, const RUN: usize, const ROWS: usize>(
-    lane: Lane<B>,
-    input: &[T],
-    start: usize,
-    stretches: usize,
-    weigh: impl Fn(Option<T>) -> S,
-) -> S {
-    let (mut total, stretch_len) = (O::identity(), lane.subgroup().width() * RUN * ROWS);
-    for stretch in 0..stretches {
-        let mut runs = [O::identity(); ROWS];
-        tile::read::<B, T, RUN, ROWS>(
-            lane,
-            input,
-            start + stretch * stretch_len,
-            |row, elements| {
-                runs[row] = run::<S, O, RUN>(elements.map(&weigh));
-            },
-        );
-        unroll::<ROWS>(|row| {
-            total = O::combine(total, last(lane, scan_subgroup::<B, S, O>(lane, runs[row])));
-        });
-    }
-    total
 }
 
 /// Given each subgroup's `total`, those of the subgroups before this one combined, and those of all.

@@ -84,6 +84,8 @@ impl Element for f32 {
     }
 }
 
+/// `scale` is one. Multiplying by it frees the sums from the aligned registers that a wide store
+/// takes, where each would share a register bank with its factor from the right slab.
 #[kernel(workgroup_size = LANES, fast_math)]
 fn multiply<B: Backend, E: Element>(
     lane: Lane<B>,
@@ -92,6 +94,7 @@ fn multiply<B: Backend, E: Element>(
     product: SliceMut<B, E>,
     inner: u32,
     columns: u32,
+    scale: f32,
     left_stages: WorkgroupArray<B, Four, { 2 * DEPTH * LEFT_STRIDE }>,
     right_stages: WorkgroupArray<B, Four, { 2 * DEPTH * RIGHT_STRIDE }>,
 ) {
@@ -120,15 +123,17 @@ fn multiply<B: Backend, E: Element>(
             }
             right_stages.write((base + l) * RIGHT_STRIDE + column / 4, from_right);
         }
+        // Loads that start before the barrier have the whole of the next slab's time to arrive.
+        let next = fetch(slab + 1);
         share::<B>();
+        next
     };
 
     // Of four neighbouring lanes, two read each four of either slab, which halves the time of a read.
     let (y, x) = (own % 2 + own / 32 * 2, own / 2 % 16);
     let mut sums = [[[0.0f32; 4]; 2]; 16];
-    stage(0, fetch(0));
+    let mut next = stage(0, fetch(0));
     for slab in 0..inner.div_ceil(DEPTH) {
-        let next = fetch(slab + 1);
         unroll::<DEPTH>(|k| {
             let line = slab % 2 * DEPTH + k;
             let a: [Four; 4] = array::from_fn(|i| left_stages.read(line * LEFT_STRIDE + i * 8 + y));
@@ -140,13 +145,14 @@ fn multiply<B: Backend, E: Element>(
                 }
             }
         });
-        stage(slab + 1, next);
+        next = stage(slab + 1, next);
     }
 
     unroll::<16>(|i| {
         let row = top + (i / 4 * 8 + y) * 4 + i % 4;
-        E::write(product, columns, [row, first + x * 4], Packed(sums[i][0]));
-        E::write(product, columns, [row, first + (16 + x) * 4], Packed(sums[i][1]));
+        let scaled = |half: usize| Packed(sums[i][half].map(|sum| sum * scale));
+        E::write(product, columns, [row, first + x * 4], scaled(0));
+        E::write(product, columns, [row, first + (16 + x) * 4], scaled(1));
     });
 }
 
@@ -173,9 +179,9 @@ impl<L: Launcher> Algorithms<L> {
         let (device, inner, columns) = (&self.device, inner as u32, columns as u32);
         if addresses.is_multiple_of(16) && (inner | columns).is_multiple_of(4) {
             let (left, right, product) = (left.cast()?, right.cast()?, product.cast_mut()?);
-            multiply::<Four>::launch(device, grid, left, right, product, inner, columns)
+            multiply::<Four>::launch(device, grid, left, right, product, inner, columns, 1.0)
         } else {
-            multiply::<f32>::launch(device, grid, left, right, product, inner, columns)
+            multiply::<f32>::launch(device, grid, left, right, product, inner, columns, 1.0)
         }
     }
 }

@@ -4,7 +4,8 @@ use khal_runtime::{BufferSlice, BufferSliceMut, Grid, Launcher, Result};
 use khal_std::prelude::*;
 
 use crate::limits::check_equal;
-use crate::tile::{LANES, subgroup_start, tile_len, with_shape};
+use crate::tile::{self, LANES, subgroup_start, tile_len, with_shape};
+use crate::unroll::unroll;
 use crate::{Algorithms, Operator, fold};
 
 /// Each workgroup combines `tiles` tiles into its element of `totals`.
@@ -15,11 +16,22 @@ fn reduce_tiles<B: Backend, T: Pod, O: Operator<T>>(
     totals: SliceMut<B, T>,
     tiles: u32,
 ) {
-    let (tiles, weigh) = (tiles as usize, |element: Option<T>| element.unwrap_or_else(O::identity));
-    let len = tiles * tile_len::<T>();
+    let weigh = |element: Option<T>| element.unwrap_or_else(O::identity);
+    let len = tiles as usize * tile_len::<T>();
     let start = subgroup_start(lane, lane.workgroup_index() * len, len);
-    let own = with_shape!(T, |RUN, ROWS| {
-        fold::range::<B, T, T, O, RUN, ROWS>(lane, input, start, tiles, weigh)
+    let mut own = O::identity();
+    with_shape!(T, |RUN, ROWS| {
+        for stretch in 0..tiles as usize {
+            let start = start + stretch * lane.subgroup().width() * RUN * ROWS;
+            let mut runs = [O::identity(); ROWS];
+            tile::read::<B, T, RUN, ROWS>(lane, input, start, |row, run| {
+                runs[row] = fold::run::<T, O, RUN>(run.map(weigh));
+            });
+            unroll::<ROWS>(|row| {
+                let through = fold::scan_subgroup::<B, T, O>(lane, runs[row]);
+                own = O::combine(own, fold::last(lane, through));
+            });
+        }
     });
     let (_, total) = fold::across_subgroups::<B, T, O>(lane, own);
     if lane.is_leader() {

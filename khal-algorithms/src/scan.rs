@@ -28,7 +28,7 @@ fn scan_tiles<B: Backend, T: Pod, O: Operator<T>>(
                 runs[row][at] = O::combine(runs[row][at - 1], runs[row][at]);
             }
         });
-        let prefixes = chain.prefixes::<T, O, RUN, ROWS>(runs.map(|run| run[RUN - 1]), weigh);
+        let prefixes = chain.prefixes::<T, O, ROWS>(runs.map(|run| run[RUN - 1]), weigh);
         tile::write::<B, T, RUN, ROWS>(lane, output, chain.start(), |row| {
             let mut before = prefixes[row];
             runs[row].map(|within_run| {

@@ -105,7 +105,7 @@ fn sort_goes_on_without_a_late_tile() -> Result<()> {
     impl Digits for Stalling {
         const LAST: Self = Self(u32::MAX);
 
-        fn digit(self, place: u32) -> u32 {
+        fn word(self, place: u32) -> u32 {
             // The launch that counts the digits has no fallback to wait for. It is the first to ask
             // for each place, so the gate is shut only after it has asked for the last.
             static COUNTED: std::sync::Once = std::sync::Once::new();
@@ -114,7 +114,7 @@ fn sort_goes_on_without_a_late_tile() -> Result<()> {
                 (MARK, 0) if COUNTED.is_completed() => GATE.pass(),
                 _ => {}
             }
-            self.0.digit(place)
+            self.0
         }
     }
     let (device, mut data) = (device()?, input(5 * sort::tile_len::<u32>()));

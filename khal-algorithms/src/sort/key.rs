@@ -10,8 +10,20 @@ pub trait Digits: Pod {
     /// The key that no other comes after, whose digits are all 255.
     const LAST: Self;
 
-    /// Byte `place` of an unsigned number that has the keys' order, from the lowest.
-    fn digit(self, place: u32) -> u32;
+    /// Of an unsigned number that has the keys' order, the word that holds byte `place`.
+    fn word(self, place: u32) -> u32;
+
+    /// That byte.
+    #[inline]
+    fn digit(self, place: u32) -> u32 {
+        self.word(place) >> (place % 4 * 8) & 255
+    }
+
+    /// Whether that byte has `bit` set. Every key uses the same masks, so this needs no shift of its own.
+    #[inline]
+    fn has_bit(self, place: u32, bit: u32) -> bool {
+        self.word(place) & (1 << bit << (place % 4 * 8)) != 0
+    }
 }
 
 macro_rules! keys {
@@ -22,9 +34,9 @@ macro_rules! keys {
             const LAST: Self = $last;
 
             #[inline]
-            fn digit(self, place: u32) -> u32 {
+            fn word(self, place: u32) -> u32 {
                 let $key = self;
-                u32::from($ordered.wrapping_shr(place.wrapping_mul(8)) as u8)
+                $ordered.wrapping_shr((place & 4) * 8) as u32
             }
         }
     )*};

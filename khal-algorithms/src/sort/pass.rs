@@ -153,8 +153,7 @@ impl<B: Backend, K: Key> Pass<'_, B, K> {
                 unroll::<ROWS>(|row| {
                     // The limit is never met. It spares a branch between one row and the next.
                     let last = tile_len::<K>() as u32 - 1;
-                    positions[row] =
-                        take_position(lane, counters, keys[row].digit(self.place)).min(last);
+                    positions[row] = take_position(lane, counters, keys[row], self.place).min(last);
                     staging.write(positions[row] as usize, keys[row]);
                 });
             }

@@ -2,7 +2,7 @@
 
 use khal_std::prelude::*;
 
-use super::RADIX;
+use super::{Key, RADIX};
 use crate::tile::{LANES, share_in_subgroup};
 
 /// The lanes that share a row of counters, one for each digit. Narrower subgroups take turns at
@@ -20,10 +20,16 @@ pub fn team_counters<'a, B: Backend>(
     counters.slice(team * RADIX..).slice(..RADIX)
 }
 
-/// Takes the next position from the counter of `digit`. Lanes with one digit go in their order.
+/// Takes the next position from the counter of the key's digit. Lanes with one digit go in their order.
 #[inline]
-pub fn take_position<B: Backend>(lane: Lane<B>, counters: SliceMut<B, u32>, digit: u32) -> u32 {
-    let (below, is_last) = among_equals(lane, digit);
+pub fn take_position<B: Backend>(
+    lane: Lane<B>,
+    counters: SliceMut<B, u32>,
+    key: impl Key,
+    place: u32,
+) -> u32 {
+    let (below, is_last) = among_equals(lane, key, place);
+    let digit = key.digit(place);
     let position = counters.read(digit as usize) + below;
     share_in_subgroup::<B>();
     if is_last {
@@ -33,15 +39,15 @@ pub fn take_position<B: Backend>(lane: Lane<B>, counters: SliceMut<B, u32>, digi
     position
 }
 
-/// How many lower lanes of the subgroup have the same `digit`, and whether no higher one has.
+/// How many lower lanes of the subgroup have the same digit, and whether no higher one has.
 #[inline]
-fn among_equals<B: Backend>(lane: Lane<B>, digit: u32) -> (u32, bool) {
+fn among_equals<B: Backend>(lane: Lane<B>, key: impl Key, place: u32) -> (u32, bool) {
     let subgroup = lane.subgroup();
     macro_rules! with_masks_of {
         ($mask:ty) => {{
             let mut equals = <$mask>::MAX >> (<$mask>::BITS - subgroup.width() as u32);
             for bit in 0..8 {
-                let is_set = digit & 1 << bit != 0;
+                let is_set = key.has_bit(place, bit);
                 let set = subgroup.ballot(is_set) as $mask;
                 equals &= if is_set { set } else { !set };
             }
