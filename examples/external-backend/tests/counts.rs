@@ -37,7 +37,7 @@ fn each_line_has_its_own_counts() -> khal::Result<()> {
 
 /// The suite's kernel for the free functions has 135 lanes, which wait only through `sync::`.
 #[test]
-fn a_kernel_from_another_crate_is_counted() -> khal_conformance::Outcome {
+fn the_free_functions_of_another_crate_are_counted() -> khal_conformance::Outcome {
     let device = HostDevice::<Counting>::new()?;
     let cases = khal_conformance::cases();
     let case = cases.iter().find(|case| case.name() == "paths::sync").expect("the suite has it");
@@ -46,5 +46,26 @@ fn a_kernel_from_another_crate_is_counted() -> khal_conformance::Outcome {
     assert_eq!(total(|line| line.barriers), 3 * 135);
     assert_eq!(total(|line| line.shuffles), 2 * 11 * 135);
     assert_eq!(total(|line| line.bytes_read), 3 * 4 * 135);
+    Ok(())
+}
+
+/// Each element goes into workgroup memory, out of it, and into the output.
+#[test]
+fn an_algorithm_from_a_library_is_counted() -> khal::Result<()> {
+    let device = HostDevice::<Counting>::new()?;
+    let (input, mut output) =
+        (device.upload(&Vec::from_iter(0..128 * 128u32))?, device.zeros(128 * 128)?);
+    let mut algorithms = khal_algorithms::Algorithms::new(&device);
+    let profile = measure(|| algorithms.transpose(&input, &mut output, [128, 128]))?;
+    assert_eq!(
+        output.to_vec()?,
+        Vec::from_iter((0..128 * 128).map(|at| at % 128 * 128 + at / 128))
+    );
+    let total = |field: fn(&Traffic) -> usize| profile.0.values().map(field).sum::<usize>();
+    let bytes = 4 * input.len();
+    assert_eq!(
+        [total(|line| line.bytes_read), total(|line| line.bytes_written)],
+        [bytes, 2 * bytes]
+    );
     Ok(())
 }
