@@ -37,7 +37,7 @@ impl<T: Pod> Buffer<T> {
     pub(crate) fn allocate(context: &Context, len: usize) -> Result<Self> {
         const { assert!(align_of::<T>() <= ALLOCATION_ALIGN, "elements align to 256 bytes at most") };
         let bytes = (len as u128 * size_of::<T>() as u128).next_multiple_of(4);
-        if bytes > context.info().limits.allocation.into() {
+        if bytes > context.info().limits.allocation.min(MAX_BUFFER_LEN).into() {
             return Err(Error::OutOfMemory { bytes, device: context.info().to_string() });
         }
         context.check_limit(len as u128, MAX_BUFFER_LEN, || "the length of a buffer".to_owned())?;

@@ -38,7 +38,7 @@ fn run(folder: &Path) -> Result<()> {
         return Err(format!("`{KERNEL}` takes {signature:?}, which is not what this passes").into());
     }
     let ptx = std::fs::read_to_string(folder.join(&shader.file))?;
-    let _context = cust::quick_init().map_err(|error| format!("cannot start CUDA: {error}"))?;
+    let _context = cust::quick_init().map_err(|error| format!("cannot start CUDA: {error:?}"))?;
     let module = Module::from_ptx(ptx, &[])?;
 
     // The brightness of a grey pixel is its level.
