@@ -114,8 +114,8 @@ step_sanitize() {
         return
     fi
     for program in "$work"/tests/*; do
-        if "$program" --list 2>/dev/null | grep -q '^cuda::'; then
-            sanitized "tests/${program##*/}" memcheck "$program" --quiet cuda::
+        if "$program" --list 2>/dev/null | grep -q '^cuda'; then
+            sanitized "tests/${program##*/}" memcheck "$program" --quiet cuda
         fi
     done
     [ -f "$photo" ] || return
