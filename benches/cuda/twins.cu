@@ -89,9 +89,12 @@ KERNEL histogram(const uint32_t* __restrict__ input, uint32_t* __restrict__ coun
     own[threadIdx.x] = 0;
     __syncthreads();
     int first = blockIdx.x * 8192 + threadIdx.x;
+    uint32_t words[32];
+#pragma unroll
+    for (int step = 0; step < 32; step++) words[step] = first + step * 256 < len ? input[first + step * 256] : 0;
 #pragma unroll
     for (int step = 0; step < 32; step++) {
-        if (first + step * 256 < len) atomicAdd(&own[input[first + step * 256] >> 24], 1);
+        if (first + step * 256 < len) atomicAdd(&own[words[step] >> 24], 1);
     }
     __syncthreads();
     atomicAdd(&counts[threadIdx.x], own[threadIdx.x]);

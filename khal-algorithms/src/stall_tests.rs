@@ -8,7 +8,7 @@ use std::time::Duration;
 use bytemuck::{Pod, Zeroable};
 use khal::{Cpu, CpuOptions, HostDevice, Result};
 
-use crate::sort::{self, Digits};
+use crate::sort::{self, Digits, Encode};
 use crate::tile::tile_len;
 use crate::{Algorithms, Key, Operator, Predicate};
 
@@ -102,6 +102,17 @@ fn sort_goes_on_without_a_late_tile() -> Result<()> {
     #[derive(Clone, Copy, Pod, Zeroable)]
     struct Stalling(u32);
     impl Key for Stalling {}
+    impl Encode for Stalling {
+        type Code = Self;
+
+        fn encode(self) -> Self {
+            self
+        }
+
+        fn decode(code: Self) -> Self {
+            code
+        }
+    }
     impl Digits for Stalling {
         const LAST: Self = Self(u32::MAX);
 

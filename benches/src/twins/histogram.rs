@@ -20,8 +20,13 @@ fn histogram<B: Backend>(
     own.write(bin, 0);
     lane.workgroup().barrier();
     let first = lane.workgroup_index() * TILE + lane.local_index();
-    for word in (0..TILE / 256).filter_map(|step| input.get(first + step * 256)) {
-        own.atomic((word >> 24) as usize).fetch_add(1, Ordering::Relaxed);
+    // All the loads start before the first atomic, which they could not pass.
+    let words: [u32; TILE / 256] =
+        std::array::from_fn(|step| input.get(first + step * 256).copied().unwrap_or(0));
+    for (step, word) in words.iter().enumerate() {
+        if first + step * 256 < input.len() {
+            own.atomic((word >> 24) as usize).fetch_add(1, Ordering::Relaxed);
+        }
     }
     lane.workgroup().barrier();
     counts.atomic(bin).fetch_add(own.read(bin), Ordering::Relaxed);

@@ -1,16 +1,26 @@
 //! What can be sorted.
 
+use bytemuck::cast;
 use khal_std::Pod;
 
 /// A number that can be sorted: `u32`, `i32`, `f32`, `u64`, `i64` or `f64`.
 /// Floats go in the order of `total_cmp`.
-pub trait Key: Digits {}
+pub trait Key: Encode {}
+
+/// Maps keys to unsigned numbers of the same size and order, which are what a workgroup holds.
+pub trait Encode: Pod {
+    type Code: Digits;
+
+    fn encode(self) -> Self::Code;
+
+    fn decode(code: Self::Code) -> Self;
+}
 
 pub trait Digits: Pod {
-    /// The key that no other comes after, whose digits are all 255.
+    /// The greatest, whose digits are all 255.
     const LAST: Self;
 
-    /// Of an unsigned number that has the keys' order, the word that holds byte `place`.
+    /// The word that holds byte `place`, from the lowest.
     fn word(self, place: u32) -> u32;
 
     /// That byte.
@@ -19,34 +29,54 @@ pub trait Digits: Pod {
         self.word(place) >> (place % 4 * 8) & 255
     }
 
-    /// Whether that byte has `bit` set. Every key uses the same masks, so this needs no shift of its own.
+    /// Whether that byte has `bit` set. All keys share the masks, so none needs a shift of its own.
     #[inline]
     fn has_bit(self, place: u32, bit: u32) -> bool {
         self.word(place) & (1 << bit << (place % 4 * 8)) != 0
     }
 }
 
-macro_rules! keys {
-    ($($type:ty: $last:expr, |$key:ident| $ordered:expr;)*) => {$(
+/// `$flips` is the bits to flip, given whether the number is negative.
+macro_rules! key {
+    ($type:ty as $code:ty, |$negative:pat_param| $flips:expr) => {
         impl Key for $type {}
 
-        impl Digits for $type {
-            const LAST: Self = $last;
+        impl Encode for $type {
+            type Code = $code;
+
+            #[inline]
+            fn encode(self) -> $code {
+                let bits: $code = cast(self);
+                let $negative = bits.cast_signed() < 0;
+                bits ^ $flips
+            }
+
+            #[inline]
+            fn decode(code: $code) -> Self {
+                let $negative = code.cast_signed() >= 0;
+                cast(code ^ $flips)
+            }
+        }
+    };
+}
+
+macro_rules! keys {
+    ($unsigned:ty, $signed:ty, $float:ty) => {
+        impl Digits for $unsigned {
+            const LAST: Self = Self::MAX;
 
             #[inline]
             fn word(self, place: u32) -> u32 {
-                let $key = self;
-                $ordered.wrapping_shr((place & 4) * 8) as u32
+                self.wrapping_shr((place & 4) * 8) as u32
             }
         }
-    )*};
+
+        key!($unsigned as $unsigned, |_| 0);
+        key!($signed as $unsigned, |_| <$signed>::MIN.cast_unsigned());
+        key!($float as $unsigned, |negative| if negative { -1 } else { <$signed>::MIN }
+            .cast_unsigned());
+    };
 }
 
-keys! {
-    u32: u32::MAX, |key| key;
-    u64: u64::MAX, |key| key;
-    i32: i32::MAX, |key| key ^ i32::MIN;
-    i64: i64::MAX, |key| key ^ i64::MIN;
-    f32: f32::from_bits(u32::MAX >> 1), |key| key.to_bits() as i32 ^ (key.to_bits() as i32 >> 31 | i32::MIN);
-    f64: f64::from_bits(u64::MAX >> 1), |key| key.to_bits() as i64 ^ (key.to_bits() as i64 >> 63 | i64::MIN);
-}
+keys!(u32, i32, f32);
+keys!(u64, i64, f64);

@@ -4,7 +4,7 @@ use std::array;
 
 use khal_std::prelude::*;
 
-use super::{Key, RADIX, tile_len};
+use super::{Digits, Key, RADIX, tile_len};
 use crate::chain::PATIENCE;
 
 /// A state is zero, or a count with one of these flags.
@@ -71,7 +71,7 @@ impl<'a, B: Backend> Column<'a, B> {
     #[inline]
     fn count_tile<K: Key>(self, keys: &[K], tile: u32, place: u32) -> u32 {
         let keys = &keys[tile as usize * tile_len::<K>()..][..tile_len::<K>()];
-        let matches = |key: &K| u32::from(key.digit(place) == self.digit);
+        let matches = |key: &K| u32::from(key.encode().digit(place) == self.digit);
         keys.as_chunks::<16>().0.iter().map(|keys| keys.iter().map(matches).sum::<u32>()).sum()
     }
 }

@@ -11,8 +11,9 @@ use std::mem;
 use khal_runtime::{BufferSlice, BufferSliceMut, Grid, Launcher, Result};
 use khal_std::prelude::*;
 
-#[cfg(test)]
 pub(crate) use key::Digits;
+#[cfg(test)]
+pub(crate) use key::Encode;
 pub use key::Key;
 
 use crate::limits::{MAX_SORT_LEN, check_element, check_equal, check_len};
@@ -41,7 +42,7 @@ fn count_digits<B: Backend, K: Key>(
     tiles: u32,
 ) {
     let (places, radix) = (size_of::<K>() as u32, RADIX as u32);
-    let bin = |key: K, place| Some(place * radix + key.digit(place));
+    let bin = |key: K, place| Some(place * radix + key.encode().digit(place));
     histogram::count(lane, keys, tiles, (counts, places * radix), places, bin);
 }
 
@@ -50,7 +51,7 @@ impl<L: Launcher> Algorithms<L> {
     pub fn sort<'a, K: Key>(&mut self, keys: impl Into<BufferSliceMut<'a, K>>) -> Result<()> {
         let mut keys = keys.into();
         let (mut none, keys) = keys.split_at_mut(0)?;
-        self.queue_sort::<K, false>(keys, none.cast_mut()?)
+        self.queue_sort::<K, ()>(keys, none.cast_mut()?)
     }
 
     /// Sorts `keys`, and moves each of `values` with its key. Equal keys keep their order. The
@@ -66,10 +67,10 @@ impl<L: Launcher> Algorithms<L> {
         const { assert!(align_of::<V>() >= 4, "a value is aligned to four bytes or more") };
         let (keys, mut values) = (keys.into(), values.into());
         check_equal("the values of `sort_pairs`", values.len(), keys.len())?;
-        self.queue_sort::<K, true>(keys, values.cast_mut()?)
+        self.queue_sort::<K, V>(keys, values.cast_mut()?)
     }
 
-    fn queue_sort<K: Key, const PAIRS: bool>(
+    fn queue_sort<K: Key, V: Pod>(
         &mut self,
         mut keys: BufferSliceMut<K>,
         mut values: BufferSliceMut<u32>,
@@ -101,7 +102,7 @@ impl<L: Launcher> Algorithms<L> {
             let totals: BufferSlice<u32> =
                 counts.slice(place * per_place..(place + 1) * per_place)?;
             states.fill(0)?;
-            pass::sort_place::<K, PAIRS>::launch(
+            pass::sort_place::<K, V>::launch(
                 device,
                 Grid::workgroups(tiles),
                 &from.0,
@@ -111,7 +112,6 @@ impl<L: Launcher> Algorithms<L> {
                 totals,
                 &mut states,
                 place as u32,
-                (value_words / len) as u32,
             )?;
             mem::swap(&mut from, &mut to);
         }

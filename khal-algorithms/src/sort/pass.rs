@@ -7,14 +7,15 @@ use khal_std::prelude::*;
 
 use super::look_back::Column;
 use super::rank::{TEAM, TEAMS, take_position, team_counters};
-use super::{Key, RADIX, WORDS_PER_LANE, tile_len};
+use super::{Digits, Key, RADIX, WORDS_PER_LANE, tile_len};
 use crate::tile::{LANES, share, subgroup_start};
 use crate::unroll::unroll;
 use crate::{Operator, chain, fold};
 
 /// `totals` counts each digit in all the keys. It and `states` are empty if there are few tiles.
+/// Each value is the words of a `V`, which has no size in a sort of keys alone.
 #[kernel(workgroup_size = LANES)]
-pub fn sort_place<B: Backend, K: Key, const PAIRS: bool>(
+pub fn sort_place<B: Backend, K: Key, V: Pod>(
     lane: Lane<B>,
     keys: &[K],
     sorted_keys: SliceMut<B, K>,
@@ -23,7 +24,6 @@ pub fn sort_place<B: Backend, K: Key, const PAIRS: bool>(
     totals: &[u32],
     states: SliceMut<B, u32>,
     place: u32,
-    value_words: u32,
     staging: WorkgroupArray<B, u64, { LANES * WORDS_PER_LANE / 2 }>,
     counters: WorkgroupArray<B, u32, { TEAMS * RADIX }>,
     offsets: WorkgroupArray<B, u32, RADIX>,
@@ -46,9 +46,8 @@ pub fn sort_place<B: Backend, K: Key, const PAIRS: bool>(
         ($count:expr) => {{
             let positions = pass.stage::<{ $count }>(staging.cast());
             let targets = pass.write_keys::<{ $count }>(staging.cast(), sorted_keys);
-            if PAIRS {
-                let values =
-                    Values { from: values, to: sorted_values, words: value_words as usize };
+            if const { size_of::<V>() > 0 } {
+                let values = Values { from: values, to: sorted_values, words: size_of::<V>() / 4 };
                 pass.move_values(values, staging.cast(), positions, targets);
             }
         }};
@@ -105,17 +104,19 @@ impl<B: Backend, K: Key> Pass<'_, B, K> {
 
     /// This lane's keys. The last tile is filled up with keys that stay at its end.
     #[inline]
-    fn read_keys<const ROWS: usize>(self) -> [K; ROWS] {
+    fn read_keys<const ROWS: usize>(self) -> [K::Code; ROWS] {
         let rest = &self.keys[self.start..];
         match rest.get(..tile_len::<K>()) {
-            Some(tile) => array::from_fn(|row| tile[self.source(row)]),
-            None => array::from_fn(|row| rest.get(self.source(row)).copied().unwrap_or(K::LAST)),
+            Some(tile) => array::from_fn(|row| tile[self.source(row)].encode()),
+            None => array::from_fn(|row| {
+                rest.get(self.source(row)).map_or(Digits::LAST, |key| key.encode())
+            }),
         }
     }
 
     /// Orders the tile in `staging`, sets the offsets, and returns where this lane's keys went.
     #[inline]
-    fn stage<const ROWS: usize>(self, staging: SliceMut<B, K>) -> [u32; ROWS] {
+    fn stage<const ROWS: usize>(self, staging: SliceMut<B, K::Code>) -> [u32; ROWS] {
         let (lane, digit, has_few_tiles) =
             (self.lane, self.lane.local_index(), self.totals.is_empty());
         let (keys, counters) = (self.read_keys::<ROWS>(), team_counters(lane, self.counters));
@@ -173,7 +174,7 @@ impl<B: Backend, K: Key> Pass<'_, B, K> {
     fn count_all_keys(self) {
         for index in (self.lane.local_index()..self.keys.len()).step_by(LANES) {
             let amount = if index < self.start { 1 << 16 | 1 } else { 1 };
-            increase(self.offsets, self.keys[index].digit(self.place), amount);
+            increase(self.offsets, self.keys[index].encode().digit(self.place), amount);
         }
     }
 
@@ -182,7 +183,7 @@ impl<B: Backend, K: Key> Pass<'_, B, K> {
     #[inline]
     fn write_keys<const ROWS: usize>(
         self,
-        staging: SliceMut<B, K>,
+        staging: SliceMut<B, K::Code>,
         output: SliceMut<B, K>,
     ) -> [u32; ROWS] {
         let mut targets = [0; ROWS];
@@ -191,7 +192,7 @@ impl<B: Backend, K: Key> Pass<'_, B, K> {
             let key = staging.read(position);
             let offset = self.offsets.read(key.digit(self.place) as usize);
             targets[row] = offset.wrapping_add(position as u32);
-            write_if_inside(output, targets[row] as usize, key);
+            write_if_inside(output, targets[row] as usize, K::decode(key));
         });
         targets
     }

@@ -2,7 +2,7 @@
 
 use khal_std::prelude::*;
 
-use super::{Key, RADIX};
+use super::{Digits, RADIX};
 use crate::tile::{LANES, share_in_subgroup};
 
 /// The lanes that share a row of counters, one for each digit. Narrower subgroups take turns at
@@ -25,7 +25,7 @@ pub fn team_counters<'a, B: Backend>(
 pub fn take_position<B: Backend>(
     lane: Lane<B>,
     counters: SliceMut<B, u32>,
-    key: impl Key,
+    key: impl Digits,
     place: u32,
 ) -> u32 {
     let (below, is_last) = among_equals(lane, key, place);
@@ -41,7 +41,7 @@ pub fn take_position<B: Backend>(
 
 /// How many lower lanes of the subgroup have the same digit, and whether no higher one has.
 #[inline]
-fn among_equals<B: Backend>(lane: Lane<B>, key: impl Key, place: u32) -> (u32, bool) {
+fn among_equals<B: Backend>(lane: Lane<B>, key: impl Digits, place: u32) -> (u32, bool) {
     let subgroup = lane.subgroup();
     macro_rules! with_masks_of {
         ($mask:ty) => {{

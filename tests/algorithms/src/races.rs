@@ -23,7 +23,7 @@ pub fn counting(device: &Device) -> Result<()> {
 }
 
 pub fn sorts(device: &Device) -> Result<()> {
-    check_pairs::<u32, [u32; 2]>(device, &random(99, 31))?;
+    check_pairs::<u64, [u32; 3]>(device, &random(99, 31))?;
     check_pairs::<u32, u32>(device, &random(4 * TILE + 1, 32))
 }
 
