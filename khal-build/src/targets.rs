@@ -6,6 +6,8 @@ fn built_in() -> Vec<Box<dyn Target>> {
     vec![
         #[cfg(feature = "cuda")]
         Box::new(khal_backend_cuda::CudaTarget),
+        #[cfg(feature = "vulkan")]
+        Box::new(khal_backend_spirv::SpirvTarget),
     ]
 }
 

@@ -11,6 +11,9 @@ cfg_select! {
     khal_target = "cuda" => {
         use khal_backend_cuda::Cuda as Selected;
     }
+    khal_target = "spirv" => {
+        use khal_backend_spirv::Spirv as Selected;
+    }
     _ => {
         use khal_backend_cpu::Cpu as Selected;
     }

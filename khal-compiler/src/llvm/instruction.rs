@@ -163,6 +163,13 @@ impl Value {
         (0..count).map(|index| self.operand(index)).collect()
     }
 
+    /// The alignment that a call promises for its argument `index`.
+    pub fn argument_alignment(self, index: u32) -> u32 {
+        let kind = super::function::attribute_kind("align");
+        let align = llvm!(core::LLVMGetCallSiteEnumAttribute(self.0, index + 1, kind));
+        if align.is_null() { 1 } else { llvm!(core::LLVMGetEnumAttributeValue(align)) as u32 }
+    }
+
     /// Gives a call an attribute that has no value.
     pub fn add_call_attribute(self, name: &str) {
         llvm!(core::LLVMAddCallSiteAttribute(self.0, u32::MAX, attribute(name, 0)));

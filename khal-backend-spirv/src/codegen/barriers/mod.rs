@@ -1,0 +1,99 @@
+//! Makes every lane of a workgroup reach each barrier, as Vulkan demands.
+//!
+//! A lane that panics or returns early would otherwise miss the barriers that follow. Where the way
+//! to the barriers plainly depends on nothing but the launch and the workgroup, such a lane can
+//! follow it with the others ([`skeleton`]). Any other kernel is rebuilt around a single barrier
+//! ([`rounds`]), which costs a little at each.
+
+mod rounds;
+mod skeleton;
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use khal_compiler::llvm::{Builder, Linkage, Type, Value};
+use khal_compiler::{Kernel, Result, WORKGROUP_SPACE};
+
+use super::{REDUCE, bind};
+
+/// The memory scope and semantics of a barrier that orders workgroup memory.
+const ON_WORKGROUP_MEMORY: (u32, u32) = (2, 0x6108);
+
+pub fn make_uniform(kernel: &Kernel<'_>) -> Result<()> {
+    let barriers =
+        || kernel.entry().instructions().into_iter().filter(|call| memory_order(*call).is_some());
+    if barriers().next().is_none() {
+        return Ok(());
+    }
+    kernel.module.run(&format!("function({REDUCE},break-crit-edges,instsimplify)"), None)?;
+    // Each barrier gets a block to itself.
+    let isolate = |barrier: Value| {
+        let rest = barrier.block();
+        rest.split_before(barrier);
+        rest.split_before(barrier.next().expect("a call does not end a block"));
+        barrier
+    };
+    let barriers: Vec<Value> = barriers().map(isolate).collect();
+    match skeleton::Skeleton::find(kernel, &barriers) {
+        Some(skeleton) => skeleton.lead_faulted_lanes(kernel),
+        None => rounds::rebuild(kernel, &barriers),
+    }
+    // The new edges pass by definitions whose uses they lead to. Going through memory mends that.
+    kernel.module.run("function(reg2mem,sroa)", None)?;
+    kernel.dump("uniform");
+    kernel.module.verify()
+}
+
+/// The memory scope and semantics of `call`, if it is a workgroup barrier.
+fn memory_order(call: Value) -> Option<(u32, u32)> {
+    let name = bind::name(call)?;
+    let (scope, semantics) = name.strip_prefix("control_barrier.2.")?.split_once('.')?;
+    Some((scope.parse().ok()?, semantics.parse().ok()?))
+}
+
+fn barrier(builder: &Builder, (scope, semantics): (u32, u32)) {
+    let name = format!("control_barrier.2.{scope}.{semantics}");
+    bind::call(builder, &name, Type::void(), &[], &["convergent", "willreturn"]);
+}
+
+/// A `u32` of the lane's own.
+struct Local(Value);
+
+impl Local {
+    fn new(kernel: &Kernel<'_>) -> Self {
+        let builder = Builder::before(kernel.entry().entry().start());
+        let local = Self(builder.alloca(Type::int(32)));
+        local.set(&builder, Value::u32(0));
+        local
+    }
+
+    fn get(&self, builder: &Builder) -> Value {
+        builder.load(Type::int(32), self.0, 4)
+    }
+
+    fn set(&self, builder: &Builder, value: Value) {
+        builder.store(value, self.0, 4);
+    }
+}
+
+/// A `u32` of the workgroup's.
+struct Shared(Value);
+
+impl Shared {
+    fn new(kernel: &Kernel<'_>, name: &str) -> Self {
+        let variable = kernel.module.add_variable(name, Type::int(32), WORKGROUP_SPACE);
+        variable.set_initializer(Value::undefined(Type::int(32)), false);
+        variable.set_linkage(Linkage::Internal);
+        variable.set_alignment(4);
+        Self(variable.value())
+    }
+
+    fn get(&self, builder: &Builder) -> Value {
+        let value = builder.load(Type::int(32), self.0, 4);
+        value.set_atomic(Relaxed, "block");
+        value
+    }
+
+    fn set(&self, builder: &Builder, value: Value) {
+        builder.store(value, self.0, 4).set_atomic(Relaxed, "block");
+    }
+}

@@ -1,0 +1,228 @@
+//! Leads a faulted lane through the barriers that the others will reach.
+//!
+//! The skeleton is the barriers, the branches that decide whether they run, and all that those
+//! branches depend on. If it has nothing that differs between lanes and touches no memory, a faulted
+//! lane can run it exactly, and skip everything else.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use khal_compiler::graph::Graph;
+use khal_compiler::llvm::{Block, Builder, IntPredicate, Opcode, Type, Value};
+use khal_compiler::{Kernel, fault_site, is_pure};
+
+use super::{Local, ON_WORKGROUP_MEMORY, Shared, barrier};
+use crate::codegen::{bind, exit};
+
+/// Rounds of a loop between two votes on whether to leave it.
+const VOTE_PERIOD: u128 = 1024;
+
+pub struct Skeleton {
+    /// The control flow without its faults.
+    graph: Graph,
+    post_dominators: Vec<usize>,
+    controllers: Vec<Vec<usize>>,
+    bones: Bones,
+    /// Checks that one lane can fail alone, with a barrier still to come: the block of each, and
+    /// that of its fault.
+    checks: Vec<(usize, Block)>,
+}
+
+#[derive(Clone, Default)]
+struct Bones {
+    blocks: BTreeSet<usize>,
+    instructions: HashSet<Value>,
+}
+
+impl Skeleton {
+    pub fn find(kernel: &Kernel<'_>, barriers: &[Value]) -> Option<Self> {
+        let graph = Graph::without(kernel.entry(), |block| fault_site(block).is_some());
+        let post_dominators: Vec<usize> =
+            graph.post_dominators().into_iter().collect::<Option<_>>()?;
+        let controllers = graph.controllers(&post_dominators);
+        let mut this = Self {
+            graph,
+            post_dominators,
+            controllers,
+            bones: Bones::default(),
+            checks: Vec::new(),
+        };
+        this.bones = this.grown_from(barriers.to_vec(), barriers)?;
+
+        let mut before_barrier: BTreeSet<usize> = BTreeSet::new();
+        let mut todo: Vec<usize> =
+            barriers.iter().filter_map(|call| this.graph.number(call.block())).collect();
+        while let Some(at) = todo.pop() {
+            todo.extend(
+                this.graph.predecessors[at].iter().filter(|&&from| before_barrier.insert(from)),
+            );
+        }
+        for at in before_barrier {
+            let block = this.graph.blocks[at];
+            let Some(fault) = block.successors().into_iter().find(|to| fault_site(*to).is_some())
+            else {
+                continue;
+            };
+            // A check that all lanes fail together can stay an exit.
+            match this.grown_from(vec![block.terminator()], barriers) {
+                Some(bones) => this.bones = bones,
+                None if fault.predecessors().len() == 1 || fault_site(fault)?.is_constant() => {
+                    this.checks.push((at, fault));
+                }
+                None => return None,
+            }
+        }
+        Some(this)
+    }
+
+    /// The skeleton with `todo` and all that it depends on, unless some of that can differ.
+    fn grown_from(&self, mut todo: Vec<Value>, barriers: &[Value]) -> Option<Bones> {
+        let mut bones = self.bones.clone();
+        while let Some(value) = todo.pop() {
+            if !value.is_instruction() || !bones.instructions.insert(value) {
+                continue;
+            }
+            if !barriers.contains(&value) && !is_uniform(value) {
+                return None;
+            }
+            todo.extend(value.operands());
+            if value.is(Opcode::Phi) {
+                todo.extend(value.incoming().into_iter().map(|(_, from)| from.terminator()));
+            }
+            let at = self.graph.number(value.block())?;
+            if bones.blocks.insert(at) {
+                todo.extend(
+                    self.controllers[at].iter().map(|&by| self.graph.blocks[by].terminator()),
+                );
+            }
+        }
+        Some(bones)
+    }
+
+    /// The first block of the skeleton that every path from `at` goes through.
+    fn next_bone(&self, at: usize) -> usize {
+        let next = self.post_dominators[at];
+        if next == self.graph.exit() || self.bones.blocks.contains(&next) {
+            next
+        } else {
+            self.next_bone(next)
+        }
+    }
+
+    pub fn lead_faulted_lanes(&self, kernel: &Kernel<'_>) {
+        if self.checks.is_empty() {
+            return;
+        }
+        let loops = self.graph.loops();
+        let headers = loops.iter().filter(|cycle| self.bones.blocks.contains(&cycle.header));
+        let headers: Vec<usize> = headers.map(|cycle| cycle.header).collect();
+        let parts: BTreeMap<usize, _> =
+            self.bones.blocks.iter().map(|&at| (at, self.split(at))).collect();
+        let (faulted, site) = (Local::new(kernel), Local::new(kernel));
+        let b = Builder::at_end(kernel.entry().append_block());
+        let leave = b.block();
+        b.ret(None);
+        // No phi of the skeleton gains an edge, since the blocks before one are in it too.
+        let edge_to = |at: usize, from: Block| {
+            let head = parts.get(&at).map_or(leave, |(head, _)| *head);
+            head.phis()
+                .into_iter()
+                .for_each(|phi| phi.add_incoming(Value::undefined(phi.ty()), from));
+            head
+        };
+
+        for (&at, &(head, flesh)) in &parts {
+            let Some(flesh) = flesh else { continue };
+            let block = self.graph.blocks[at];
+            let skip = if flesh == block { edge_to(self.next_bone(at), head) } else { block };
+            head.terminator().erase();
+            b.go_to(head);
+            b.branch_if(b.compare_with(IntPredicate::Ne, faulted.get(&b), 0), skip, flesh);
+        }
+
+        let mut reports = BTreeMap::new();
+        for &(at, fault) in &self.checks {
+            // The record is made at once, before the others can fail on what this lane left undone.
+            let report = *reports.entry(self.next_bone(at)).or_insert_with_key(|&next| {
+                b.go_to(kernel.entry().append_block());
+                kernel.report_fault(&b, site.get(&b));
+                faulted.set(&b, Value::u32(1));
+                b.branch(edge_to(next, b.block()));
+                b.block()
+            });
+            let number = fault_site(fault).expect("`find` saw it");
+            if number.is_constant() && fault.phis().is_empty() {
+                b.go_to(kernel.entry().append_block());
+                self.graph.blocks[at].redirect(fault, b.block());
+            } else {
+                exit::open(fault);
+                b.go_to(fault);
+            }
+            site.set(&b, number);
+            b.branch(report);
+        }
+
+        if !headers.is_empty() {
+            let (rounds, votes) = (Local::new(kernel), Shared::new(kernel, "any_faulted"));
+            headers.iter().for_each(|at| vote(parts[at].0, leave, &faulted, &rounds, &votes));
+        }
+    }
+
+    /// Cuts a block into a head with what belongs to the skeleton, and the flesh, if it has any.
+    /// A terminator of the skeleton stays in a third part.
+    fn split(&self, at: usize) -> (Block, Option<Block>) {
+        let block = self.graph.blocks[at];
+        let end = block.terminator();
+        let stays = |at: &Value| {
+            at.is(Opcode::Phi) || at.is(Opcode::Alloca) || self.bones.instructions.contains(at)
+        };
+        let (bones, flesh): (Vec<Value>, Vec<Value>) =
+            block.instructions().into_iter().partition(stays);
+        let Some(&first) = flesh.first() else { return (block, None) };
+        let movable = bones.iter().filter(|at| !at.is(Opcode::Phi) && **at != end);
+        movable.for_each(|&bone| Builder::before(first).move_here(bone));
+        let head = block.split_before(first);
+        (head, Some(if bones.contains(&end) { block.split_before(end) } else { block }))
+    }
+}
+
+/// Whether all the lanes of a workgroup get one result from `instruction`, given the same operands.
+fn is_uniform(instruction: Value) -> bool {
+    use Opcode::*;
+    match bind::name(instruction) {
+        Some(name) => {
+            name.starts_with("workgroup_") || name == "subgroup_size" || name.ends_with("_estimate")
+        }
+        None => {
+            is_pure(instruction)
+                || matches!(
+                    instruction.opcode(),
+                    Some(Br | Phi | Freeze | UDiv | URem | SDiv | SRem)
+                )
+        }
+    }
+}
+
+/// Has the workgroup leave together, now and then at the head of a loop, if a lane has faulted. The
+/// check that failed may be all that kept the loop from counting to 2^64.
+fn vote(header: Block, leave: Block, faulted: &Local, rounds: &Local, votes: &Shared) {
+    let head = header.split_before(header.start());
+    let ballot = head.new_after();
+    head.terminator().erase();
+    let b = Builder::at_end(head);
+    let count = b.binary_with(Opcode::Add, rounds.get(&b), 1);
+    rounds.set(&b, count);
+    let phase = b.binary_with(Opcode::And, count, VOTE_PERIOD - 1);
+    b.branch_if(b.compare_with(IntPredicate::Eq, phase, 0), ballot, header);
+    b.go_to(ballot);
+    barrier(&b, ON_WORKGROUP_MEMORY);
+    votes.set(&b, Value::u32(0));
+    barrier(&b, ON_WORKGROUP_MEMORY);
+    let relaxed = std::sync::atomic::Ordering::Relaxed;
+    b.atomic(khal_compiler::llvm::AtomicOperation::Or, votes.0, faulted.get(&b), relaxed, "block");
+    barrier(&b, ON_WORKGROUP_MEMORY);
+    b.branch_if(
+        b.compare(IntPredicate::Ne, votes.get(&b), Value::zero(Type::int(32))),
+        leave,
+        header,
+    );
+}

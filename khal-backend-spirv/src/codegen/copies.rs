@@ -1,0 +1,91 @@
+//! Turns `memcpy`, `memmove` and `memset` into loads and stores.
+
+use khal_compiler::Kernel;
+use khal_compiler::llvm::{Builder, IntPredicate, Opcode, Type, Value};
+
+/// A copy of up to this many pieces needs no loop.
+const UNROLLED: u64 = 32;
+
+pub fn expand(kernel: &Kernel<'_>) {
+    for call in kernel.entry().instructions() {
+        let name = call.callee_name().unwrap_or_default();
+        if let Some(kind @ ("memcpy" | "memmove" | "memset")) = name.split('.').nth(1) {
+            Copy::new(call, kind).expand(call);
+            call.erase();
+        }
+    }
+}
+
+struct Copy {
+    to: Value,
+    /// A pointer, or for a fill the byte.
+    from: Value,
+    len: Value,
+    /// The bytes that move at a time.
+    unit: u32,
+    may_overlap: bool,
+}
+
+impl Copy {
+    fn new(call: Value, kind: &str) -> Self {
+        let [to, from, len] = [0, 1, 2].map(|index| call.operand(index));
+        let source = if kind == "memset" { 4 } else { call.argument_alignment(1) };
+        let unit = call.argument_alignment(0).min(source).min(1 << trailing_zeros(len, 4).min(2));
+        Self { to, from, len, unit, may_overlap: kind == "memmove" }
+    }
+
+    fn read(&self, b: &Builder, offset: Value) -> Value {
+        if self.from.ty().is_pointer() {
+            return b.load(Type::int(self.unit * 8), b.offset(self.from, offset), self.unit);
+        }
+        b.binary_with(Opcode::Mul, b.resize(self.from, self.unit * 8, false), 0x0101_0101)
+    }
+
+    fn expand(&self, call: Value) {
+        let (b, unit) = (Builder::before(call), u64::from(self.unit));
+        if let Some(len) = self.len.as_u64().filter(|len| len / unit <= UNROLLED) {
+            let offsets = (0..len / unit).map(|index| Value::u64(index * unit));
+            let pieces: Vec<_> = offsets.map(|offset| (offset, self.read(&b, offset))).collect();
+            for (offset, piece) in pieces {
+                b.store(piece, b.offset(self.to, offset), self.unit);
+            }
+            return;
+        }
+        let len = b.resize(self.len, 64, false);
+        // A copy to a higher address starts at the end, so that it reads each piece before writing it.
+        let generic = |pointer| b.cast(Opcode::AddrSpaceCast, pointer, Type::pointer(0));
+        let backwards = self
+            .may_overlap
+            .then(|| b.compare(IntPredicate::Ugt, generic(self.to), generic(self.from)));
+        let after = call.block();
+        let before = after.split_before(call);
+        let body = before.new_after();
+        before.terminator().erase();
+        let b = Builder::at_end(before);
+        b.branch_if(b.compare_with(IntPredicate::Eq, len, 0), after, body);
+        b.go_to(body);
+        let done = b.phi(Type::int(64), &[(Value::u64(0), before)]);
+        let next = b.binary_with(Opcode::Add, done, unit.into());
+        let offset =
+            backwards.map_or(done, |is| b.select(is, b.binary(Opcode::Sub, len, next), done));
+        b.store(self.read(&b, offset), b.offset(self.to, offset), self.unit);
+        done.add_incoming(next, body);
+        b.branch_if(b.compare(IntPredicate::Ult, next, len), body, after);
+    }
+}
+
+/// Low bits of `value` that are plainly zero.
+fn trailing_zeros(value: Value, depth: u32) -> u32 {
+    let of = |index| trailing_zeros(value.operand(index), depth - 1);
+    match (value.as_u64(), value.opcode().filter(|_| depth > 0)) {
+        (Some(constant), _) => constant.trailing_zeros(),
+        (_, Some(Opcode::Shl)) => {
+            of(0) + value.operand(1).as_u64().map_or(0, |by| by.min(64) as u32)
+        }
+        (_, Some(Opcode::Mul)) => of(0) + of(1),
+        (_, Some(Opcode::And)) => of(0).max(of(1)),
+        (_, Some(Opcode::Add | Opcode::Sub | Opcode::Or | Opcode::Xor)) => of(0).min(of(1)),
+        (_, Some(Opcode::ZExt | Opcode::SExt)) => of(0),
+        _ => 0,
+    }
+}

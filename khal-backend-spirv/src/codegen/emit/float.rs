@@ -1,0 +1,100 @@
+//! Floats. Vulkan may fuse and reorder them unless each operation forbids it.
+
+use khal_compiler::Result;
+use khal_compiler::llvm::{FloatPredicate, Opcode, Type, Value};
+use spirv::{Decoration, Op};
+
+use super::values::{shape, width};
+use super::{Emitter, Id, Scalar, untranslatable};
+use crate::abi::push;
+
+impl Emitter<'_> {
+    pub fn float(&mut self, at: Value) -> Result<Id> {
+        use Opcode::*;
+        let (opcode, ty) = (at.opcode().ok_or_else(|| untranslatable(at))?, shape(at.ty())[0]);
+        let integer =
+            |ty| if matches!(ty, Scalar::U64 | Scalar::F64) { Scalar::U64 } else { Scalar::U32 };
+        if width(at.ty()).max(width(at.operand(0).ty())) > 64 {
+            return Err(untranslatable(at));
+        }
+        if matches!(opcode, UIToFP | SIToFP) {
+            let number = self.number(at.operand(0), opcode == SIToFP);
+            return Ok(self.a.op(
+                if opcode == SIToFP { Op::ConvertSToF } else { Op::ConvertUToF },
+                ty,
+                &[number],
+            ));
+        }
+        let x: Vec<Id> =
+            at.operands().into_iter().map(|operand| self.float_operand(at, operand)).collect();
+        let op = match opcode {
+            FCmp => {
+                return Ok(self.compare_floats(at.float_predicate().expect("an fcmp"), x[0], x[1]));
+            }
+            FPToUI | FPToSI => {
+                let number = self.a.op(
+                    if opcode == FPToSI { Op::ConvertFToS } else { Op::ConvertFToU },
+                    integer(ty),
+                    &x,
+                );
+                return Ok(self.fit(number, at.ty()));
+            }
+            FPExt | FPTrunc => return Ok(self.a.op(Op::FConvert, ty, &x)),
+            // `OpFNegate` may flush a subnormal, or change a NaN.
+            FNeg if !at.allows_fast_math() => {
+                let bits = self.bitcast(x[0], integer(ty));
+                let flipped = self.a.with(Op::BitwiseXor, bits, 1 << (width(at.ty()) - 1));
+                return Ok(self.bitcast(flipped, ty));
+            }
+            FNeg => Op::FNegate,
+            FAdd => Op::FAdd,
+            FSub => Op::FSub,
+            FMul => Op::FMul,
+            _ => Op::FDiv,
+        };
+        let result = self.a.op(op, ty, &x);
+        if !at.allows_fast_math() {
+            self.a.decorate(result.word, Decoration::NoContraction, &[]);
+        }
+        Ok(result)
+    }
+
+    /// Mesa 22 simplifies `x + 0.0` and `x * 0.0` whatever the module says, so a zero in exact
+    /// arithmetic comes from where the driver cannot see: the top bit of a count.
+    fn float_operand(&mut self, at: Value, operand: Value) -> Id {
+        let value = self.one(operand);
+        if !operand.is_zero() || at.is(Opcode::FCmp) || at.allows_fast_math() {
+            return value;
+        }
+        let count = self.pushed(push::WORKGROUP_COUNT.into(), Type::int(32))[0];
+        let zero = self.a.with(Op::ShiftRightLogical, count, 31);
+        self.assemble(&[zero], operand.ty())[0]
+    }
+
+    /// An unordered comparison is written as the opposite of an ordered one, since some drivers
+    /// ignore the difference.
+    fn compare_floats(&mut self, predicate: FloatPredicate, x: Id, y: Id) -> Id {
+        use FloatPredicate::*;
+        let mut test = |op, x, y| self.a.op(op, Scalar::Bool, &[x, y]);
+        let result = match predicate {
+            Oeq | Une => test(Op::FOrdEqual, x, y),
+            Ogt | Ule => test(Op::FOrdGreaterThan, x, y),
+            Oge | Ult => test(Op::FOrdGreaterThanEqual, x, y),
+            Olt | Uge => test(Op::FOrdLessThan, x, y),
+            Ole | Ugt => test(Op::FOrdLessThanEqual, x, y),
+            One | Ueq => {
+                let (less, more) = (test(Op::FOrdLessThan, x, y), test(Op::FOrdGreaterThan, x, y));
+                test(Op::LogicalOr, less, more)
+            }
+            Uno | Ord => {
+                let [x, y] = [x, y].map(|value| self.a.op(Op::IsNan, Scalar::Bool, &[value]));
+                self.a.binary(Op::LogicalOr, x, y)
+            }
+            False | True => self.a.constant(Scalar::Bool, 0),
+        };
+        match matches!(predicate, Une | Ule | Ult | Uge | Ugt | Ueq | Ord | True) {
+            true => self.a.op(Op::LogicalNot, Scalar::Bool, &[result]),
+            false => result,
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Locals, constants, workgroup memory and the push constants: each an array of words.
+
+use khal_compiler::llvm::{Opcode, Type, TypeKind, Value};
+use khal_compiler::manifest::ParameterKind;
+use khal_compiler::{Error, Kernel, Result, WORKGROUP_SPACE};
+use spirv::{Decoration, Op, StorageClass};
+
+use super::access::Place;
+use super::{Emitter, Id, Scalar};
+use crate::abi::{push, specialization};
+use crate::codegen::origins::Origin;
+
+/// A constant is one instruction, and that has at most 65,535 words.
+const MAX_CONSTANT_BYTES: u64 = 65_000 * 4;
+
+#[derive(Clone, Copy)]
+pub struct Object {
+    pub variable: u32,
+    pub class: StorageClass,
+    /// The type of its elements: `U32`, or `U64` if it is the target of 64-bit atomics.
+    pub unit: Scalar,
+}
+
+/// The address that stands for the start of an object. No device has memory there. The low half
+/// leaves room for a pointer that has stepped before the start.
+pub fn address_of(object: usize) -> u64 {
+    (0x7e00_0000 + object as u64) << 32 | 0x4000_0000
+}
+
+impl Emitter<'_> {
+    pub fn declare_objects(&mut self, kernel: &Kernel<'_>) -> Result<()> {
+        let instructions = kernel.entry().instructions();
+        let long_atomics = instructions.iter().filter_map(|&at| super::atomic::target(at));
+        let long_atomics: Vec<Origin> = long_atomics
+            .filter(|(_, bits)| *bits == 64)
+            .flat_map(|(at, _)| self.origins.of(at))
+            .collect();
+        for (number, value) in self.origins.objects.clone().into_iter().enumerate() {
+            let class = match value.ty().kind() {
+                _ if value.is(Opcode::Alloca) => StorageClass::Function,
+                TypeKind::Pointer(WORKGROUP_SPACE) => StorageClass::Workgroup,
+                _ => StorageClass::Private,
+            };
+            let is_long =
+                class == StorageClass::Workgroup && long_atomics.contains(&Origin::Object(number));
+            let (unit, unit_bytes) = if is_long { (Scalar::U64, 8) } else { (Scalar::U32, 4) };
+            let bytes = match value.as_variable() {
+                Some(variable) => self.module.size_of(variable.value_type()),
+                None => {
+                    self.module.size_of(value.allocated_type())
+                        * value.operand(0).as_u64().unwrap_or(1)
+                }
+            };
+            if class == StorageClass::Private && bytes > MAX_CONSTANT_BYTES {
+                let what = format!(
+                    "a constant of {bytes} bytes is over SPIR-V's limit of {MAX_CONSTANT_BYTES}"
+                );
+                return Err(Error::unsupported(
+                    instructions[0],
+                    what,
+                    "pass the table in a buffer",
+                ));
+            }
+            let mut len = self.a.u32(bytes.div_ceil(unit_bytes).max(1) as u32).word;
+            if value.as_variable().is_some_and(|variable| variable.is_declaration()) {
+                let operands = [
+                    self.a.specialized(specialization::LAUNCH_SIZED_MEMORY, 1),
+                    self.a.u32(16 / unit_bytes as u32),
+                ];
+                let ty = self.a.ty(Scalar::U32);
+                len = self.a.declare(
+                    Op::SpecConstantOp,
+                    Some(ty),
+                    &[Op::IMul as u32, operands[0].word, operands[1].word],
+                );
+            }
+            let element = self.a.ty(unit);
+            let array = self.a.declare(Op::TypeArray, None, &[element, len]);
+            let contents = (class == StorageClass::Private).then(|| self.contents(value, array));
+            let variable = self.a.variable(class, array, contents);
+            self.objects.push(Object { variable, class, unit });
+        }
+        Ok(())
+    }
+
+    fn contents(&mut self, constant: Value, array: u32) -> u32 {
+        let memory = constant
+            .as_variable()
+            .and_then(|variable| self.module.constant_bytes(variable.initializer()?));
+        let mut memory = memory.expect("the front half checked it");
+        for (at, target, offset) in memory.pointers {
+            let object =
+                self.origins.only_object(target.value()).expect("a constant points at constants");
+            let address = address_of(object).wrapping_add_signed(offset);
+            memory.bytes[at as usize..][..8].copy_from_slice(&address.to_le_bytes());
+        }
+        memory.bytes.resize(memory.bytes.len().max(1).next_multiple_of(4), 0);
+        let words = memory
+            .bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&bytes| self.a.u32(u32::from_le_bytes(bytes)).word);
+        let words: Vec<u32> = words.collect();
+        self.a.declare(Op::ConstantComposite, Some(array), &words)
+    }
+
+    /// Reads a `ty` at `offset` in the push constants.
+    pub fn pushed(&mut self, offset: u64, ty: Type) -> Vec<Id> {
+        let (word, len) = (self.a.ty(Scalar::U32), self.a.u32(push::SIZE / 4).word);
+        let variable = self.a.once(vec![Op::Variable as u32], |a| {
+            let array = a.declare_anew(Op::TypeArray, None, &[word, len]);
+            a.decorate(array, Decoration::ArrayStride, &[4]);
+            let block = a.block_type(array, false);
+            a.variable(StorageClass::PushConstant, block, None)
+        });
+        let object = Object { variable, class: StorageClass::PushConstant, unit: Scalar::U32 };
+        self.load(Place::Object(object, None).plus(offset), ty, 1 << (offset | 4).trailing_zeros())
+    }
+
+    pub fn read_parameters(&mut self, kernel: &Kernel<'_>) {
+        let offsets = kernel.shader.parameters.iter().flat_map(|parameter| match parameter.kind {
+            ParameterKind::Value => vec![parameter.offset; usize::from(parameter.size > 0)],
+            _ => vec![parameter.offset, parameter.offset + 8],
+        });
+        let spilled = (!push::holds_arguments(kernel.shader.argument_bytes()))
+            .then(|| Place::Buffer(self.pushed(push::ARGUMENTS.into(), Type::int(64))[0], true));
+        let parameters = kernel.entry().parameters();
+        for (offset, &parameter) in
+            offsets.zip(&parameters).filter(|(_, at)| !at.users().is_empty())
+        {
+            let parts = match spilled {
+                Some(block) => self.load(
+                    block.plus(offset),
+                    parameter.ty(),
+                    1 << (offset | 16).trailing_zeros(),
+                ),
+                None => self.pushed(u64::from(push::ARGUMENTS) + offset, parameter.ty()),
+            };
+            self.values.insert(parameter, parts);
+        }
+        for (offset, &parameter) in
+            [push::LAUNCH_NUMBER, push::STATUS].into_iter().zip(parameters.iter().rev())
+        {
+            let parts = self.pushed(offset.into(), parameter.ty());
+            self.values.insert(parameter, parts);
+        }
+    }
+}
