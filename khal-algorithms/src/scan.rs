@@ -24,8 +24,10 @@ fn scan_tiles<B: Backend, T: Pod, O: Operator<T>>(
         let mut runs = [[O::identity(); RUN]; ROWS];
         tile::read::<B, T, RUN, ROWS>(lane, input, chain.start(), |row, run| {
             runs[row] = run.map(weigh);
-            for at in 1..RUN {
-                runs[row][at] = O::combine(runs[row][at - 1], runs[row][at]);
+            let mut total = runs[row][0];
+            for element in &mut runs[row][1..] {
+                total = O::combine(total, *element);
+                *element = total;
             }
         });
         let prefixes = chain.prefixes::<T, O, ROWS>(runs.map(|run| run[RUN - 1]), weigh);
