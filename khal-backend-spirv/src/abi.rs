@@ -36,7 +36,6 @@ pub mod specialization {
     pub const LAUNCH_SIZED_MEMORY: u32 = 0;
     /// The subgroup size that the pipeline runs with.
     pub const SUBGROUP_SIZE: u32 = 1;
-    /// One on a driver that silently cuts long loops short, as lavapipe does, and otherwise zero.
-    /// The shader then checks for that at its end.
-    pub const CHECK_LOOP_LIMIT: u32 = 2;
+    /// One on lavapipe, whose faults the shader then works around, and otherwise zero.
+    pub const IS_LAVAPIPE: u32 = 2;
 }

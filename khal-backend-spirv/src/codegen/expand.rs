@@ -195,6 +195,7 @@ impl Expander<'_> {
         let with_sign = |value, from| {
             b.cast(BitCast, b.binary(Or, masked(value, !sign), masked(from, sign)), ty)
         };
+        let magnitude = || b.cast(BitCast, masked(x, !sign), ty);
         let is_nan = |value| b.compare_floats(Uno, value, value);
         let better =
             |name: &str| b.compare_floats(if name.contains("min") { Olt } else { Ogt }, y, x);
@@ -214,8 +215,15 @@ impl Expander<'_> {
                     best,
                 )
             }
+            // lavapipe takes a double above 2^24 to be whole already, in these two.
+            ["trunc", "f64"] => with_sign(b.intrinsic("llvm.floor", &[ty], &[magnitude()]), x),
+            ["rint" | "nearbyint" | "roundeven", "f64"] => {
+                let whole = Value::float(ty, 2f64.powi(52));
+                let rounded = b.binary(FSub, b.binary(FAdd, magnitude(), whole), whole);
+                b.select(b.compare_floats(Olt, magnitude(), whole), with_sign(rounded, x), x)
+            }
             _ if self.is_fast => return None,
-            ["fabs", ..] => b.cast(BitCast, masked(x, !sign), ty),
+            ["fabs", ..] => magnitude(),
             [name @ ("minnum" | "maxnum" | "minimumnum" | "maximumnum" | "fmin" | "fmax"), ..] => {
                 b.select(b.binary(Or, is_nan(x), better(name)), y, x)
             }

@@ -86,19 +86,22 @@ impl Emitter<'_> {
                     .iter()
                     .map(|number| number.parse().ok())
                     .collect::<Option<Vec<u32>>>()?;
-                if numbers[0] == Scope::Subgroup as u32 {
-                    self.a.require(Capability::GroupNonUniform, "subgroupBasic");
+                let op = if kind == "control_barrier" { Op::ControlBarrier } else { Op::MemoryBarrier };
+                match numbers[..] {
+                    [execution, scope, semantics] if execution == Scope::Subgroup as u32 => {
+                        self.subgroup_barrier(scope, semantics);
+                    }
+                    _ => self.barrier(op, &numbers),
                 }
-                let operands: Vec<u32> =
-                    numbers.into_iter().map(|number| self.a.u32(number).word).collect();
-                self.a.effect(
-                    if kind == "control_barrier" { Op::ControlBarrier } else { Op::MemoryBarrier },
-                    &operands,
-                );
                 return Some(Vec::new());
             }
             other => return self.subgroup(other.strip_prefix("subgroup_")?, arguments),
         }])
+    }
+
+    pub fn barrier(&mut self, op: Op, numbers: &[u32]) {
+        let operands: Vec<u32> = numbers.iter().map(|&number| self.a.u32(number).word).collect();
+        self.a.effect(op, &operands);
     }
 
     fn built_in(&mut self, which: BuiltIn, axis: Option<u32>) -> Id {
@@ -112,30 +115,6 @@ impl Emitter<'_> {
         axis.map_or(Id { word, ty: Scalar::U32 }, |axis| {
             self.a.typed(Op::CompositeExtract, Scalar::U32, &[word, axis])
         })
-    }
-
-    /// Once lavapipe has counted out a lane's rounds, every loop ends after one. So this tries two,
-    /// in a way that no optimiser can count.
-    fn loop_was_cut(&mut self) -> Id {
-        let [rounds, zero] = [self.a.u32(2), self.a.u32(0)];
-        let (count, is_wanted) =
-            (self.a.local(Scalar::U32), self.a.specialized(specialization::CHECK_LOOP_LIMIT, 0));
-        self.a.set(count, rounds);
-        let is_wanted = self.a.test(Op::INotEqual, is_wanted, 0);
-        let choice = self.a.begin_if(is_wanted);
-        self.a.set(count, zero);
-        let launch = self.pushed(push::LAUNCH_NUMBER.into(), Type::int(32))[0];
-        let cycle = self.a.begin_loop();
-        let before = self.a.get(count);
-        let (after, product) =
-            (self.a.with(Op::IAdd, before, 1), self.a.binary(Op::IMul, before, launch));
-        self.a.set(count, after);
-        let is_second = self.a.test(Op::INotEqual, product, 0);
-        self.a.leave_if(is_second);
-        self.a.end_loop(cycle);
-        self.a.end_if(choice);
-        let count = self.a.get(count);
-        self.a.test(Op::ULessThan, count, 2)
     }
 
     fn subgroup(&mut self, name: &str, arguments: &[Id]) -> Option<Vec<Id>> {

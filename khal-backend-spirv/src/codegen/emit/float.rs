@@ -1,12 +1,11 @@
 //! Floats. Vulkan may fuse and reorder them unless each operation forbids it.
 
 use khal_compiler::Result;
-use khal_compiler::llvm::{FloatPredicate, Opcode, Type, Value};
+use khal_compiler::llvm::{FloatPredicate, Opcode, Value};
 use spirv::{Decoration, Op};
 
 use super::values::{shape, width};
 use super::{Emitter, Id, Scalar, untranslatable};
-use crate::abi::push;
 
 impl Emitter<'_> {
     pub fn float(&mut self, at: Value) -> Result<Id> {
@@ -60,14 +59,13 @@ impl Emitter<'_> {
     }
 
     /// Mesa 22 simplifies `x + 0.0` and `x * 0.0` whatever the module says, so a zero in exact
-    /// arithmetic comes from where the driver cannot see: the top bit of a count.
+    /// arithmetic is hidden from the driver.
     fn float_operand(&mut self, at: Value, operand: Value) -> Id {
         let value = self.one(operand);
         if !operand.is_zero() || at.is(Opcode::FCmp) || at.allows_fast_math() {
             return value;
         }
-        let count = self.pushed(push::WORKGROUP_COUNT.into(), Type::int(32))[0];
-        let zero = self.a.with(Op::ShiftRightLogical, count, 31);
+        let zero = self.hidden_zero();
         self.assemble(&[zero], operand.ty())[0]
     }
 

@@ -5,6 +5,7 @@ mod atomic;
 mod call;
 mod float;
 mod integer;
+mod lavapipe;
 mod objects;
 mod values;
 mod wide;
@@ -106,7 +107,10 @@ impl Emitter<'_> {
                 self.choose(any.expect("a block is named"), then, &[])?;
             }
             Statement::Loop(ref body) => {
-                let cycle = self.a.begin_loop();
+                let (is_nested, cycle) = (self.a.is_in_loop(), self.a.begin_loop());
+                if is_nested {
+                    self.keep_results_at_exit(body);
+                }
                 self.statements(body)?;
                 self.a.end_loop(cycle);
             }

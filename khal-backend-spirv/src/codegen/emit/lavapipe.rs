@@ -1,0 +1,82 @@
+//! Ways around the faults of lavapipe, which is what most CI runs on. Each is behind a
+//! specialisation constant, so other drivers drop it.
+
+use khal_compiler::llvm::Type;
+use spirv::{Capability, Op, Scope};
+
+use super::{Emitter, Id, Scalar};
+use crate::abi::{push, specialization};
+use crate::codegen::bind;
+use crate::codegen::structure::Statement;
+
+impl Emitter<'_> {
+    fn is_lavapipe(&mut self) -> Id {
+        let flag = self.a.specialized(specialization::IS_LAVAPIPE, 0);
+        self.a.test(Op::INotEqual, flag, 0)
+    }
+
+    /// A zero that no driver can know for one: the top bit of a count.
+    pub fn hidden_zero(&mut self) -> Id {
+        let count = self.pushed(push::WORKGROUP_COUNT.into(), Type::int(32))[0];
+        self.a.with(Op::ShiftRightLogical, count, 31)
+    }
+
+    /// Once lavapipe has counted out a lane's rounds, every loop ends after one. So this tries two,
+    /// in a way that no optimiser can count.
+    pub fn loop_was_cut(&mut self) -> Id {
+        let (count, [zero, two]) = (self.a.local(Scalar::U32), [0, 2].map(|n| self.a.u32(n)));
+        self.a.set(count, two);
+        let is_lavapipe = self.is_lavapipe();
+        let choice = self.a.begin_if(is_lavapipe);
+        self.a.set(count, zero);
+        let launch = self.pushed(push::LAUNCH_NUMBER.into(), Type::int(32))[0];
+        let cycle = self.a.begin_loop();
+        let before = self.a.get(count);
+        let (after, product) = (self.a.with(Op::IAdd, before, 1), self.a.binary(Op::IMul, before, launch));
+        self.a.set(count, after);
+        let is_second = self.a.test(Op::INotEqual, product, 0);
+        self.a.leave_if(is_second);
+        self.a.end_loop(cycle);
+        self.a.end_if(choice);
+        let count = self.a.get(count);
+        self.a.test(Op::ULessThan, count, 2)
+    }
+
+    /// lavapipe takes every control barrier for a workgroup's. Its subgroups run in lockstep, so
+    /// there a fence is enough.
+    pub fn subgroup_barrier(&mut self, scope: u32, semantics: u32) {
+        self.a.require(Capability::GroupNonUniform, "subgroupBasic");
+        let is_lavapipe = self.is_lavapipe();
+        let mut choice = self.a.begin_if(is_lavapipe);
+        if semantics != 0 {
+            self.barrier(Op::MemoryBarrier, &[scope, semantics]);
+        }
+        self.a.begin_else(&mut choice);
+        self.barrier(Op::ControlBarrier, &[Scope::Subgroup as u32, scope, semantics]);
+        self.a.end_if(choice);
+    }
+
+    /// In Mesa 22, a lane that has left a loop still takes the results of the loop's later subgroup
+    /// operations, unless they reach it through a phi. A second way out, never taken, makes one.
+    pub fn keep_results_at_exit(&mut self, body: &[Statement]) {
+        if self.has_subgroup_operation(body) {
+            let (is_lavapipe, zero) = (self.is_lavapipe(), self.hidden_zero());
+            let never = self.a.test(Op::INotEqual, zero, 0);
+            let never = self.a.binary(Op::LogicalAnd, is_lavapipe, never);
+            self.a.leave_if(never);
+        }
+    }
+
+    fn has_subgroup_operation(&self, statements: &[Statement]) -> bool {
+        let within = |statements| self.has_subgroup_operation(statements);
+        statements.iter().any(|statement| match statement {
+            Statement::Block(block) => {
+                let names = self.graph.blocks[*block].instructions().into_iter().filter_map(bind::name);
+                names.into_iter().any(|name| name.starts_with("subgroup_") && name != "subgroup_size")
+            }
+            Statement::Branch(_, then, otherwise) => within(then) || within(otherwise),
+            Statement::IfNoted(_, body) | Statement::Loop(body) => within(body),
+            _ => false,
+        })
+    }
+}
