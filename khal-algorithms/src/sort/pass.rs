@@ -150,14 +150,16 @@ impl<B: Backend, K: Key> Pass<'_, B, K> {
         let turns = (TEAM >> lane.subgroup().width().trailing_zeros()).max(1);
         for turn in 0..turns {
             share::<B>();
-            if lane.subgroup().index() & (turns - 1) == turn {
-                unroll::<ROWS>(|row| {
+            let has_turn = lane.subgroup().index() & (turns - 1) == turn;
+            unroll::<ROWS>(|row| {
+                if let Some(position) =
+                    take_position(lane, counters, keys[row], self.place, has_turn)
+                {
                     // The limit is never met. It spares a branch between one row and the next.
-                    let last = tile_len::<K>() as u32 - 1;
-                    positions[row] = take_position(lane, counters, keys[row], self.place).min(last);
+                    positions[row] = position.min(tile_len::<K>() as u32 - 1);
                     staging.write(positions[row] as usize, keys[row]);
-                });
-            }
+                }
+            });
         }
 
         let earlier = match has_few_tiles {

@@ -20,23 +20,29 @@ pub fn team_counters<'a, B: Backend>(
     counters.slice(team * RADIX..).slice(..RADIX)
 }
 
-/// Takes the next position from the counter of the key's digit. Lanes with one digit go in their order.
+/// Takes the next position from the counter of the key's digit, if it is the subgroup's turn.
+/// Lanes with one digit go in their order.
+///
+/// Every subgroup passes the barriers, since lavapipe counts them as the whole workgroup's.
 #[inline]
 pub fn take_position<B: Backend>(
     lane: Lane<B>,
     counters: SliceMut<B, u32>,
     key: impl Digits,
     place: u32,
-) -> u32 {
-    let (below, is_last) = among_equals(lane, key, place);
-    let digit = key.digit(place);
-    let position = counters.read(digit as usize) + below;
-    share_in_subgroup::<B>();
-    if is_last {
-        counters.write(digit as usize, position + 1);
+    has_turn: bool,
+) -> Option<u32> {
+    let (mut position, mut is_last, digit) = (0, false, key.digit(place) as usize);
+    if has_turn {
+        (position, is_last) = among_equals(lane, key, place);
+        position += counters.read(digit);
     }
     share_in_subgroup::<B>();
-    position
+    if is_last {
+        counters.write(digit, position + 1);
+    }
+    share_in_subgroup::<B>();
+    has_turn.then_some(position)
 }
 
 /// How many lower lanes of the subgroup have the same digit, and whether no higher one has.
