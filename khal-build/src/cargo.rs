@@ -216,13 +216,20 @@ fn standard_library() -> Result<Vec<PathBuf>> {
     status?;
     let folder = Path::new(folder.trim());
     let files: Vec<PathBuf> = fs::read_dir(folder).map_err(Error::file(folder))?.flatten().map(|file| file.path()).collect();
-    let named = |name: &'static str| {
-        files.iter().filter(move |path| {
-            let file = path.file_name().unwrap_or_default().to_string_lossy();
-            file.starts_with(name) && file.ends_with(".rlib")
-        })
+    // A program can use an instance of a generic function from any crate that `std` depends on.
+    let rank = |path: &PathBuf| {
+        let file = path.file_name()?.to_str()?.strip_suffix(".rlib")?;
+        match file.strip_prefix("lib")?.split('-').next()? {
+            "compiler_builtins" | "profiler_builtins" | "proc_macro" | "test" | "getopts" => None,
+            "std" => Some(0),
+            "alloc" => Some(2),
+            "core" => Some(3),
+            _ => Some(1),
+        }
     };
-    Ok(["libstd-", "liballoc-", "libcore-"].into_iter().flat_map(named).cloned().collect())
+    let mut rlibs: Vec<PathBuf> = files.into_iter().filter(|path| rank(path).is_some()).collect();
+    rlibs.sort_by_key(|path| (rank(path), path.clone()));
+    Ok(rlibs)
 }
 
 /// The files in the list that Cargo writes beside `artifact`, in the syntax of a makefile.

@@ -19,7 +19,8 @@ pub const WORKGROUP_SPACE: u32 = 3;
 ///
 /// - The function's parameters are, for each of the manifest's: a pointer into address space 1 and
 ///   an `i64` length for a buffer; two `i64` for workgroup memory; an integer or an array of them
-///   for a value that has a size. The address of the status block and the `i32` number of the launch
+///   for a value that has a size, or a `byval` pointer into address space 0 if that is over 128
+///   bytes. The address of the status block and the `i32` number of the launch
 ///   come last.
 /// - Workgroup memory is variables in [`WORKGROUP_SPACE`]; what is sized at launch is a declaration.
 /// - A panic is a call that [`fault_site`](crate::fault_site) knows, followed by `unreachable`.
@@ -103,7 +104,10 @@ impl<'a> Kernel<'a> {
     pub(crate) fn buffer_lengths(&self) -> Vec<Value> {
         let parameters = self.entry().parameters();
         let pairs = parameters[..parameters.len() - 2].windows(2);
-        pairs.filter(|pair| pair[0].ty().is_pointer()).map(|pair| pair[1]).collect()
+        pairs
+            .filter(|pair| pair[0].ty() == crate::llvm::Type::pointer(1))
+            .map(|pair| pair[1])
+            .collect()
     }
 
     /// Makes the kernel need `feature` of a device.
@@ -172,6 +176,11 @@ impl<'a> Kernel<'a> {
         self.shader.workgroup_memory = workgroup_memory::bytes(&self.module);
         self.dump("finished");
         self.module.verify()
+    }
+
+    /// Moves each pointer that can be in only one kind of memory to that address space.
+    pub fn infer_address_spaces(&self, machine: &Machine) -> Result<()> {
+        crate::passes::address_spaces::infer(self, machine)
     }
 
     /// Writes the module to the folder in `KHAL_DUMP`, if there is one.

@@ -68,3 +68,34 @@ macro_rules! exact_functions {
 
 exact_functions!(single, f32: fmodf, ldexpf, roundf, fdimf);
 exact_functions!(double, f64: fmod, ldexp, round, fdim);
+
+macro_rules! frexp {
+    ($name:ident, $symbol:literal, $float:ty, $bits:ty) => {
+        /// A fraction from 0.5 to 1 in magnitude, and the power of two that makes it `x`.
+        #[cfg_attr(khal_device, unsafe(export_name = $symbol))]
+        pub fn $name(x: $float) -> ($float, i32) {
+            let (sign, magnitude) = (x.to_bits() & !(<$bits>::MAX >> 1), x.abs().to_bits());
+            if magnitude == 0 || magnitude >= <$float>::INFINITY.to_bits() {
+                return (x, 0);
+            }
+            let stored = <$float>::MANTISSA_DIGITS - 1;
+            let shift = magnitude.leading_zeros().saturating_sub(<$bits>::BITS - 1 - stored);
+            let normal = magnitude << shift;
+            let fraction = sign | (0.5 as $float).to_bits() | normal & ((1 << stored) - 1);
+            let exponent = (normal >> stored) as i32 - shift as i32 + <$float>::MIN_EXP - 1;
+            (<$float>::from_bits(fraction), exponent)
+        }
+    };
+}
+
+frexp!(frexpf, "khal.math.frexpf", f32, u32);
+frexp!(frexp, "khal.math.frexp", f64, u64);
+
+#[cfg(test)]
+#[test]
+fn frexp_agrees_with_libm() {
+    for x in [0.0, -0.0, 1.0, -0.75, 1e-40, -1e-45, 3e38, f32::MIN_POSITIVE, f32::INFINITY] {
+        assert_eq!(frexpf(x), libm::frexpf(x));
+        assert_eq!(frexp(f64::from(x) * 1e-275), libm::frexp(f64::from(x) * 1e-275));
+    }
+}

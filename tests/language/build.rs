@@ -36,7 +36,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     if fs::read_to_string(&path).ok().as_ref() != Some(&text) {
         fs::write(path, text)?;
     }
-    // A case that the compiler refuses fails its own test, and no other.
-    khal_build::Build::new().test("language").keep_going().run();
+    khal_build::Build::new().test("language").run();
     Ok(())
 }

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use khal_compiler::llvm::{Builder, Global, Type, TypeKind, Value};
-use khal_compiler::{Error, Kernel, Result, WORKGROUP_SPACE};
+use khal_compiler::llvm::{Builder, Global, Linkage, Type, TypeKind, Value};
+use khal_compiler::{Kernel, WORKGROUP_SPACE};
 
 use crate::STATIC_SHARED_LIMIT;
 
@@ -29,32 +29,30 @@ pub fn move_to_dynamic(kernel: &Kernel<'_>) {
     }
 }
 
-/// A PTX variable can hold only the addresses of those declared before it.
-pub fn refuse_cycles(kernel: &Kernel<'_>) -> Result<()> {
-    fn find(value: Value, path: &mut Vec<Global>, done: &mut HashSet<Value>) -> Option<Global> {
-        let variable = value.as_variable();
-        if variable.is_some_and(|variable| path.contains(&variable)) {
-            return variable;
+/// Ends the name of a variable's early declaration, until it is cut from the PTX.
+pub const DECLARED_AHEAD: &str = "$ahead";
+
+/// A PTX variable can hold only the addresses of those declared before it, and LLVM aborts if there
+/// is no such order. So one that can reach itself is declared ahead, under a name of its own.
+pub fn break_cycles(kernel: &Kernel<'_>) {
+    let module = &kernel.module;
+    let targets = |from: Global| -> Vec<Global> {
+        let contents = from.initializer().and_then(|contents| module.constant_bytes(contents));
+        contents.unwrap_or_default().pointers.into_iter().map(|(_, to, _)| to).collect()
+    };
+    for (number, variable) in module.variables().into_iter().enumerate() {
+        let (mut todo, mut reached) = (targets(variable), HashSet::new());
+        while let Some(next) = todo.pop() {
+            todo.extend(if reached.insert(next) { targets(next) } else { Vec::new() });
         }
-        if !value.is_constant() || value.as_function().is_some() || !done.insert(value) {
-            return None;
+        if reached.contains(&variable) {
+            let name = format!("cyclic_{number}");
+            let ahead =
+                module.add_variable(&format!("{name}{DECLARED_AHEAD}"), variable.value_type(), 0);
+            ahead.set_alignment(variable.alignment());
+            variable.replace_uses(ahead.value());
+            variable.set_name(&name);
+            variable.set_linkage(Linkage::External);
         }
-        path.extend(variable);
-        let cycle = value.operands().into_iter().find_map(|part| find(part, path, done));
-        path.truncate(path.len() - usize::from(variable.is_some()));
-        done.remove(&value);
-        done.extend(variable.map(Global::value));
-        cycle
     }
-    let mut done = HashSet::new();
-    for user in kernel.entry().instructions() {
-        if let Some(cycle) =
-            user.operands().into_iter().find_map(|o| find(o, &mut Vec::new(), &mut done))
-        {
-            let what =
-                format!("PTX cannot hold the static `{}`, which refers to itself", cycle.path());
-            return Err(Error::unsupported(user, what, "link the entries by index"));
-        }
-    }
-    Ok(())
 }

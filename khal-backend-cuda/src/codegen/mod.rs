@@ -5,6 +5,7 @@ mod bind;
 mod launch;
 mod memory;
 mod split_barrier;
+mod text;
 
 use khal_compiler::llvm::{Builder, Function, Machine, Type, Value};
 use khal_compiler::{Kernel, Result, Symbol, Target};
@@ -35,18 +36,18 @@ impl Target for CudaTarget {
         launch::count_live_lanes(kernel);
         atomics::to_instructions(kernel);
         kernel.optimize(&machine, |_| None)?;
-        memory::refuse_cycles(kernel)?;
         split_barrier::lower(kernel);
         kernel.finish()?;
         memory::move_to_dynamic(kernel);
         atomics::to_instructions(kernel);
-        let tidy =
-            "sroa,instcombine,simplifycfg,infer-address-spaces,early-cse,infer-alignment,adce";
-        kernel.module.run(&format!("function({tidy})"), Some(&machine))?;
+        kernel.module.run("function(sroa,instcombine,simplifycfg,early-cse)", Some(&machine))?;
+        kernel.infer_address_spaces(&machine)?;
+        kernel.module.run("function(infer-alignment,adce)", Some(&machine))?;
+        memory::break_cycles(kernel);
         atomics::to_assembly(kernel);
         bind::lower_late(kernel);
         kernel.dump("lowered");
-        machine.assembly(&kernel.module)
+        machine.assembly(&kernel.module).map(|ptx| text::mend(&ptx))
     }
 }
 

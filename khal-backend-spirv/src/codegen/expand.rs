@@ -7,6 +7,8 @@ use khal_compiler::llvm::Opcode::{self, *};
 use khal_compiler::llvm::{Builder, Type, TypeKind, Value};
 use khal_compiler::{Kernel, Result};
 
+use super::bind;
+
 pub fn intrinsics(kernel: &Kernel<'_>) -> Result<()> {
     for call in kernel.entry().instructions() {
         let Some(name) = call.callee_name() else { continue };
@@ -82,11 +84,12 @@ impl Expander<'_> {
             ["smin", ..] => pick(Slt),
             ["smax", ..] => pick(Sgt),
             ["abs", ..] => b.select(is_negative(x), b.binary(Sub, Value::zero(ty), x), x),
+            // NVIDIA's driver would make this intrinsic of it again, and then fail to compile that.
             [order @ ("ucmp" | "scmp"), ..] => {
-                let holds =
-                    |predicate| b.resize(b.compare(predicate, x, y), ty.bits().unwrap_or(8), false);
                 let (above, below) = if order == "ucmp" { (Ugt, Ult) } else { (Sgt, Slt) };
-                b.binary(Sub, holds(above), holds(below))
+                let equal = b.resize(bind::built_in(b, "zero"), ty.bits()?, false);
+                let rest = b.select(b.compare(above, x, y), Value::int(ty, 1), equal);
+                b.select(b.compare(below, x, y), Value::ones(ty), rest)
             }
             [operation, "with", "overflow", ..] => {
                 let (result, overflows) = self.overflowing(operation, x, y)?;

@@ -46,10 +46,9 @@ impl Target for SpirvTarget {
         exit::unify(kernel);
         kernel.finish()?;
         copies::expand(kernel);
-        run(
-            kernel,
-            "sroa,infer-address-spaces,instcombine,simplifycfg,infer-alignment,scalarizer",
-        )?;
+        run(kernel, "sroa")?;
+        kernel.infer_address_spaces(&machine)?;
+        run(kernel, "instcombine,simplifycfg,infer-alignment,scalarizer")?;
         expand::intrinsics(kernel)?;
         run(kernel, "early-cse,load-store-vectorizer")?;
         // With no machine, the masked accesses that the vectoriser makes across gaps are taken apart.

@@ -37,11 +37,9 @@ impl Origins {
         let mut kinds =
             kinds.filter(|kind| matches!(kind, ParameterKind::Input | ParameterKind::Output));
         for pointer in kernel.entry().parameters().into_iter().filter(|at| at.ty().is_pointer()) {
-            let origin = if kinds.next() == Some(ParameterKind::Input) {
-                Origin::Input
-            } else {
-                Origin::Buffer
-            };
+            let is_value = pointer.ty().kind() == TypeKind::Pointer(0);
+            let is_input = is_value || kinds.next() == Some(ParameterKind::Input);
+            let origin = if is_input { Origin::Input } else { Origin::Buffer };
             this.known.insert(pointer, BTreeSet::from([origin]));
         }
         let instructions = kernel.entry().instructions();

@@ -284,6 +284,13 @@ impl Function {
         ));
     }
 
+    /// Makes the pointer at `index` stand for a `ty` that is passed by value.
+    pub fn pass_by_value(self, index: usize, ty: Type) {
+        let by_value =
+            llvm!(core::LLVMCreateTypeAttribute(context(), attribute_kind("byval"), ty.0));
+        llvm!(core::LLVMAddAttributeAtIndex(self.value().0, index as u32 + 1, by_value));
+    }
+
     /// Promises that parameter `index` is below `limit`.
     pub fn set_parameter_limit(self, index: usize, limit: u64) {
         let range = range(self.parameters()[index].ty(), 0, limit);

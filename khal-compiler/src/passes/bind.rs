@@ -48,6 +48,10 @@ fn host(function: Function, symbol: &Symbol) {
     if symbol.path.contains("::__is_feature_detected::") {
         return function.define(|_, _| Value::bool(false));
     }
+    // These call themselves for a subnormal.
+    if let Some(name @ ("frexp" | "frexpf")) = symbol.within("libm::math") {
+        return function.forward_to(name, &["pure"]);
+    }
     let intrinsic = match symbol.within("libm::math::arch") {
         Some("sqrt" | "sqrtf") => "llvm.sqrt",
         Some("fma" | "fmaf") => "llvm.fma",

@@ -10,6 +10,9 @@ use crate::cache::hash;
 use crate::llvm::{Builder, Linkage, Opcode, Type, Value};
 use crate::{Error, Kernel, Result};
 
+/// A larger value is read where the launch left it, and not copied to every lane.
+const LARGE_VALUE: u64 = 128;
+
 /// A C identifier with the kernel's crate, module and version. The hash tells apart names that
 /// differ only in what had to be left out.
 pub fn name(shader: &Shader) -> String {
@@ -27,6 +30,7 @@ fn pieces(parameter: &Parameter) -> Vec<(Type, u64)> {
     let (offset, length) = (parameter.offset, Type::int(64));
     match parameter.kind {
         ParameterKind::Value if parameter.size == 0 => Vec::new(),
+        ParameterKind::Value if parameter.size > LARGE_VALUE => vec![(Type::pointer(0), offset)],
         ParameterKind::Value => {
             let unit = parameter.element_align.min(8);
             let (word, count) = (Type::int(unit as u32 * 8), parameter.size / unit);
@@ -51,7 +55,23 @@ pub fn build(kernel: &Kernel<'_>, body: &str) -> Result<()> {
     for parameter in &shader.parameters {
         for ((ty, offset), (index, mut value)) in pieces(parameter).into_iter().zip(&mut values) {
             value.set_name(&parameter.name);
-            if ty.is_pointer() {
+            if ty == Type::pointer(0) {
+                entry.pass_by_value(index, Type::int(8).array(parameter.size));
+                for (name, value) in
+                    [("align", parameter.element_align.min(16)), ("noalias", 0), ("readonly", 0)]
+                {
+                    entry.add_parameter_attribute(index, name, value);
+                }
+                let (to, len) =
+                    (builder.offset(block, Value::u64(offset)), Value::u64(parameter.size));
+                builder.intrinsic(
+                    "llvm.memcpy",
+                    &[ty, ty, len.ty()],
+                    &[to, value, len, Value::bool(false)],
+                );
+                continue;
+            } else if ty.is_pointer() {
+                entry.add_parameter_attribute(index, "nonnull", 0);
                 entry.add_parameter_attribute(index, "align", parameter.element_align);
                 // A launch borrows an input, so nothing writes it. Other lanes do write an output.
                 if parameter.kind == ParameterKind::Input {

@@ -13,8 +13,8 @@ const PREFIX: &str = "khal.math.";
 /// The C names of the functions of `f64`. Those of `f32` end in an extra `f`.
 const FUNCTIONS: &[&str] = &[
     "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "cos", "cosh", "exp",
-    "exp10", "exp2", "expm1", "fdim", "fmod", "hypot", "ldexp", "log", "log10", "log1p", "log2",
-    "pow", "powi", "round", "sin", "sinh", "tan", "tanh",
+    "exp10", "exp2", "expm1", "fdim", "fmod", "frexp", "hypot", "ldexp", "log", "log10", "log1p",
+    "log2", "pow", "powi", "round", "sin", "sinh", "tan", "tanh",
 ];
 
 pub fn is_c_function(name: &str) -> bool {

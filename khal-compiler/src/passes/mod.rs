@@ -1,5 +1,6 @@
 //! The passes that every target shares.
 
+pub mod address_spaces;
 pub mod bind;
 pub mod checks;
 pub mod entry;

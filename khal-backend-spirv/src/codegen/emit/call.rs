@@ -60,7 +60,7 @@ impl Emitter<'_> {
         let axis = |name: &str| "xyz".find(name.rsplit('_').next()?).map(|axis| axis as u32);
         let pushed = |this: &mut Self, offset: u32| this.pushed(offset.into(), Type::int(32))[0];
         Some(vec![match name[0] {
-            "zero" => self.a.u32(0),
+            "zero" => self.hidden_zero(),
             "local_index" => self.built_in(BuiltIn::LocalInvocationIndex, None),
             "subgroup_size" => self.a.specialized(specialization::SUBGROUP_SIZE, 32),
             "subgroup_lane" => {
@@ -86,7 +86,8 @@ impl Emitter<'_> {
                     .iter()
                     .map(|number| number.parse().ok())
                     .collect::<Option<Vec<u32>>>()?;
-                let op = if kind == "control_barrier" { Op::ControlBarrier } else { Op::MemoryBarrier };
+                let op =
+                    if kind == "control_barrier" { Op::ControlBarrier } else { Op::MemoryBarrier };
                 match numbers[..] {
                     [execution, scope, semantics] if execution == Scope::Subgroup as u32 => {
                         self.subgroup_barrier(scope, semantics);

@@ -32,7 +32,8 @@ impl Emitter<'_> {
         let launch = self.pushed(push::LAUNCH_NUMBER.into(), Type::int(32))[0];
         let cycle = self.a.begin_loop();
         let before = self.a.get(count);
-        let (after, product) = (self.a.with(Op::IAdd, before, 1), self.a.binary(Op::IMul, before, launch));
+        let (after, product) =
+            (self.a.with(Op::IAdd, before, 1), self.a.binary(Op::IMul, before, launch));
         self.a.set(count, after);
         let is_second = self.a.test(Op::INotEqual, product, 0);
         self.a.leave_if(is_second);
@@ -71,8 +72,11 @@ impl Emitter<'_> {
         let within = |statements| self.has_subgroup_operation(statements);
         statements.iter().any(|statement| match statement {
             Statement::Block(block) => {
-                let names = self.graph.blocks[*block].instructions().into_iter().filter_map(bind::name);
-                names.into_iter().any(|name| name.starts_with("subgroup_") && name != "subgroup_size")
+                let names =
+                    self.graph.blocks[*block].instructions().into_iter().filter_map(bind::name);
+                names
+                    .into_iter()
+                    .any(|name| name.starts_with("subgroup_") && name != "subgroup_size")
             }
             Statement::Branch(_, then, otherwise) => within(then) || within(otherwise),
             Statement::IfNoted(_, body) | Statement::Loop(body) => within(body),

@@ -130,6 +130,9 @@ impl Emitter<'_> {
             offsets.zip(&parameters).filter(|(_, at)| !at.users().is_empty())
         {
             let parts = match spilled {
+                Some(Place::Buffer(block, _)) if parameter.ty() == Type::pointer(0) => {
+                    vec![self.moved(block, offset as i64)]
+                }
                 Some(block) => self.load(
                     block.plus(offset),
                     parameter.ty(),
