@@ -3,25 +3,60 @@
 use super::memory::DECLARED_AHEAD;
 
 pub fn mend(ptx: &[u8]) -> Vec<u8> {
-    let ptx = String::from_utf8_lossy(ptx).replace(DECLARED_AHEAD, "");
-    let lines = ptx.lines().map(|line| negation(line).unwrap_or_else(|| line.to_owned()) + "\n");
-    lines.collect::<String>().into_bytes()
+    let ptx = String::from_utf8_lossy(ptx);
+    let mend = |line: &str| match short_sign(line).or_else(|| early_declaration(line, &ptx)) {
+        Some(mended) => mended + "\n",
+        None => line.replace(DECLARED_AHEAD, "") + "\n",
+    };
+    ptx.lines().map(mend).collect::<String>().into_bytes()
 }
 
-/// The assembler of CUDA 13.0 takes the negation of `i16::MIN` for 32,768 once it is sign-extended.
-fn negation(line: &str) -> Option<String> {
-    let operands = line.trim_start().strip_prefix("neg.s16")?;
-    let result = operands.split(',').next()?.trim();
-    Some(format!("\tnot.b16{operands}\n\tadd.s16 \t{result}, {result}, 1;"))
+/// The assembler of CUDA 13.0 lets a 16-bit negation of `i16::MIN` become 32,768.
+fn short_sign(line: &str) -> Option<String> {
+    let (instruction, operands) = line.trim().strip_suffix(';')?.split_once(char::is_whitespace)?;
+    let (to, from) = operands.trim().split_once(", ")?;
+    match instruction {
+        "neg.s16" => Some(format!("\tnot.b16 {to}, {from}; add.s16 {to}, {to}, 1;")),
+        "abs.s16" => Some(format!(
+            "\t{{ .reg .b16 sign; shr.s16 sign, {from}, 15; add.s16 {to}, {from}, sign; \
+             xor.b16 {to}, {to}, sign; }}"
+        )),
+        _ => None,
+    }
+}
+
+/// A declaration has to spell the variable's type as its definition does.
+fn early_declaration(line: &str, ptx: &str) -> Option<String> {
+    let name = line.strip_prefix(".extern")?.split_once(DECLARED_AHEAD)?.0.rsplit(' ').next()?;
+    let heads =
+        ptx.lines().filter_map(|line| Some(line.strip_prefix(".visible")?.split_once(" = ")?.0));
+    let is_named =
+        |head: &&str| head.rsplit(' ').next().and_then(|last| last.split('[').next()) == Some(name);
+    heads.into_iter().find(is_named).map(|head| format!(".extern{head};"))
 }
 
 #[cfg(test)]
 mod tests {
+    fn mend(ptx: &str) -> String {
+        String::from_utf8(super::mend(ptx.as_bytes())).unwrap()
+    }
+
     #[test]
     fn short_negations_are_spelt_out() {
-        let mended = super::mend(b"\tneg.s16 \t%rs2, %rs1;\n\tneg.s32 \t%r2, %r1;\n");
-        let expected =
-            "\tnot.b16 \t%rs2, %rs1;\n\tadd.s16 \t%rs2, %rs2, 1;\n\tneg.s32 \t%r2, %r1;\n";
-        assert_eq!(String::from_utf8(mended).unwrap(), expected);
+        assert_eq!(
+            mend("\tneg.s16 \t%rs2, %rs1;\n\tneg.s32 \t%r2, %r1;\n"),
+            "\tnot.b16 %rs2, %rs1; add.s16 %rs2, %rs2, 1;\n\tneg.s32 \t%r2, %r1;\n"
+        );
+        assert!(!mend("\tabs.s16 \t%rs2, %rs1;\n").contains("abs"));
+    }
+
+    #[test]
+    fn an_early_declaration_matches_the_definition() {
+        assert_eq!(
+            mend(
+                ".extern .global .b8 a$ahead[8];\n.visible .global .u64 a[1] = {generic(a$ahead)};\n"
+            ),
+            ".extern .global .u64 a[1];\n.visible .global .u64 a[1] = {generic(a)};\n"
+        );
     }
 }

@@ -100,7 +100,8 @@ impl Expander<'_> {
                 let highest = b.binary_with(LShr, Value::ones(ty), 1);
                 let limit = match operation {
                     "uadd" => Value::ones(ty),
-                    "usub" => Value::zero(ty),
+                    // NVIDIA's driver gets its own form of this wrong at 64 bits, so it must not see it.
+                    "usub" => b.resize(bind::built_in(b, "zero"), bits, false),
                     _ => b.select(is_negative(x), b.not(highest), highest),
                 };
                 b.select(overflows, limit, result)

@@ -24,7 +24,9 @@ pub fn make_uniform(kernel: &Kernel<'_>) -> Result<()> {
     if barriers().next().is_none() {
         return Ok(());
     }
-    kernel.module.run(&format!("function({REDUCE},break-crit-edges,instsimplify)"), None)?;
+    kernel
+        .module
+        .run(&format!("function({REDUCE},loop-simplify,break-crit-edges,instsimplify)"), None)?;
     // Each barrier gets a block to itself.
     let isolate = |barrier: Value| {
         let rest = barrier.block();

@@ -1,14 +1,14 @@
 //! Leads a faulted lane through the barriers that the others will reach.
 //!
 //! The skeleton is the barriers, the branches that decide whether they run, and all that those
-//! branches depend on. If it has nothing that differs between lanes and touches no memory, a faulted
+//! branches depend on. If it has nothing that differs between lanes and reads only what was broadcast, a faulted
 //! lane can run it exactly, and skip everything else.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use khal_compiler::graph::Graph;
-use khal_compiler::llvm::{Block, Builder, IntPredicate, Opcode, Type, Value};
-use khal_compiler::{Kernel, fault_site, is_pure};
+use khal_compiler::llvm::{Block, Builder, Global, IntPredicate, Module, Opcode, Type, Value};
+use khal_compiler::{Kernel, WORKGROUP_SPACE, fault_site, is_pure};
 
 use super::{Local, ON_WORKGROUP_MEMORY, Shared, barrier};
 use crate::codegen::{bind, exit};
@@ -16,7 +16,8 @@ use crate::codegen::{bind, exit};
 /// Rounds of a loop between two votes on whether to leave it.
 const VOTE_PERIOD: u128 = 1024;
 
-pub struct Skeleton {
+pub struct Skeleton<'a> {
+    module: &'a Module,
     /// The control flow without its faults.
     graph: Graph,
     post_dominators: Vec<usize>,
@@ -33,13 +34,14 @@ struct Bones {
     instructions: HashSet<Value>,
 }
 
-impl Skeleton {
-    pub fn find(kernel: &Kernel<'_>, barriers: &[Value]) -> Option<Self> {
+impl<'a> Skeleton<'a> {
+    pub fn find(kernel: &'a Kernel<'_>, barriers: &[Value]) -> Option<Self> {
         let graph = Graph::without(kernel.entry(), |block| fault_site(block).is_some());
         let post_dominators: Vec<usize> =
             graph.post_dominators().into_iter().collect::<Option<_>>()?;
         let controllers = graph.controllers(&post_dominators);
         let mut this = Self {
+            module: &kernel.module,
             graph,
             post_dominators,
             controllers,
@@ -81,7 +83,10 @@ impl Skeleton {
             if !value.is_instruction() || !bones.instructions.insert(value) {
                 continue;
             }
-            if !barriers.contains(&value) && !is_uniform(value) {
+            if !barriers.contains(&value)
+                && !is_uniform(value)
+                && !reads_broadcast(self.module, value)
+            {
                 return None;
             }
             todo.extend(value.operands());
@@ -200,6 +205,20 @@ fn is_uniform(instruction: Value) -> bool {
                 )
         }
     }
+}
+
+/// Whether `load` reads a fixed place in workgroup memory, and could do so at the start of its block.
+/// That is safe in a faulted lane, and without a race all lanes read the same.
+fn reads_broadcast(module: &Module, load: Value) -> bool {
+    if !load.is(Opcode::Load) || load.ordering().is_some() {
+        return false;
+    }
+    let mut before = load.block().instructions().into_iter().take_while(|at| *at != load);
+    let is_shared = |(variable, _): (Global, i64)| {
+        variable.ty() == Type::pointer(WORKGROUP_SPACE) && !variable.is_declaration()
+    };
+    module.constant_address(load.operand(0)).is_some_and(is_shared)
+        && before.all(|at| is_uniform(at) || at.is(Opcode::Load))
 }
 
 /// Has the workgroup leave together, now and then at the head of a loop, if a lane has faulted. The
