@@ -64,11 +64,11 @@ impl Frame {
         let path = self.function.trim_start_matches('<');
         self.is_std() || self.line == 0 || ours.iter().any(|name| path.starts_with(name))
     }
+}
 
-    /// Whether this is code of a downloaded dependency.
-    fn is_dependency(&self) -> bool {
-        self.file.contains("/registry/src/") || self.file.contains("/git/checkouts/")
-    }
+/// Whether `path` lies in a dependency that Cargo downloaded.
+pub(crate) fn is_downloaded(path: &str) -> bool {
+    path.contains("/registry/src") || path.contains("/git/checkouts")
 }
 
 pub(crate) fn is_std_file(file: &str) -> bool {
@@ -85,16 +85,18 @@ impl fmt::Display for Unsupported {
             |frame: &&Frame| !frame.function.contains(" as khal_runtime::kernel::Kernel>");
         let chain: Vec<&Frame> = self.frames.iter().take_while(is_glue).collect();
         let mut shown = chain.iter().filter(|frame| !frame.is_library());
-        if let Some(at) = shown.clone().find(|frame| !frame.is_dependency()).or(shown.next()) {
+        if let Some(at) = shown.clone().find(|frame| !is_downloaded(&frame.file)).or(shown.next()) {
             write!(f, "\n  --> {}:{}:{}", at.file, at.line, at.column)?;
         }
         // Of each stretch of library code, only the function that the user's code called matters.
         for (index, frame) in chain.iter().enumerate() {
             let called_by_user = chain.get(index + 1).is_some_and(|caller| !caller.is_library());
+            // Generic arguments name the backend, and would make each target's message differ.
+            let function = frame.function.split("::<").next().unwrap_or_default();
             if !frame.is_library() {
-                write!(f, "\n  in `{}` at {}:{}", frame.function, frame.file, frame.line)?;
+                write!(f, "\n  in `{function}` at {}:{}", frame.file, frame.line)?;
             } else if called_by_user {
-                write!(f, "\n  in `{}`", frame.function)?;
+                write!(f, "\n  in `{function}`")?;
             }
         }
         write!(f, "\n  help: {}", self.hint)

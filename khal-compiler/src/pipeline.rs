@@ -56,6 +56,8 @@ fn extract(program: &Program, target: &dyn Target) -> Result<(Vec<Description>, 
     if roots.is_empty() {
         return Ok(Default::default());
     }
+    let export = format!("khal.backend.{}", target.name());
+    roots.insert(export.clone());
     discover::keep_only(&module, &roots)?;
     roots.extend(faults::HELPERS.map(String::from));
     let keep_helpers = faults::declare_helpers(&module);
@@ -64,6 +66,17 @@ fn extract(program: &Program, target: &dyn Target) -> Result<(Vec<Description>, 
         bind::all(&module, target);
         discover::keep_only(&module, &roots)
     })?;
+    if module.function(&export).is_some_and(|export| export.is_declaration()) {
+        let name = target.name();
+        return Err(Error::Unsupported(Unsupported {
+            what: format!("no crate of the program exports a backend for the target `{name}`"),
+            hint: format!(
+                "its backend's crate needs `khal_core::export_backend!(Backend, \"{name}\")`, and \
+                 the program must use that crate, if only by `use the_crate as _;`"
+            ),
+            frames: Vec::new(),
+        }));
+    }
     let mut kernels = discover::describe(&module)?;
     kernels.retain(|k| k.targets.is_empty() || k.targets.iter().any(|name| name == target.name()));
     let modules = discover::split(module, &kernels, &faults::HELPERS)?;

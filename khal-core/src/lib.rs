@@ -8,6 +8,8 @@
 
 mod barrier;
 pub mod compiled;
+#[doc(hidden)]
+pub mod exported;
 pub mod feature;
 mod geometry;
 mod index;

@@ -10,22 +10,7 @@
 //! Errors are in units in the last place (ULP) of the true result. Zeros, infinities and NaNs follow
 //! Annex F of the C standard; the sign and payload of a NaN are unspecified.
 //!
-//! | Functions | Tested bound | Largest error seen |
-//! |---|---|---|
-//! | `divf` `sqrtf` `fmaf` `fmodf` `ldexpf` `roundf` `fdimf`, and their `f64` forms | correctly rounded | |
-//! | `powif` `powi`, conversions, 128-bit division | the host's result | |
-//! | `cbrtf` | 1 | 0.51 |
-//! | `expf` `exp2f` `exp10f` `expm1f` | 1.5 | 0.85, 0.96, 0.86, 1.05 |
-//! | `logf` `log2f` `log10f` `log1pf` | 1.5 | 0.89, 1.10, 0.98, 0.93 |
-//! | `sinf` `cosf` `asinf` `acosf` `hypotf` | 1.5 | 1.04, 1.03, 1.10, 1.10, 1.21 |
-//! | `powf` `atanf` `atan2f` | 2 | 0.87, 1.40, 1.53 |
-//! | `sinhf` `coshf` `tanhf` | 2 | 1.62, 1.31, 1.31 |
-//! | `asinhf` `acoshf` `atanhf` | 2 | 1.09, 1.81, 1.21 |
-//! | `tanf` | 4 | 2.71 |
-//! | other `f64` functions, as distance from glibc's result | 3 | `tanh` 3, the rest 2 or less |
-//!
-//! The last column is from 20 million arguments for each `f32` function and 2 million for each `f64`
-//! one, on an x86-64 host: `KHAL_MATH_SAMPLES=20000000 cargo test -p khal-math --release -- --nocapture`.
+//! `docs/rust.md` has the bound of each function.
 //!
 //! # Denormals
 //!

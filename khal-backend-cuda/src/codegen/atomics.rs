@@ -15,9 +15,9 @@ pub fn placeholder(what: &str, rust_type: &str) -> String {
     format!("{PLACEHOLDER}{what}.{rust_type}")
 }
 
-/// Makes placeholders LLVM's own atomics, whose address space it can work out. An order or a scope
-/// that is chosen at run time becomes the strongest.
-pub fn to_instructions(kernel: &Kernel<'_>) {
+/// Makes placeholders LLVM's own atomics, whose address space it can work out. If this is the
+/// `last_chance`, an order or a scope that is still not known becomes the strongest.
+pub fn to_instructions(kernel: &Kernel<'_>, last_chance: bool) {
     for call in kernel.module.functions().into_iter().flat_map(|function| function.instructions()) {
         let Some(name) = call.callee_name() else { continue };
         let Some((what, rust_type)) =
@@ -26,6 +26,9 @@ pub fn to_instructions(kernel: &Kernel<'_>) {
             continue;
         };
         let [pointer, ref values @ .., order, scope] = call.arguments()[..] else { continue };
+        if !(last_chance || order.is_constant() && scope.is_constant()) {
+            continue;
+        }
         let allowed = match what {
             "load" => ptx::ACQUIRE,
             "store" => ptx::RELEASE,
@@ -78,6 +81,20 @@ fn operation(what: &str, rust_type: &str) -> AtomicOperation {
     }
 }
 
+/// Makes each `cmpxchg` on a lane's own memory a load and a store, since `atom` cannot reach it.
+pub fn exchange_locals(kernel: &Kernel<'_>) {
+    for exchange in kernel.entry().instructions().into_iter().filter(|at| at.is(Opcode::CmpXchg)) {
+        let [pointer, current, new] = [0, 1, 2].map(|index| exchange.operand(index));
+        if pointer.ty().kind() == TypeKind::Pointer(5) {
+            let b = Builder::before(exchange);
+            let old = b.load(new.ty(), pointer, exchange.alignment());
+            let is_same = b.compare(khal_compiler::llvm::IntPredicate::Eq, old, current);
+            b.store(b.select(is_same, new, old), pointer, exchange.alignment());
+            exchange.replace(b.aggregate(exchange.ty(), &[old, is_same]));
+        }
+    }
+}
+
 /// Writes each `atomicrmw` as PTX, since LLVM 22 would drop its order and scope.
 pub fn to_assembly(kernel: &Kernel<'_>) {
     for atomic in kernel.entry().instructions() {
@@ -102,6 +119,8 @@ pub fn to_assembly(kernel: &Kernel<'_>) {
         let space = match pointer.ty().kind() {
             TypeKind::Pointer(1) => ".global",
             TypeKind::Pointer(3) => ".shared",
+            // `atom` cannot reach a lane's own memory, where LLVM makes it a plain access.
+            TypeKind::Pointer(5) => continue,
             _ => "",
         };
         if operation == AtomicOperation::Sub {

@@ -48,7 +48,8 @@ fn ptx(function: Function, name: &str, symbol: &Symbol) {
         ("fence", "sc_cta") => instruction(function, "fence.sc.cta"),
         ("fence", scope) => instruction(function, &format!("fence.acq_rel.{scope}")),
         ("atomic", what) => {
-            function.forward_to(&atomics::placeholder(what, &symbol.generics[0]), &[])
+            // A loop is known to wait for other lanes by its atomics and its convergent calls.
+            function.forward_to(&atomics::placeholder(what, &symbol.generics[0]), &["convergent"])
         }
         ("live", "lanes") => function.forward_to(launch::LIVE_LANES, &["convergent", "opaque"]),
         ("ballot", _) => function.define(|b, arguments| ballot(b, arguments[0])),

@@ -1,4 +1,4 @@
-//! What PTX cannot declare.
+//! Memory that PTX cannot declare, or that LLVM would copy slowly.
 
 use std::collections::HashSet;
 
@@ -54,5 +54,24 @@ pub fn break_cycles(kernel: &Kernel<'_>) {
             variable.set_name(&name);
             variable.set_linkage(Linkage::External);
         }
+    }
+}
+
+/// Makes short copies between aligned places 128 bits wide. LLVM's own are 64 at most.
+pub fn widen_copies(kernel: &Kernel<'_>) {
+    let is_copy =
+        |name: String| name.starts_with("llvm.memcpy.") || name.starts_with("llvm.memmove.");
+    for call in
+        kernel.entry().instructions().into_iter().filter(|at| at.callee_name().is_some_and(is_copy))
+    {
+        let is_aligned = call.argument_alignment(0).min(call.argument_alignment(1)) >= 16;
+        let len = call.operand(2).as_u64().filter(|len| *len <= 128 && len.is_multiple_of(16));
+        let Some(len) = len.filter(|_| is_aligned && call.operand(3).is_zero()) else { continue };
+        let (b, offsets) = (Builder::before(call), (0..len).step_by(16).map(Value::u64));
+        let load = |at| (at, b.load(Type::int(32).vector(4), b.offset(call.operand(1), at), 16));
+        for (at, words) in offsets.map(load).collect::<Vec<_>>() {
+            b.store(words, b.offset(call.operand(0), at), 16);
+        }
+        call.erase();
     }
 }

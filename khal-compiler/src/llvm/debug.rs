@@ -35,9 +35,18 @@ fn frame(place: LLVMMetadataRef) -> Frame {
         true => std::ptr::null(),
         false => llvm!(debuginfo::LLVMDIFileGetFilename(file, &raw mut len)),
     };
+    let mut path = borrowed(name, len as usize);
+    // Cargo compiles a downloaded crate in its own folder, where its files look like the user's.
+    if !file.is_null() {
+        let start = llvm!(debuginfo::LLVMDIFileGetDirectory(file, &raw mut len));
+        let folder = borrowed(start, len as usize);
+        if crate::error::is_downloaded(&folder) {
+            path = std::path::Path::new(&folder).join(path).display().to_string();
+        }
+    }
     Frame {
         function: function_name(scope).unwrap_or_default(),
-        file: borrowed(name, len as usize),
+        file: path,
         line: llvm!(debuginfo::LLVMDILocationGetLine(place)),
         column: llvm!(debuginfo::LLVMDILocationGetColumn(place)),
     }

@@ -3,7 +3,7 @@
 //! At opt-level 0 rustc inlines nothing, so each of them is still a call, and its symbol still has
 //! its path.
 
-use crate::llvm::{Function, Module, Value};
+use crate::llvm::{Function, Module, Type, Value};
 use crate::passes::{features, panics, workgroup_memory, x86};
 use crate::{Symbol, Target};
 
@@ -45,7 +45,7 @@ fn compiled(function: Function, symbol: &Symbol) {
 /// Libraries choose the host's instructions at run time, and have portable code for a processor
 /// with none.
 fn host(function: Function, symbol: &Symbol) {
-    if symbol.path.contains("::__is_feature_detected::") {
+    if symbol.path.contains("::__is_feature_detected::") || asks_cpufeatures(function, symbol) {
         return function.define(|_, _| Value::bool(false));
     }
     // These call themselves for a subnormal.
@@ -60,4 +60,18 @@ fn host(function: Function, symbol: &Symbol) {
     };
     function
         .define(|builder, arguments| builder.intrinsic(intrinsic, &[arguments[0].ty()], arguments));
+}
+
+/// The `cpufeatures` macro writes these two into its user's crate, around a static that keeps what
+/// `cpuid` said.
+fn asks_cpufeatures(function: Function, symbol: &Symbol) -> bool {
+    let module = symbol.path.strip_suffix("::init_get");
+    let module =
+        module.or_else(|| symbol.path.strip_prefix('<')?.strip_suffix("::InitToken>::get"));
+    module.is_some_and(|module| {
+        let operands = function.instructions().into_iter().flat_map(Value::operands);
+        let mut statics = operands.filter_map(Value::as_variable);
+        function.result_type() == Type::int(1)
+            && statics.any(|variable| variable.path() == format!("{module}::STORAGE"))
+    })
 }

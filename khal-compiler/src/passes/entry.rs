@@ -73,6 +73,8 @@ pub fn build(kernel: &Kernel<'_>, body: &str) -> Result<()> {
             } else if ty.is_pointer() {
                 entry.add_parameter_attribute(index, "nonnull", 0);
                 entry.add_parameter_attribute(index, "align", parameter.element_align);
+                // Even an empty buffer has an address.
+                entry.add_parameter_attribute(index, "nonnull", 0);
                 // A launch borrows an input, so nothing writes it. Other lanes do write an output.
                 if parameter.kind == ParameterKind::Input {
                     entry.add_parameter_attribute(index, "noalias", 0);

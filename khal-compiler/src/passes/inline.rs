@@ -36,6 +36,11 @@ fn prepare(function: Function) {
     function.add_attribute("convergent");
     function.add_attribute("alwaysinline");
     for call in function.instructions() {
+        // Nothing interrupts a lane, so `compiler_fence` has nothing to order against.
+        if call.is(Opcode::Fence) && call.has_scope("singlethread") {
+            call.erase();
+            continue;
+        }
         let Some(callee) = call.called() else { continue };
         call.remove_call_attribute("noinline");
         if callee.as_assembly().is_some_and(|text| text.is_empty()) && is_hint(call) {

@@ -55,6 +55,24 @@ fn rewrite(b: &Builder, name: &[&str], arguments: &[Value], ty: Type) -> Option<
         ["sse" | "sse2", convert] if convert.contains("2si") => {
             Some(to_integer(b, at(0, 0), ty.bits()?, !convert.starts_with("cvtt")))
         }
+        ["sse2", shift @ ("psll" | "psrl" | "psra" | "pslli" | "psrli" | "psrai"), _] => {
+            let count = match shift.ends_with('i') {
+                true => b.resize(arguments[1], 64, false),
+                false => b.extract_element(
+                    b.cast(Opcode::BitCast, arguments[1], Type::int(64).vector(2)),
+                    Value::u32(0),
+                ),
+            };
+            let (bits, zero) = (ty.scalar().bits()?, Value::zero(ty.scalar()));
+            let fits = b.compare_with(crate::llvm::IntPredicate::Ult, count, bits.into());
+            let count =
+                b.resize(b.select(fits, count, Value::u64(u64::from(bits) - 1)), bits, false);
+            each("packed", &|index| match &shift[..4] {
+                "psll" => b.select(fits, b.binary(Opcode::Shl, at(0, index), count), zero),
+                "psrl" => b.select(fits, b.binary(Opcode::LShr, at(0, index), count), zero),
+                _ => b.binary(Opcode::AShr, at(0, index), count),
+            })
+        }
         [which @ ("addcarry" | "subborrow"), _] => {
             let opcode = if which == "addcarry" { Opcode::Add } else { Opcode::Sub };
             let (bits, wide) = (arguments[1].ty().bits()?, |value| b.resize(value, 128, false));

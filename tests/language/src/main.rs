@@ -1,5 +1,7 @@
 //! Ordinary Rust gives the same bits on every device: one test for each case of `tests/cases`.
 
+mod accuracy;
+
 macro_rules! test {
     ($name:literal, $type:ident, $function:path) => {
         ($name, |device| {
@@ -12,5 +14,8 @@ macro_rules! test {
 include!(concat!(env!("OUT_DIR"), "/cases.rs"));
 
 fn main() {
-    khal_test::Suite::new().on_each_device(TESTS.iter().copied()).run()
+    khal_test::Suite::new()
+        .on_each_device(TESTS.iter().copied())
+        .on_each_device(accuracy::TESTS.iter().copied())
+        .run()
 }

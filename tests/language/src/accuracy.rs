@@ -1,0 +1,143 @@
+//! The float methods of `std` keep the bounds of `docs/rust.md`. The reference for `f32` is the
+//! host's `f64` result, and for `f64` the host's own.
+
+use khal::{Device, Grid};
+use khal_std::prelude::*;
+
+/// Pairs of arguments: all pairs of special values, then small ones, then ones of every size.
+fn arguments() -> Vec<[f32; 2]> {
+    let special = [0.0, 0.5, 1.0, 2.0, 2.5, 3.0, 1e-40, f32::MAX, f32::INFINITY, f32::NAN];
+    let special = special.into_iter().flat_map(|x| [x, -x]);
+    let mut pairs: Vec<_> =
+        special.clone().flat_map(|x| special.clone().map(move |y| [x, y])).collect();
+    let mut state = 1u64;
+    let mut word = || {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (state >> 32) as u32
+    };
+    pairs.extend((0..2000).map(|_| [(); 2].map(|()| word() as i32 as f32 / 5e8)));
+    pairs.extend((0..2000).map(|_| [(); 2].map(|()| f32::from_bits(word()))));
+    pairs
+}
+
+/// The distance from `found` to `exact`, in units of the last of `digits` bits.
+fn error(found: f64, exact: f64, rounded: f64, digits: i32, least_normal: f64) -> f64 {
+    if !rounded.is_finite() || !found.is_finite() {
+        let is_same = found == rounded || (found.is_nan() && rounded.is_nan());
+        return if is_same { 0.0 } else { f64::INFINITY };
+    }
+    let binade = f64::from_bits(exact.abs().max(least_normal).to_bits() & 0x7ff << 52);
+    (found - exact).abs() / binade * 2f64.powi(digits - 1)
+}
+
+macro_rules! methods {
+    ($($name:ident $single:literal $double:literal |$x:ident, $y:tt| $body:expr;)*) => {
+        const NAMES: &[(&str, f64, f64)] = &[$((stringify!($name), $single, $double)),*];
+
+        fn singles([x, y]: [f32; 2]) -> [f32; NAMES.len()] {
+            [$({ let ($x, $y) = (x, y); $body }),*]
+        }
+
+        fn doubles([x, y]: [f64; 2]) -> [f64; NAMES.len()] {
+            [$({ let ($x, $y) = (x, y); $body }),*]
+        }
+    };
+}
+
+methods! {
+    divide 0.5 0.0 |x, y| x / y;
+    remainder 0.0 0.0 |x, y| x % y;
+    sqrt 0.5 0.0 |x, _| x.sqrt();
+    mul_add 0.5 0.0 |x, y| x.mul_add(y, x);
+    floor 0.0 0.0 |x, _| x.floor();
+    ceil 0.0 0.0 |x, _| x.ceil();
+    round 0.0 0.0 |x, _| x.round();
+    round_ties_even 0.0 0.0 |x, _| x.round_ties_even();
+    trunc 0.0 0.0 |x, _| x.trunc();
+    fract 0.0 0.0 |x, _| x.fract();
+    cbrt 1.0 3.0 |x, _| x.cbrt();
+    exp 1.5 3.0 |x, _| x.exp();
+    exp2 1.5 3.0 |x, _| x.exp2();
+    exp_m1 1.5 3.0 |x, _| x.exp_m1();
+    ln 1.5 3.0 |x, _| x.ln();
+    log2 1.5 3.0 |x, _| x.log2();
+    log10 1.5 3.0 |x, _| x.log10();
+    ln_1p 1.5 3.0 |x, _| x.ln_1p();
+    sin 1.5 3.0 |x, _| x.sin();
+    cos 1.5 3.0 |x, _| x.cos();
+    tan 4.0 3.0 |x, _| x.tan();
+    asin 1.5 3.0 |x, _| x.asin();
+    acos 1.5 3.0 |x, _| x.acos();
+    atan 2.0 3.0 |x, _| x.atan();
+    atan2 2.0 3.0 |x, y| x.atan2(y);
+    hypot 1.5 3.0 |x, y| x.hypot(y);
+    powf 2.0 3.0 |x, y| x.powf(y);
+    sinh 2.0 3.0 |x, _| x.sinh();
+    cosh 2.0 3.0 |x, _| x.cosh();
+    tanh 2.0 3.0 |x, _| x.tanh();
+}
+
+#[kernel(workgroup_size = 64)]
+fn all_singles<B: Backend>(
+    lane: Lane<B>,
+    pairs: &[[f32; 2]],
+    out: SliceMut<B, [f32; NAMES.len()]>,
+) {
+    if let Some(&pair) = pairs.get(lane.global_index()) {
+        out.write(lane.global_index(), singles(pair));
+    }
+}
+
+#[kernel(workgroup_size = 64)]
+fn all_doubles<B: Backend>(
+    lane: Lane<B>,
+    pairs: &[[f64; 2]],
+    out: SliceMut<B, [f64; NAMES.len()]>,
+) {
+    if let Some(&pair) = pairs.get(lane.global_index()) {
+        out.write(lane.global_index(), doubles(pair));
+    }
+}
+
+fn single_precision(device: &Device) -> khal::Result<()> {
+    let pairs = arguments();
+    let mut out = device.zeros(pairs.len())?;
+    all_singles::launch(device, Grid::covering(pairs.len()), &device.upload(&pairs)?, &mut out)?;
+    let info = device.info();
+    let flushes = info.target.as_deref() == Some("spirv")
+        && !info.features.iter().any(|feature| feature == "shaderDenormPreserveFloat32");
+    for (pair, found) in pairs.into_iter().zip(out.to_vec()?) {
+        for ((&(name, bound, _), found), exact) in
+            NAMES.iter().zip(found).zip(doubles(pair.map(f64::from)))
+        {
+            // The CPU runs the host's own maths library.
+            let bound = if info.target.is_none() && bound > 0.5 { bound.max(3.0) } else { bound };
+            let rounded = exact as f32;
+            let is_excused =
+                flushes && [pair[0], pair[1], rounded].iter().any(|x| x.is_subnormal());
+            let error = error(found.into(), exact, rounded.into(), 24, f32::MIN_POSITIVE.into());
+            assert!(
+                error <= bound || is_excused,
+                "{name}{pair:?} is {found:e}, {error} ULP from {exact:e}"
+            );
+        }
+    }
+    Ok(())
+}
+
+fn double_precision(device: &Device) -> khal::Result<()> {
+    let mut pairs: Vec<_> = arguments().into_iter().map(|pair| pair.map(f64::from)).collect();
+    pairs.extend(pairs.clone().into_iter().map(|pair| pair.map(|x| x.powi(7) / 3.0)));
+    let mut out = device.zeros(pairs.len())?;
+    all_doubles::launch(device, Grid::covering(pairs.len()), &device.upload(&pairs)?, &mut out)?;
+    for (pair, found) in pairs.into_iter().zip(out.to_vec()?) {
+        for ((&(name, _, bound), found), exact) in NAMES.iter().zip(found).zip(doubles(pair)) {
+            let error = error(found, exact, exact, 53, f64::MIN_POSITIVE);
+            assert!(error <= bound, "{name}{pair:?} is {found:e}, {error} ULP from {exact:e}");
+        }
+    }
+    Ok(())
+}
+
+pub const TESTS: &[(&str, khal_test::DeviceTest)] =
+    &[("accuracy::f32", single_precision), ("accuracy::f64", double_precision)];

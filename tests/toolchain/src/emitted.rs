@@ -1,0 +1,125 @@
+//! What the PTX must and must not hold.
+
+use std::process::Command;
+use std::sync::LazyLock;
+
+use khal_build::Shaders;
+
+use crate::fixture::{assert_count, assert_has, code, project};
+
+crate::tests![
+    barriers_are_not_copied,
+    the_subgroup_sum_shuffles,
+    atomics_and_fences_keep_order_and_scope,
+    the_split_barrier_is_an_mbarrier,
+    packed_accesses_are_wide_and_inputs_cached,
+    only_fast_math_fuses,
+    nothing_traps,
+    large_workgroup_memory_is_dynamic,
+    unchecked_accesses_have_no_branch,
+    checks_share_one_branch,
+    a_local_atomic_is_a_plain_access,
+];
+
+static SHADERS: LazyLock<Shaders> =
+    LazyLock::new(|| project("emitted").compile_what_can_be().unwrap());
+
+fn ptx(kernel: &str) -> &'static str {
+    code(&SHADERS, "cuda", kernel)
+}
+
+pub fn ptxas_accepts() {
+    let failures = &SHADERS.manifest().failures;
+    assert!(failures.iter().all(|failure| failure.target != "cuda"), "{failures:#?}");
+    let folder = tempfile::tempdir().unwrap();
+    SHADERS.write(folder.path()).unwrap();
+    assert_has(ptx("constant_or_buffer"), ".entry");
+    for (shader, _) in SHADERS.iter().filter(|(shader, _)| shader.target == "cuda") {
+        let mut ptxas = Command::new("ptxas");
+        let output =
+            ptxas.current_dir(&folder).args(["-arch=sm_90", &shader.file]).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    }
+}
+
+fn barriers_are_not_copied() {
+    for place in ["plain", "helper", "fold", "for_each", "try_fold"] {
+        assert_count(ptx(&format!("barrier_{place}")), "barrier.sync", 1);
+    }
+}
+
+fn the_subgroup_sum_shuffles() {
+    assert_count(ptx("subgroup_sum"), "shfl.sync.bfly", 5);
+    assert_count(ptx("subgroup_sum"), ".shared", 0);
+}
+
+fn atomics_and_fences_keep_order_and_scope() {
+    let code = ptx("orders");
+    for scope in ["cta", "gpu", "sys"] {
+        for order in ["relaxed", "acquire", "release", "acq_rel"] {
+            for operation in ["add.u32", "exch.b32", "cas.b32"] {
+                assert_has(code, &format!("atom.{order}.{scope}.global.{operation}"));
+            }
+        }
+        for start in
+            ["ld.relaxed", "ld.acquire", "st.relaxed", "st.release", "fence.acq_rel", "fence.sc"]
+        {
+            assert_has(code, &format!("{start}.{scope}"));
+        }
+    }
+}
+
+fn the_split_barrier_is_an_mbarrier() {
+    for text in [".target sm_80", "mbarrier.arrive.shared", "mbarrier.test_wait"] {
+        assert_has(ptx("split"), text);
+    }
+}
+
+fn packed_accesses_are_wide_and_inputs_cached() {
+    let code = ptx("packed");
+    for start in ["ld.global.nc", "st.global"] {
+        let is_wide =
+            ["v4.b32", "v2.b64"].iter().any(|end| code.contains(&format!("{start}.{end}")));
+        assert!(is_wide, "no 128-bit `{start}` in:\n{code}");
+    }
+}
+
+fn only_fast_math_fuses() {
+    assert_count(ptx("multiply_add"), "fma.", 0);
+    // Without a rounding mode, the assembler would be free to fuse them.
+    assert_has(ptx("multiply_add"), "mul.rn.f32");
+    assert_has(ptx("multiply_add"), "add.rn.f32");
+    assert_has(ptx("fused"), "fma.");
+}
+
+fn nothing_traps() {
+    assert_has(ptx("merged"), "atom.relaxed.gpu");
+    for (_, code) in SHADERS.iter().filter(|(shader, _)| shader.target == "cuda") {
+        assert_count(str::from_utf8(code).unwrap(), "trap;", 0);
+    }
+}
+
+fn large_workgroup_memory_is_dynamic() {
+    assert_has(ptx("large_memory"), ".extern .shared");
+    assert!(SHADERS.iter().any(|(shader, _)| shader.workgroup_memory == 64 << 10));
+}
+
+fn unchecked_accesses_have_no_branch() {
+    assert_count(ptx("unchecked"), "bra", 0);
+    let shaders = project("unchecked").compile_what_can_be().unwrap();
+    assert_count(code(&shaders, "cuda", "copy"), "bra", 0);
+}
+
+fn checks_share_one_branch() {
+    let code = ptx("merged");
+    let start = code.find("ld.global.nc").unwrap();
+    let loads = &code[start..code.rfind("ld.global.nc").unwrap()];
+    assert_count(code, "ld.global.nc", 3);
+    assert_count(loads, "bra", 0);
+    assert_count(&code[..code.find("bra").unwrap()], "ld.global", 0);
+}
+
+fn a_local_atomic_is_a_plain_access() {
+    assert_count(ptx("std_atomics"), "atom.acq_rel", 0);
+    assert_has(ptx("std_atomics"), "st.local");
+}
