@@ -10,3 +10,12 @@ pub use device::Device;
 pub use khal_backend_cpu::{Cpu, CpuOptions, HostDevice};
 pub use khal_runtime::{Buffer, BufferSlice, BufferSliceMut, Context, Launcher, Timer};
 pub use khal_runtime::{DeviceInfo, DeviceKind, Error, Extent, Fault, Grid, Limits, Result};
+
+/// Has rustdoc compile the manual's programs.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../README.md")]
+    mod readme {}
+    #[doc = include_str!("../../docs/kernels.md")]
+    mod kernels {}
+}
