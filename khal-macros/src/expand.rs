@@ -69,13 +69,18 @@ fn kernel_items(function: &ItemFn, options: &Options, signature: &Signature) -> 
         })
     });
     let arguments = signature.parameters.iter().map(|parameter| {
-        let (name, span) = (&parameter.name, parameter.element.span());
+        let Parameter { name, element, .. } = parameter;
+        let span = element.span();
+        // Views are known only by name. Naming the element keeps an alias from giving the kernel
+        // another type than the launch measured.
         match parameter.kind {
             Kind::Value => quote_spanned!(span=> #reader.value()),
             Kind::Input => quote_spanned!(span=> ::khal_std::glue::input(&#launch, &mut #reader)),
-            Kind::Output => quote_spanned!(span=> ::khal_std::glue::output(&#launch, &mut #reader)),
+            Kind::Output => {
+                quote_spanned!(span=> ::khal_std::glue::output::<_, #element>(&#launch, &mut #reader))
+            }
             Kind::WorkgroupSlice => {
-                quote!(::khal_std::glue::workgroup_slice(&#launch, &mut #reader))
+                quote!(::khal_std::glue::workgroup_slice::<_, #element>(&#launch, &mut #reader))
             }
             // The key has the parameter's name, so that a backend can tell it to the user.
             Kind::WorkgroupArray => quote!({

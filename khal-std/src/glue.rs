@@ -96,6 +96,18 @@ pub unsafe fn input<'a, T: Pod>(_launch: &'a (), arguments: &mut ArgumentReader)
     }
 }
 
+/// `T` is the type that the launch measured, whatever the kernel calls a view:
+///
+/// ```compile_fail,E0308
+/// use khal_std::{Backend, Lane, kernel};
+/// type SliceMut<'a, B, T> = khal_std::SliceMut<'a, B, [T; 64]>;
+///
+/// #[kernel(workgroup_size = 1)]
+/// fn overrun<B: Backend>(_: Lane<B>, output: SliceMut<B, u32>) {
+///     output.write(0, [0; 64]);
+/// }
+/// ```
+///
 /// # Safety
 /// See [`lane`].
 #[inline]
