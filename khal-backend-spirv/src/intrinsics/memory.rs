@@ -81,7 +81,9 @@ impl Memory for Spirv {
         }
         let barrier = || match exceeds_workgroup(scope) {
             _ if !semantics.covers_buffers() && order != Ordering::SeqCst => {
-                arch::memory_barrier::<WORKGROUP, WORKGROUP_MEMORY>();
+                // Two fences pair only through an atomic in memory that both name, and that may be
+                // in a buffer.
+                arch::memory_barrier::<WORKGROUP, ALL_MEMORY>();
             }
             true => arch::memory_barrier::<DEVICE, ALL_MEMORY>(),
             false => arch::memory_barrier::<WORKGROUP, ALL_MEMORY>(),
