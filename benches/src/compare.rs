@@ -92,7 +92,7 @@ pub fn compare<W: Work>(row: &Row, bench: &mut Bench) -> Outcome {
 fn sides(row: &Row, bench: &mut Bench) -> Result<(Side, Option<Side>)> {
     let ours = Side { label: "ours", device: bench.device(row.device)?, solver: Solver::Khal };
     let (device, solver) = match row.peer {
-        Peer::None => return Ok((ours, None)),
+        Peer::None | Peer::Host(_) => return Ok((ours, None)),
         Peer::Cuda => (bench.device("cuda")?, Solver::Khal),
         Peer::Glsl => (ours.device.clone(), Solver::Glsl(glsl::twin(row.bench)?)),
         Peer::Native(source) => (ours.device.clone(), Solver::Native(source.if_nvcc_exists()?)),

@@ -3,6 +3,7 @@
 
 mod allocations;
 mod compare;
+mod cpu;
 mod data;
 mod library;
 mod options;

@@ -65,8 +65,10 @@ impl Report {
 
     /// Prints the means. A wrong result is a failure, and a missed goal is not.
     pub fn finish(self) -> ExitCode {
-        for (peer, goal) in MEAN_GOALS {
+        for (peer, goal, benches) in MEAN_GOALS {
             let entries = self.entries.iter().filter(|entry| entry.peer == peer);
+            let entries =
+                entries.filter(|entry| benches.is_empty() || benches.contains(&entry.bench));
             let logs: Vec<f64> = entries.map(|entry| entry.speedup.ln()).collect();
             if !logs.is_empty() {
                 let mean = (logs.iter().sum::<f64>() / logs.len() as f64).exp();

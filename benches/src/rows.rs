@@ -6,7 +6,7 @@ use crate::peers::Peer;
 use crate::peers::cuda;
 use crate::work::Work;
 use crate::worker::Bench;
-use crate::{Result, library, twins};
+use crate::{Result, cpu, library, twins};
 
 pub struct Row {
     pub bench: &'static str,
@@ -27,8 +27,15 @@ impl Row {
     }
 }
 
-/// The peers whose rows also have a goal for their geometric mean.
-pub const MEAN_GOALS: [(&str, f64); 2] = [("nvcc", 0.97), ("glsl", 0.95)];
+/// The peers whose rows also have a goal for their geometric mean, over the benchmarks that are named
+/// or else over all.
+pub const MEAN_GOALS: [(&str, f64, &[&str]); 5] = [
+    ("nvcc", 0.97, &[]),
+    ("glsl", 0.95, &[]),
+    ("pocl", 2.0, &[]),
+    ("khal", 40.0, cpu::WITH_BARRIERS),
+    ("loops", 0.5, &[]),
+];
 
 fn twins(device: &'static str, peer: Peer, goal: f64, streaming_goal: f64) -> [Row; 8] {
     [
@@ -61,8 +68,9 @@ pub fn select(options: &Options) -> Result<Vec<Row>> {
     rows.push(Row::new::<library::Launch>("cuda", Peer::Native(&cuda::DRIVER), 0.85));
     rows.extend(twins("vulkan", Peer::Glsl, 0.80, 0.80));
     rows.extend(algorithms("vulkan", [Peer::Cuda; 5], [0.80; 5]));
+    rows.extend(cpu::rows());
     if options.quick {
-        for device in ["cpu", "cuda", "vulkan"] {
+        for device in ["cpu", "cpu-fibers", "cuda", "vulkan"] {
             rows.extend(twins(device, Peer::None, 0.0, 0.0));
             rows.extend(algorithms(device, [Peer::None; 5], [0.0; 5]));
         }

@@ -46,7 +46,7 @@ fn a_filter_that_matches_nothing_is_refused() -> Result<(), String> {
 }
 
 fn the_run_goes_on_after_a_failure() -> Result<(), String> {
-    let output = bench(&["--quick", "--patience", "0", "saxpy/cpu", "nbody/cpu"]);
+    let output = bench(&["--quick", "--patience", "0", "saxpy/cpu/none", "nbody/cpu/none"]);
     let table = String::from_utf8_lossy(&output.stdout);
     assert!(!output.status.success());
     assert_eq!(table.matches("FAILED: no result").count(), 2, "{table}");

@@ -1,15 +1,23 @@
-//! The CPU backend: workgroups spread over all cores, and lanes run as fibers.
+//! The CPU backend: workgroups spread over all cores, and lanes run in one of two ways.
 //!
-//! Kernels run as the program's own code, so `println!` and a debugger work in them. A backend
-//! from another crate can forward to [`Cpu`] for whatever it does not do itself, and run on a
-//! `HostDevice` (feature `driver`).
+//! *Split code* is made at build time (feature `codegen`): a kernel is cut at its barriers into loops
+//! over vectors of lanes. *Fibers* run the program's own code, so `println!` and a debugger work in
+//! them, and they serve every kernel that has no split code.
+//!
+//! A backend from another crate can forward to [`Cpu`] for whatever it does not do itself, and run on
+//! a `HostDevice` (feature `driver`), which always uses fibers.
 
+mod abi;
+#[cfg(feature = "codegen")]
+mod codegen;
 #[cfg(feature = "driver")]
 mod driver;
 mod intrinsics;
 
+#[cfg(feature = "codegen")]
+pub use codegen::CpuTarget;
 #[cfg(feature = "driver")]
-pub use driver::{CpuDriver, CpuOptions, HostDevice, host_entry};
-pub use intrinsics::Cpu;
+pub use driver::{CpuDriver, CpuMode, CpuOptions, HostDevice, host_entry};
 #[doc(hidden)]
 pub use intrinsics::running;
+pub use intrinsics::{Cpu, SplitCpu};

@@ -1,4 +1,4 @@
-//! Compiles a program's kernels for GPUs, and links them into it. This is the whole of `build.rs`:
+//! Compiles a program's kernels for GPUs and the CPU, and links them into it. This is the whole of `build.rs`:
 //!
 //! ```no_run
 //! fn main() {
@@ -11,7 +11,8 @@
 //!
 //! | Variable | Meaning |
 //! |---|---|
-//! | `KHAL_TARGETS` | the targets to compile for, as in `cuda,vulkan`; `cpu` alone compiles none |
+//! | `KHAL_TARGETS` | the targets to compile for, as in `cuda,vulkan`; `cpu` is split code, and `cpu-fibers` alone compiles nothing |
+//! | `KHAL_CPU_LANES` | the one vector width to compile split code for: 4, 8 or 16 |
 //! | `KHAL_LIBLLVM` | the path of a libLLVM to use in place of rustc's |
 //! | `KHAL_DUMP` | a folder to write every stage of every kernel to |
 

@@ -8,12 +8,12 @@ use crate::cargo::{self, DEVICE_BUILD, Settings};
 use crate::{Build, Error, Kind, Result, Shaders, project, targets};
 
 pub fn run(build: Build) -> Result<()> {
-    for name in ["KHAL_TARGETS", "KHAL_LIBLLVM", "KHAL_DUMP", "CLIPPY_ARGS"] {
+    for name in ["KHAL_TARGETS", "KHAL_LIBLLVM", "KHAL_DUMP", "KHAL_CPU_LANES", "CLIPPY_ARGS"] {
         println!("cargo::rerun-if-env-changed={name}");
     }
-    let targets = targets::chosen(build.targets)?;
+    let (targets, cpu) = (targets::chosen(build.targets)?, targets::cpu()?);
     // Clippy links nothing.
-    if targets.is_empty() || [DEVICE_BUILD, "CLIPPY_ARGS"].iter().any(|name| env::var_os(name).is_some()) {
+    if (targets.is_empty() && cpu.is_none()) || [DEVICE_BUILD, "CLIPPY_ARGS"].iter().any(|name| env::var_os(name).is_some()) {
         return Ok(());
     }
     if variable("CARGO_CFG_TARGET_POINTER_WIDTH")? != "64" || variable("CARGO_CFG_TARGET_ENDIAN")? != "little" {
@@ -33,9 +33,15 @@ pub fn run(build: Build) -> Result<()> {
     let mut sources = vec!["Cargo.toml".into(), "Cargo.lock".into()];
     for (kind, name) in &programs {
         let file = out.join(format!("{kind:?}-{name}"));
-        match project::compile(&settings, *kind, name, &targets, &out.join("cache"), &mut sources) {
-            Ok(shaders) if build.keep_going => link(*kind, name, &shaders, &file)?,
-            Ok(shaders) => project::refuse_failures(&shaders).and_then(|()| link(*kind, name, &shaders, &file))?,
+        let mut compile = |targets| project::compile(&settings, *kind, name, targets, &out.join("cache"), &mut sources);
+        match compile(&targets) {
+            Ok(mut shaders) => {
+                if !build.keep_going {
+                    project::refuse_failures(&shaders)?;
+                }
+                shaders.merge(or_fibers(compile(cpu.as_slice()), name, &file));
+                link(*kind, name, &shaders, &file)?;
+            }
             Err(Error::Rustc(errors)) if *kind != Kind::Lib => fail_at_link(*kind, name, &errors, &file)?,
             Err(error) => return Err(error),
         }
@@ -46,6 +52,19 @@ pub fn run(build: Build) -> Result<()> {
         println!("cargo::rerun-if-changed={}", file.display());
     }
     Ok(())
+}
+
+/// Fibers run whatever has no split code, so no failure to make it fails the build.
+fn or_fibers(split: Result<Shaders>, name: &str, file: &Path) -> Shaders {
+    split.unwrap_or_else(|error| {
+        // The sources that would mend it are not known.
+        if matches!(error, Error::Rustc(_) | Error::Cargo(_)) {
+            println!("cargo::rerun-if-changed={}", file.with_added_extension("never").display());
+        }
+        let cause = error.to_string().lines().take(2).collect::<Vec<_>>().join(" ");
+        println!("cargo::warning=on the CPU, the kernels of `{name}` will run as fibers: {cause}");
+        Shaders::default()
+    })
 }
 
 fn variable(name: &str) -> Result<String> {
@@ -79,13 +98,24 @@ fn link(kind: Kind, name: &str, shaders: &Shaders, file: &Path) -> Result<()> {
         return Ok(());
     }
     let object = khal_compiler::embedding_object(shaders, &variable("TARGET")?)?;
+    let objects = [&object[..]].into_iter().chain(shaders.objects()).enumerate();
     if kind != Kind::Lib {
-        return link_file(kind, name, &file.with_added_extension("o"), &object);
+        for (index, object) in objects {
+            link_file(kind, name, &file.with_added_extension(format!("{index}.o")), object)?;
+        }
+        // These objects follow the system's libraries, and GNU ld drops one that nothing has needed.
+        if shaders.objects().next().is_some() {
+            link_argument(kind, name, "-lm");
+        }
+        return Ok(());
     }
     // Only a library, unlike an argument for the linker, reaches the programs that use this crate.
     let (library, folder) = (format!("khal_shaders_{name}"), file.parent().unwrap_or(file));
-    let header = format!("!<arch>\n{:<16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n", "shaders.o/", 0, 0, 0, 644, object.len());
-    let archive = [header.as_bytes(), &object, &b"\n"[..object.len() % 2]].concat();
+    let mut archive = b"!<arch>\n".to_vec();
+    for (index, object) in objects {
+        let header = format!("{:<16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n", format!("khal{index}.o/"), 0, 0, 0, 644, object.len());
+        archive.extend([header.as_bytes(), object, &b"\n"[..object.len() % 2]].concat());
+    }
     let path = folder.join(format!("lib{library}.a"));
     fs::write(&path, archive).map_err(Error::file(&path))?;
     println!("cargo::rustc-link-search=native={}", folder.display());
@@ -95,14 +125,18 @@ fn link(kind: Kind, name: &str, shaders: &Shaders, file: &Path) -> Result<()> {
 
 fn link_file(kind: Kind, name: &str, path: &Path, contents: &[u8]) -> Result<()> {
     fs::write(path, contents).map_err(Error::file(path))?;
+    link_argument(kind, name, path.display());
+    Ok(())
+}
+
+fn link_argument(kind: Kind, name: &str, argument: impl std::fmt::Display) {
     let programs = match kind {
         Kind::Test => "tests".to_owned(),
         Kind::Example => "examples".to_owned(),
         Kind::Bench => "benches".to_owned(),
         Kind::Bin | Kind::Lib => format!("bin={name}"),
     };
-    println!("cargo::rustc-link-arg-{programs}={}", path.display());
-    Ok(())
+    println!("cargo::rustc-link-arg-{programs}={argument}");
 }
 
 /// The host's build is about to meet the same errors, and reports them better. In case it does not,

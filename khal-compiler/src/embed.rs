@@ -5,6 +5,10 @@ use khal_runtime::embedded::REGISTER_SYMBOL;
 use crate::llvm::{Builder, IntPredicate, Linkage, Machine, Module, Type, Value};
 use crate::{Result, Shaders};
 
+/// The extension of code that is an object file for the host, and defines the symbol that is its
+/// shader's `entry`. A program is linked with it, and is handed that symbol's address as the code.
+pub const OBJECT_EXTENSION: &str = "o";
+
 /// An object for the host `triple`, whose constructor hands `shaders` to `khal-runtime`.
 pub fn embedding_object(shaders: &Shaders, triple: &str) -> Result<Vec<u8>> {
     let (module, machine) = (Module::new("khal_shaders"), Machine::new(triple, "generic", "")?);
@@ -16,10 +20,14 @@ pub fn embedding_object(shaders: &Shaders, triple: &str) -> Result<Vec<u8>> {
         variable.set_alignment(16);
         variable.value()
     };
-    let pair = |part: &Vec<u8>| {
-        Value::structure(&[constant(Value::bytes(part)), Value::u64(part.len() as u64)])
-    };
-    let parts: Vec<Value> = shaders.parts().iter().map(pair).collect();
+    let pair =
+        |part: Value| Value::structure(&[constant(part), Value::u64(module.size_of(part.ty()))]);
+    let code = shaders.iter().map(|(shader, code)| match Shaders::is_object(shader) {
+        true => module.add_variable(&shader.entry, Type::int(8), 0).value(),
+        false => Value::bytes(code),
+    });
+    let manifest = Value::bytes(shaders.manifest.to_json().as_bytes());
+    let parts: Vec<Value> = [manifest].into_iter().chain(code).map(pair).collect();
     let table = constant(Value::array(parts[0].ty(), &parts));
 
     // A program that has no use for khal-runtime does not link it, and then the symbol is null.

@@ -16,10 +16,14 @@ pub enum Error {
     #[error("{0}")]
     Unsupported(Unsupported),
 
+    /// The target leaves the kernel to another way of running it, for this reason.
+    #[error("{0}")]
+    Declined(String),
+
     /// There is no libLLVM to work with.
     #[error(
         "no usable libLLVM: {0}\n  help: set KHAL_LIBLLVM to the path of a shared libLLVM of \
-         rustc's own version, or set KHAL_TARGETS=cpu to build for the CPU alone"
+         rustc's own version, or set KHAL_TARGETS=cpu-fibers to build for the CPU alone"
     )]
     Llvm(String),
 

@@ -29,6 +29,8 @@ pub struct Kernel<'a> {
     pub module: Module,
     /// Its entry in the manifest.
     pub shader: Shader,
+    /// Whether [`optimize`](Self::optimize) gives a run of checks one branch. It starts as true.
+    pub merges_checks: bool,
     pub(crate) maths: &'a [u8],
     fast_math: bool,
     stage: Cell<u32>,
@@ -47,7 +49,8 @@ impl<'a> Kernel<'a> {
         shader.file = format!("{}.{}", shader.entry, target.extension());
         let fast_math = description.fast_math;
         shader.fast_math = fast_math;
-        let mut kernel = Self { module, shader, maths, fast_math, stage: Cell::new(0) };
+        let mut kernel =
+            Self { module, shader, merges_checks: true, maths, fast_math, stage: Cell::new(0) };
         kernel.module.set_machine(&Machine::gpu()?);
         entry::build(&kernel, &description.body)?;
         kernel.dump("linked");
@@ -140,7 +143,9 @@ impl<'a> Kernel<'a> {
         features::collect_requirements(self)?;
         validate::check(self)?;
         self.module.strip_debug_info();
-        checks::merge(self);
+        if self.merges_checks {
+            checks::merge(self);
+        }
         self.module
             .run("function(lower-switch,break-crit-edges,fix-irreducible,simplifycfg)", None)?;
         polls::insert(self);
@@ -156,6 +161,11 @@ impl<'a> Kernel<'a> {
             sites.len() - 1
         });
         Value::u32(index as u32)
+    }
+
+    /// The same, for the user's line that is nearest to `call`. It comes before `optimize`.
+    pub fn add_fault_site_at(&mut self, call: Value, message: &str) -> Value {
+        self.add_fault_site(FaultSite { message: message.to_owned(), ..panics::nearest(call) })
     }
 
     /// Ends the builder's block with a panic at `site`.

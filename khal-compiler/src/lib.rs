@@ -20,7 +20,7 @@ mod pipeline;
 mod shaders;
 mod target;
 
-pub use embed::embedding_object;
+pub use embed::{OBJECT_EXTENSION, embedding_object};
 pub use error::{Error, Result, Unsupported};
 pub use kernel::{Kernel, WORKGROUP_SPACE};
 pub use khal_runtime::manifest;

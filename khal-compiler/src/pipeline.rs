@@ -28,7 +28,7 @@ pub fn compile(program: &Program, target: &dyn Target, cache: &Path) -> Result<S
     let results = in_parallel(kernels.len(), |index| {
         let (kernel, bitcode) = (&kernels[index], &modules[index]);
         check_name(kernel, &kernels)?;
-        let key = (bitcode, format!("{kernel:?}"), &maths);
+        let key = (bitcode, format!("{kernel:?}"), &maths, target.settings());
         let parts =
             cache.get(key, || Ok(compile_kernel(kernel, bitcode, target, &maths)?.parts()))?;
         Shaders::from_parts(parts).ok_or_else(|| Error::Bug("the cache is damaged".into()))

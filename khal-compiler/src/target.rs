@@ -8,8 +8,14 @@ pub trait Target: Sync {
     /// The name in `KHAL_TARGETS`, in `#[kernel(targets(..))]` and in the manifest.
     fn name(&self) -> &str;
 
-    /// The extension of a file of its code.
+    /// The extension of a file of its code. With [`OBJECT_EXTENSION`](crate::OBJECT_EXTENSION), the
+    /// code is linked into the program.
     fn extension(&self) -> &str;
+
+    /// All that its code depends on besides the kernel. Code is made again when this changes.
+    fn settings(&self) -> String {
+        String::new()
+    }
 
     /// Gives `function` a body if it is one of the backend's intrinsics, with
     /// [`Function::define`] or [`Function::forward_to`]. It may be called twice for one function.

@@ -7,6 +7,7 @@
 
 mod case;
 mod expression;
+mod kernel;
 mod random;
 mod statement;
 mod types;
@@ -18,5 +19,16 @@ mod value;
 /// has no inner attributes, so it can be used with `include!`.
 pub fn cases(seed: u64, count: usize) -> String {
     let texts: Vec<_> = (0..count as u64).map(|i| case::generate(seed.wrapping_add(i))).collect();
+    texts.join("\n")
+}
+
+/// The text of `count` kernels with barriers, subgroup operations and divergent loops, whose seeds
+/// count up from `seed`. It needs `khal_std::prelude::*` in scope.
+///
+/// `kernel_random_SEED` takes a `u32`, 256 words to read, and words to write: four, and one for each
+/// lane. It has at most 128 lanes in a workgroup, no race and no panic, so what it writes depends only
+/// on its arguments and on the device's subgroup width.
+pub fn kernels(seed: u64, count: usize) -> String {
+    let texts: Vec<_> = (0..count as u64).map(|i| kernel::generate(seed.wrapping_add(i))).collect();
     texts.join("\n")
 }

@@ -1,7 +1,7 @@
 //! The one place that selects on the target.
 
-/// The backend of the target that is being compiled: `Cuda` or `Spirv` in a device build, or
-/// what `khal_core::export_backend!` named for another target, and `Cpu` on the host.
+/// The backend of the target that is being compiled: `Cuda`, `Spirv` or `SplitCpu` in a device
+/// build, or what `khal_core::export_backend!` named for another target, and `Cpu` on the host.
 pub type Active = Selected;
 
 #[cfg(khal_device)]
@@ -13,6 +13,9 @@ cfg_select! {
     }
     khal_target = "spirv" => {
         use khal_backend_spirv::Spirv as Selected;
+    }
+    khal_target = "cpu" => {
+        use khal_backend_cpu::SplitCpu as Selected;
     }
     khal_device => {
         type Selected = khal_core::exported::Exported<Outside>;

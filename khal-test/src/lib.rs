@@ -21,7 +21,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use khal::Device;
 
 /// The backends that [`Suite::on_each_device`] covers.
-pub const BACKENDS: &[&str] = &["cpu", "cuda", "vulkan"];
+pub const BACKENDS: &[&str] = &["cpu", "cpu-fibers", "cuda", "vulkan"];
 
 /// A test of one device. It fails by an error or a panic.
 pub type DeviceTest = fn(&Device) -> khal::Result<()>;

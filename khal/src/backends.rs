@@ -35,6 +35,12 @@ pub const BACKENDS: &[Backend] = &[
         devices: || Ok(vec![open_cpu(0)?.info().clone()]),
         open: open_cpu,
     },
+    Backend {
+        name: "cpu-fibers",
+        listed: false,
+        devices: || Ok(vec![open_fibers(0)?.info().clone()]),
+        open: open_fibers,
+    },
     #[cfg(all(feature = "check", not(khal_device)))]
     Backend {
         name: "check",
@@ -45,7 +51,11 @@ pub const BACKENDS: &[Backend] = &[
 ];
 
 fn open_cpu(_: usize) -> Result<Context> {
-    Ok(Context::new(CpuDriver::new(CpuOptions::default())?))
+    Ok(Context::new(CpuDriver::with_split_code(CpuOptions::default())?))
+}
+
+fn open_fibers(_: usize) -> Result<Context> {
+    Ok(Context::new(CpuDriver::new(CpuOptions::default())?.named("cpu-fibers")))
 }
 
 /// The code of `K` for `backend`, if that runs kernels on the host.

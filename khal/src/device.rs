@@ -2,7 +2,8 @@
 
 use std::ops::Deref;
 
-use khal_runtime::{Context, DeviceInfo, Error, HostEntry, Kernel, Launcher, Result};
+use khal_backend_cpu::{CpuDriver, CpuMode, CpuOptions};
+use khal_runtime::{Context, DeviceInfo, Error, HostEntry, Kernel, KernelInfo, Launcher, Result};
 
 use crate::backends::{self, BACKENDS};
 
@@ -31,6 +32,16 @@ impl Device {
     /// The host's cores.
     pub fn cpu() -> Result<Self> {
         Self::open("cpu")
+    }
+
+    /// The same, with `options`.
+    pub fn cpu_with(options: CpuOptions) -> Result<Self> {
+        Ok(Self(Context::new(CpuDriver::with_split_code(options)?)))
+    }
+
+    /// Whether the kernel `K` runs as split code or as fibers, and why; none if this is no CPU.
+    pub fn cpu_mode<K: Kernel>(&self) -> Option<CpuMode> {
+        Some(self.downcast_driver::<CpuDriver>()?.mode(&KernelInfo::of::<K>()))
     }
 
     /// The devices on this machine, best first, without opening them.

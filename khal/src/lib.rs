@@ -7,7 +7,7 @@ mod backends;
 mod device;
 
 pub use device::Device;
-pub use khal_backend_cpu::{Cpu, CpuOptions, HostDevice};
+pub use khal_backend_cpu::{Cpu, CpuMode, CpuOptions, HostDevice};
 pub use khal_runtime::{Buffer, BufferSlice, BufferSliceMut, Context, Launcher, Timer};
 pub use khal_runtime::{DeviceInfo, DeviceKind, Error, Extent, Fault, Grid, Limits, Result};
 

@@ -293,7 +293,8 @@ fn many_threads(device: &Device) -> Result<()> {
 fn opens_by_name(device: &Device) -> Result<()> {
     let info = device.info();
     assert_eq!(reopen(device)?.info().to_string(), info.to_string());
-    assert!(Device::list().iter().any(|listed| listed.to_string() == info.to_string()));
+    let is_listed = Device::list().iter().any(|listed| listed.to_string() == info.to_string());
+    assert_eq!(is_listed, info.backend != "cpu-fibers", "only its name selects the debugging mode");
     for index in ["99", "first", ""] {
         let error = Device::open(&format!("{}:{index}", info.backend)).unwrap_err();
         assert!(error.to_string().contains(&info.to_string()), "{error}");

@@ -13,6 +13,8 @@ pub enum Peer {
     Glsl,
     /// CUDA C++.
     Native(&'static cuda::Source),
+    /// One of the peers of the CPU's rows, by name.
+    Host(&'static str),
 }
 
 impl Peer {
@@ -22,6 +24,7 @@ impl Peer {
             Self::Cuda => "cuda",
             Self::Glsl => "glsl",
             Self::Native(source) => source.peer,
+            Self::Host(name) => name,
         }
     }
 

@@ -5,9 +5,11 @@ mod device;
 mod grid;
 mod panics;
 mod scheduler;
+mod split;
 mod stacks;
 
 use std::alloc::{self, Layout};
+use std::borrow::Cow;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 use std::{mem, ptr, slice};
@@ -15,11 +17,13 @@ use std::{mem, ptr, slice};
 use khal_core::feature;
 use khal_runtime::manifest::Shader;
 use khal_runtime::{ALLOCATION_ALIGN, DeviceInfo, DeviceKind, Driver, Error, Fault, Launch};
-use khal_runtime::{Program, Result, Timestamp};
+use khal_runtime::{KernelInfo, Program, Result, Timestamp};
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 pub use device::{HostDevice, host_entry};
+pub use split::CpuMode;
 
+use crate::abi;
 use crate::intrinsics::workgroup::Shape;
 
 /// How a [`CpuDriver`] runs kernels.
@@ -27,16 +31,18 @@ use crate::intrinsics::workgroup::Shape;
 pub struct CpuOptions {
     subgroup_size: u32,
     threads: Option<usize>,
+    vector_lanes: Option<u32>,
 }
 
 impl Default for CpuOptions {
     fn default() -> Self {
-        Self { subgroup_size: 32, threads: None }
+        Self { subgroup_size: 32, threads: None, vector_lanes: None }
     }
 }
 
 impl CpuOptions {
-    /// Sets the lanes in a subgroup: a power of two from 4 to 128. The default is 32.
+    /// Sets the lanes in a subgroup: a power of two from 4 to 128. The default is 32, and
+    /// any other size means fibers.
     pub fn subgroup_size(self, subgroup_size: u32) -> Self {
         Self { subgroup_size, ..self }
     }
@@ -45,19 +51,27 @@ impl CpuOptions {
     pub fn threads(self, threads: usize) -> Self {
         Self { threads: Some(threads), ..self }
     }
+
+    /// Runs split code with `lanes` lanes in a vector: 4, or on x86-64 also 8 (AVX2) or 16 (AVX-512).
+    /// The default is `KHAL_CPU_LANES`, or else the most that the processor has.
+    pub fn vector_lanes(self, lanes: u32) -> Self {
+        Self { vector_lanes: Some(lanes), ..self }
+    }
 }
 
 /// Runs kernels on the host's cores.
 pub struct CpuDriver {
     info: DeviceInfo,
     own_threads: Option<ThreadPool>,
+    /// Where to find split code, if the device uses it.
+    library: Option<split::Library>,
     faults: Mutex<(Vec<Fault>, u32)>,
 }
 
 impl CpuDriver {
-    /// Opens the device.
+    /// Opens a device that runs every kernel as fibers, with whatever backend the launcher has.
     pub fn new(options: CpuOptions) -> Result<Self> {
-        let CpuOptions { subgroup_size, threads } = options;
+        let CpuOptions { subgroup_size, threads, .. } = options;
         if !subgroup_size.is_power_of_two() || !(4..=128).contains(&subgroup_size) {
             let rule = "a subgroup size is a power of two from 4 to 128";
             return Err(Error::Invalid(format!("{rule}, and {subgroup_size} is not")));
@@ -72,7 +86,46 @@ impl CpuDriver {
         info.compute_units = Some(count as u32);
         info.features = vec![feature::DEVICE_BARRIER.into(), feature::CROSS_DEVICE_SCOPE.into()];
         let own_threads = threads.map(start_threads).transpose()?;
-        Ok(Self { info, own_threads, faults: Mutex::default() })
+        Ok(Self { info, own_threads, library: None, faults: Mutex::default() })
+    }
+
+    /// Opens a device that runs a kernel's split code if it has any, and else fibers. Split code
+    /// ignores the launcher's backend, which should be [`Cpu`](crate::Cpu).
+    pub fn with_split_code(options: CpuOptions) -> Result<Self> {
+        let library = Some(split::Library::new(options.vector_lanes)?);
+        Ok(Self { library, ..Self::new(options)? })
+    }
+
+    /// Sets the name of the backend in the device's description.
+    pub fn named(mut self, backend: &'static str) -> Self {
+        self.info.backend = backend;
+        self
+    }
+
+    /// How this device runs `kernel`.
+    pub fn mode(&self, kernel: &KernelInfo) -> CpuMode {
+        match self.split_code(kernel) {
+            Ok(code) => CpuMode::Split { lanes: code.lanes },
+            Err(reason) => CpuMode::Fibers { reason: reason.into_owned() },
+        }
+    }
+
+    fn split_code(&self, kernel: &KernelInfo) -> Result<split::Code, Cow<'static, str>> {
+        let library = self.library.as_ref().ok_or("this device runs only fibers")?;
+        if self.info.subgroup_size != abi::SUBGROUP {
+            return Err("split code has subgroups of 32 lanes, and this device does not".into());
+        }
+        let code = library.find(kernel)?;
+        match self.fits(code, 0) {
+            true => Ok(code),
+            false => Err("its workgroup memory is over the device's limit".into()),
+        }
+    }
+
+    /// Fibers report the line at which a kernel asks for too much memory.
+    fn fits(&self, code: split::Code, launch_sized: u32) -> bool {
+        let bytes = code.shader.workgroup_memory + u64::from(launch_sized);
+        bytes <= self.info.limits.workgroup_memory.into()
     }
 
     fn threads(&self) -> Result<&ThreadPool> {
@@ -173,7 +226,13 @@ unsafe impl Driver for CpuDriver {
             launch_sized_memory: launch.launch_sized_memory,
             memory_limit: self.info.limits.workgroup_memory,
         };
-        match grid::run(self.threads()?, launch, shape, &self.info) {
+        let outcome = match self.split_code(launch.kernel) {
+            Ok(code) if self.fits(code, launch.launch_sized_memory) => {
+                split::run(self.threads()?, launch, code)
+            }
+            _ => grid::run(self.threads()?, launch, shape, &self.info),
+        };
+        match outcome {
             Err(Error::Fault(fault)) => {
                 let (faults, unrecorded) = &mut *lock(&self.faults);
                 match faults.len() < khal_core::status::CAPACITY {

@@ -5,11 +5,13 @@
 mod barrier;
 mod memory;
 pub mod running;
+mod split;
 mod subgroup;
 pub(crate) mod workgroup;
 
 use khal_core::{Geometry, Index, Pod};
 
+pub use split::SplitCpu;
 use workgroup::Workgroup;
 
 /// The host's cores. Its methods work only within a kernel that a CPU device is running.

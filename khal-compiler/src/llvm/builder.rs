@@ -12,7 +12,7 @@ use super::{Type, Value, context, module};
 const UNNAMED: *const c_char = c"".as_ptr();
 
 /// Adds instructions at one place. What it can work out at once, it gives as a constant.
-pub struct Builder(LLVMBuilderRef);
+pub struct Builder(pub(super) LLVMBuilderRef);
 
 impl Drop for Builder {
     fn drop(&mut self) {

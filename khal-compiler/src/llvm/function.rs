@@ -24,6 +24,8 @@ pub enum Linkage {
     Internal,
     /// Every module; the linker takes it only if something needs it.
     OnDemand,
+    /// Every module; the linker keeps one of the definitions, which are all alike.
+    Shared,
     /// A declaration that is null if nothing defines it.
     Weak,
     /// An array that the linker joins to others of its name.
@@ -96,6 +98,7 @@ impl Global {
         match llvm!(core::LLVMGetLinkage(self.0.0)) {
             LLVMInternalLinkage | LLVMPrivateLinkage => Linkage::Internal,
             LLVMLinkOnceODRLinkage => Linkage::OnDemand,
+            LLVMWeakODRLinkage => Linkage::Shared,
             LLVMExternalWeakLinkage => Linkage::Weak,
             LLVMAppendingLinkage => Linkage::Appending,
             _ => Linkage::External,
@@ -108,6 +111,7 @@ impl Global {
             Linkage::External => LLVMExternalLinkage,
             Linkage::Internal => LLVMInternalLinkage,
             Linkage::OnDemand => LLVMLinkOnceODRLinkage,
+            Linkage::Shared => LLVMWeakODRLinkage,
             Linkage::Weak => LLVMExternalWeakLinkage,
             Linkage::Appending => LLVMAppendingLinkage,
         };

@@ -22,6 +22,7 @@ mod machine;
 mod module;
 mod types;
 mod value;
+mod vectors;
 
 pub use block::Block;
 pub use builder::Builder;

@@ -62,7 +62,7 @@ fn location(module: &Module, pointer: Value) -> Option<FaultSite> {
 }
 
 /// The user's own line that is closest to `call`.
-fn nearest(call: Value) -> FaultSite {
+pub fn nearest(call: Value) -> FaultSite {
     let frames = call.frames();
     let frame = frames.iter().find(|frame| !frame.is_library()).or(frames.first()).cloned();
     frame.map_or_else(FaultSite::default, |at| FaultSite {

@@ -28,7 +28,7 @@ fn difftest(folder: &Path, arguments: &[&str]) -> Command {
 }
 
 fn on_the_cpu(mut command: Command) -> Command {
-    command.env("KHAL_DEVICE", "cpu").env("KHAL_TARGETS", "cpu").env_remove("KHAL_REQUIRE");
+    command.env("KHAL_DEVICE", "cpu").env("KHAL_TARGETS", "cpu-fibers").env_remove("KHAL_REQUIRE");
     command
 }
 

@@ -1,0 +1,203 @@
+//! Values that rise in even steps from lane to lane, and so take one scalar for a whole chunk.
+//!
+//! The shapes tell which always do. Many more do in most chunks, such as `(x + 1).min(last)`. For
+//! those the code tests that they do, and keeps the vector form for the chunks in which they do not.
+
+use khal_compiler::llvm::{IntPredicate, Opcode, Type, Value};
+
+use super::chunk::Chunk;
+use crate::codegen::calls;
+use crate::codegen::shapes::linear_stride;
+
+/// Lane `n` has `first + n * stride`, with wrapping, if the condition `holds` does.
+#[derive(Clone, Copy)]
+pub struct Line {
+    pub first: Value,
+    pub stride: i64,
+    pub holds: Value,
+}
+
+impl Line {
+    pub fn certain(first: Value, stride: i64) -> Self {
+        Self { first, stride, holds: Value::bool(true) }
+    }
+
+    pub fn is_certain(self) -> bool {
+        self.holds == Value::bool(true)
+    }
+}
+
+impl Chunk<'_> {
+    pub fn line(&self, value: Value) -> Option<Line> {
+        match self.values.get(&value) {
+            Some(lanes) => lanes.line,
+            None => {
+                assert!(!value.is_instruction(), "{value:?} is used before it is made");
+                Some(Line::certain(value, 0))
+            }
+        }
+    }
+
+    /// What the first lane has, of a value with a line.
+    pub fn scalar(&self, value: Value) -> Value {
+        self.line(value).expect("its shape has a stride").first
+    }
+
+    /// The first lane need not be running, so nothing that was proved of running lanes is kept.
+    pub fn for_first_lane(&self, instruction: Value) -> Value {
+        let operands: Vec<Value> =
+            instruction.operands().into_iter().map(|o| self.scalar(o)).collect();
+        if instruction.is(Opcode::Or) && instruction.never_wraps() {
+            return self.code.binary(Opcode::Add, operands[0], operands[1]);
+        }
+        let copy = self.copy(instruction, &operands);
+        if instruction.operands().into_iter().any(|operand| !self.shapes.of(operand).is_uniform()) {
+            copy.drop_poison_flags();
+        }
+        copy
+    }
+
+    pub fn copy(&self, instruction: Value, operands: &[Value]) -> Value {
+        let copy = self.code.copy_here(instruction);
+        operands.iter().enumerate().for_each(|(index, value)| copy.set_operand(index, *value));
+        copy
+    }
+
+    /// The least and the greatest value of a rising line of integers, and whether it has no wrap.
+    fn ends(&self, line: Line, signed: bool) -> Option<(Value, Value, Value)> {
+        let (code, span) = (self.code, line.stride * i64::from(self.wide.width - 1));
+        let bits = line.first.ty().bits().filter(|bits| (8..=64).contains(bits))?;
+        (span > 0 && span.ilog2() + 1 < bits).then(|| {
+            let last = code.binary_with(Opcode::Add, line.first, span as u128);
+            let order = if signed { IntPredicate::Sle } else { IntPredicate::Ule };
+            (line.first, last, code.both(line.holds, code.compare(order, line.first, last)))
+        })
+    }
+
+    /// The one of two operands that rises, and the other, which is uniform.
+    fn against_uniform(&self, instruction: Value) -> Option<(usize, Line, Value)> {
+        let own = usize::from(self.shapes.of(instruction.operand(0)).is_uniform());
+        let other =
+            Some(instruction.operand(1 - own)).filter(|o| self.shapes.of(*o).is_uniform())?;
+        Some((own, self.line(instruction.operand(own))?, self.scalar(other)))
+    }
+
+    /// The line that `instruction` is likely to have.
+    pub fn guess(&self, instruction: Value) -> Option<Line> {
+        use IntPredicate::*;
+        let code = self.code;
+        match instruction.opcode()? {
+            Opcode::ZExt | Opcode::SExt if instruction.ty().bits()? <= 64 => {
+                let line = self.line(instruction.operand(0))?;
+                let (.., holds) = self.ends(line, instruction.is(Opcode::SExt))?;
+                Some(Line { first: self.for_first_lane(instruction), holds, ..line })
+            }
+            Opcode::Call => {
+                let name = calls::intrinsic(instruction)?;
+                let order = match name.as_str() {
+                    "umin" => Ule,
+                    "smin" => Sle,
+                    "umax" | "usub.sat" => Uge,
+                    "smax" => Sge,
+                    _ => return None,
+                };
+                let (own, line, bound) = self.against_uniform(instruction)?;
+                let (first, last, holds) = self.ends(line, matches!(order, Sle | Sge))?;
+                let nearest = if matches!(order, Ule | Sle) { last } else { first };
+                let holds = code.both(holds, code.compare(order, nearest, bound));
+                match (name.as_str(), own) {
+                    ("usub.sat", 0) => {
+                        Some(Line { first: code.binary(Opcode::Sub, first, bound), holds, ..line })
+                    }
+                    ("usub.sat", _) => None,
+                    _ => Some(Line { holds, ..line }),
+                }
+            }
+            Opcode::Select => {
+                let rises = |arm| {
+                    Some((arm, self.line(instruction.operand(arm)).filter(|l| l.stride > 0)?))
+                };
+                let (arm, line) = rises(1).or_else(|| rises(2))?;
+                let bits = self.bits(instruction.operand(0));
+                let strays = code.both(self.mask, if arm == 1 { code.not(bits) } else { bits });
+                Some(Line {
+                    holds: code.both(line.holds, code.compare_with(Eq, strays, 0)),
+                    ..line
+                })
+            }
+            // A lane that `freeze` has given a value must have that value in both forms.
+            Opcode::Freeze => None,
+            _ => {
+                let lines: Vec<Line> = instruction
+                    .operands()
+                    .into_iter()
+                    .map(|o| self.line(o))
+                    .collect::<Option<_>>()?;
+                let strides: Vec<i64> = lines.iter().map(|line| line.stride).collect();
+                let stride = linear_stride(instruction, &strides)?;
+                let holds =
+                    lines.iter().fold(Value::bool(true), |all, line| code.both(all, line.holds));
+                Some(Line { first: self.for_first_lane(instruction), stride, holds })
+            }
+        }
+    }
+
+    /// The lanes in which a comparison of a line with a uniform value is true. Mostly both ends of
+    /// the line lie on one side, and then all lanes agree.
+    pub fn compare_line(&self, comparison: Value) -> Option<Value> {
+        use IntPredicate::*;
+        let (code, predicate) = (self.code, comparison.int_predicate()?);
+        let (own, line, bound) = self.against_uniform(comparison)?;
+        let (first, last, holds) = self.ends(line, matches!(predicate, Sgt | Sge | Slt | Sle))?;
+        let at = |end| {
+            if own == 0 {
+                code.compare(predicate, end, bound)
+            } else {
+                code.compare(predicate, bound, end)
+            }
+        };
+        let by_vector = || Some(self.wide.bits(self.widen(comparison)?));
+        if matches!(predicate, Eq | Ne) {
+            let (span, distance) =
+                (code.binary(Opcode::Sub, last, first), code.binary(Opcode::Sub, bound, first));
+            let misses = code.both(line.holds, code.compare(Ugt, distance, span));
+            return code.usually(
+                misses,
+                || Some(if predicate == Eq { self.none() } else { self.all() }),
+                by_vector,
+            );
+        }
+        // If it is true at the one end it is true throughout, and if false at the other, nowhere.
+        let is_true_below = matches!(predicate, Ult | Ule | Slt | Sle) == (own == 0);
+        let (hardest, easiest) = if is_true_below { (last, first) } else { (first, last) };
+        let everywhere = || (code.both(holds, at(hardest)), self.all());
+        let nowhere = || (code.both(holds, code.not(at(easiest))), self.none());
+        let fails_check =
+            |user: &Value| user.calls(calls::CHECK) && user.operand(1) == Value::bool(false);
+        let is_checked = comparison.users().iter().all(|user| user.calls(calls::CHECK));
+        let (likely, outcome) =
+            if comparison.users().iter().any(fails_check) { nowhere() } else { everywhere() };
+        code.usually(
+            likely,
+            || Some(outcome),
+            || match is_checked {
+                true => by_vector(),
+                false => {
+                    let (next, outcome) =
+                        if outcome == self.all() { nowhere() } else { everywhere() };
+                    code.usually(next, || Some(outcome), by_vector)
+                }
+            },
+        )
+    }
+
+    /// What every lane has, of a line.
+    pub fn spread(&self, line: Line) -> Value {
+        let (code, wide, ty) = (self.code, self.wide, line.first.ty());
+        match line.stride {
+            0 => wide.splat(line.first),
+            stride if ty.is_pointer() => code.offset(line.first, wide.steps(Type::int(64), stride)),
+            stride => code.binary(Opcode::Add, wide.splat(line.first), wide.steps(ty, stride)),
+        }
+    }
+}

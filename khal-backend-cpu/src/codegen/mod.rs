@@ -1,0 +1,148 @@
+//! From a kernel to an object file in which a workgroup is loops over vectors of lanes.
+//!
+//! The kernel is cut at its barriers and subgroup operations into [`regions`]. A region runs for one
+//! *chunk* of lanes at a time, as wide as a vector, until a whole *team* has been through it: the
+//! subgroup in a kernel that has subgroup operations, and otherwise the workgroup.
+
+mod calls;
+mod emit;
+mod flow;
+mod prepare;
+mod regions;
+mod shapes;
+mod waits;
+
+use khal_compiler::llvm::{Function, Linkage, Machine, Type, TypeKind, Value};
+use khal_compiler::{Error, Kernel, Result, Symbol, Target, WORKGROUP_SPACE};
+use khal_core::feature::DEVICE_BARRIER;
+
+use crate::abi::{self, WIDTHS};
+
+/// Compiles kernels to object code for the processor that the program runs on.
+/// A kernel that it refuses runs as fibers.
+#[derive(Clone, Debug)]
+pub struct CpuTarget {
+    triple: String,
+    widths: Vec<u32>,
+    optimize: bool,
+}
+
+impl CpuTarget {
+    /// The target for `triple`, which is the building machine's own.
+    ///
+    /// To `optimize` is to make a version for each vector unit of the architecture. Otherwise the
+    /// code is made quickly, and for this machine's best unit alone. `KHAL_CPU_LANES` picks one unit
+    /// in either case, and the error is for a bad value of it.
+    pub fn new(triple: &str, optimize: bool) -> Result<Self, String> {
+        let mut widths = WIDTHS[..if triple.starts_with("x86_64") { 3 } else { 1 }].to_vec();
+        let best = || WIDTHS.into_iter().rfind(|&lanes| abi::host_has(lanes) && !optimize);
+        if let Some(only) = abi::lanes_from_environment()?.or_else(best) {
+            widths.retain(|&lanes| lanes == only);
+        }
+        Ok(Self { triple: triple.to_owned(), widths, optimize })
+    }
+
+    /// The processor that has `lanes` lanes in a vector, and its further features.
+    fn processor(&self, lanes: u32) -> (&'static str, &'static str) {
+        match lanes {
+            16 => ("x86-64-v4", "-prefer-256-bit"),
+            8 => ("x86-64-v3", "+fast-gather"),
+            _ if self.triple.starts_with("x86_64") => ("x86-64", ""),
+            _ => ("generic", ""),
+        }
+    }
+}
+
+impl Target for CpuTarget {
+    fn name(&self) -> &str {
+        abi::TARGET
+    }
+
+    fn extension(&self) -> &str {
+        khal_compiler::OBJECT_EXTENSION
+    }
+
+    fn settings(&self) -> String {
+        format!("{self:?}")
+    }
+
+    fn bind(&self, function: Function, symbol: &Symbol) {
+        calls::bind(function, symbol);
+    }
+
+    fn compile(&self, kernel: &mut Kernel<'_>) -> Result<Vec<u8>> {
+        if kernel.workgroup_lanes() > 1024 {
+            return Err(refuse("its workgroup has more than 1024 lanes"));
+        }
+        let machine = Machine::new(&self.triple, self.processor(4).0, "")?;
+        calls::describe(kernel);
+        kernel.merges_checks = false;
+        // One lane's code must stay scalar, and its loops rolled unless they can go altogether. The
+        // attribute stops LLVM's vectorisers, and for the K8 it unrolls no loop in part.
+        kernel.entry().add_attribute("noimplicitfloat");
+        let scalar = if self.triple.starts_with("x86_64") { "k8" } else { "generic" };
+        kernel.optimize(&Machine::new(&self.triple, scalar, "")?, calls::approximation)?;
+        if kernel.shader.requires(DEVICE_BARRIER) {
+            return Err(refuse("it has a device-wide barrier"));
+        }
+        let memory_bytes = prepare::run(kernel)?;
+        kernel.dump("prepared");
+        let split = regions::cut(kernel)?;
+        kernel.dump("cut");
+        split.regions.iter().try_for_each(|region| waits::refuse_spinning(&region.flow))?;
+
+        let mut slot_bytes = 0;
+        let entries = WIDTHS.map(|lanes| {
+            if !self.widths.contains(&lanes) {
+                return Value::zero(Type::pointer(0));
+            }
+            let (function, bytes) = emit::workgroup(kernel, &split, lanes, self.optimize);
+            let (processor, features) = self.processor(lanes);
+            function.set_string_attribute("target-cpu", Some(processor));
+            function.set_string_attribute("target-features", Some(features));
+            function.set_string_attribute("probe-stack", Some("inline-asm"));
+            slot_bytes = bytes.max(slot_bytes);
+            function.value()
+        });
+        let sizes = [memory_bytes, slot_bytes].map(Value::u64);
+        export(kernel, Value::structure(&[&sizes[..], &entries].concat()))?;
+        kernel.dump("vectorized");
+        kernel.module.verify()?;
+        let passes = if self.optimize { THOROUGH } else { QUICK };
+        kernel.module.run(&format!("function({passes})"), Some(&machine))?;
+        kernel.dump("lowered");
+        machine.object(&kernel.module)
+    }
+}
+
+const QUICK: &str = "sroa,early-cse,simplifycfg,adce";
+
+/// The kernel is optimised already. These turn masks that are constant back into plain branches, and
+/// take out of the loops over lanes what all lanes share.
+const THOROUGH: &str = "sroa,early-cse,instcombine,simplifycfg,jump-threading,\
+    correlated-propagation,instcombine,simplifycfg,reassociate,\
+    loop-mssa(licm,simple-loop-unswitch<nontrivial>),loop(indvars),gvn,jump-threading,\
+    correlated-propagation,instcombine,loop-mssa(licm),adce,simplifycfg";
+
+/// Gives the kernel's symbol to `table`, and drops all that it does not reach.
+fn export(kernel: &Kernel<'_>, table: Value) -> Result<()> {
+    let module = &kernel.module;
+    kernel.entry().set_name("");
+    for global in module.symbols().into_iter().filter(|global| !global.is_declaration()) {
+        global.set_linkage(Linkage::Internal);
+    }
+    let variable = module.add_variable(&kernel.shader.entry, table.ty(), 0);
+    variable.set_initializer(table, true);
+    // Two programs of one package can have the same kernel, and be linked with each other's.
+    variable.set_linkage(Linkage::Shared);
+    module.run("globaldce", None)?;
+    let mut variables = module.variables().into_iter();
+    match variables.any(|variable| variable.ty().kind() == TypeKind::Pointer(WORKGROUP_SPACE)) {
+        true => Err(refuse("it has a constant made from the address of workgroup memory")),
+        false => Ok(()),
+    }
+}
+
+fn refuse(reason: impl Into<String>) -> Error {
+    Error::Declined(reason.into())
+}

@@ -1,0 +1,327 @@
+//! Cuts a kernel at its barriers and subgroup operations.
+//!
+//! A region is all that a lane can run from the start or from one cut until its next cut. Each
+//! becomes a function of its own, still for one lane. A value that outlives a cut goes through a
+//! slot, unless it follows cheaply from the ids and arguments, and is worked out again.
+
+use std::collections::{HashMap, HashSet};
+
+use khal_compiler::graph::Graph;
+use khal_compiler::llvm::{Block, Builder, Function, Opcode, Type, Value};
+use khal_compiler::{Kernel, Result, is_pure};
+
+use super::flow::{Divergence, Flow};
+use super::{calls, refuse};
+
+/// The most instructions in all regions together. More would take minutes to compile.
+const INSTRUCTION_LIMIT: usize = 40_000;
+
+/// The most instructions that are repeated to spare a slot.
+const REPEAT_LIMIT: usize = 48;
+
+/// A kernel in regions. It starts with the first, and each later one is led to by an earlier one.
+pub struct Split {
+    pub regions: Vec<Region>,
+    /// The type of each slot.
+    pub slots: Vec<Type>,
+}
+
+pub struct Region {
+    pub function: Function,
+    pub flow: Flow,
+    /// The cut that it follows.
+    pub cut: Cut,
+}
+
+impl Region {
+    /// The blocks that end it, each with the region that it leads to, or none if it returns.
+    pub fn exits(&self) -> Vec<(usize, Option<usize>)> {
+        let graph = &self.flow.graph;
+        let next = |at: usize| {
+            let leave = graph.blocks[at]
+                .instructions()
+                .into_iter()
+                .find(|call| call.calls(calls::LEAVE))?;
+            Some(leave.operand(0).as_u64()? as usize)
+        };
+        (0..graph.exit())
+            .filter(|&at| graph.successors[at].is_empty())
+            .map(|at| (at, next(at)))
+            .collect()
+    }
+
+    /// Whether a team reaches each cut after it as a whole, or not at all.
+    pub fn is_unanimous(&self, divergence: &Divergence) -> bool {
+        let mut cuts = self.exits().into_iter().filter(|(_, next)| next.is_some());
+        cuts.all(|(at, _)| self.flow.is_unanimous(at, divergence))
+    }
+
+    /// Whether it branches on the lane's number and constants alone. In a copy for each chunk such
+    /// a branch is decided, and the chunks that `if lane < 16` leaves out cost nothing.
+    pub fn gains_by_unrolling(&self) -> bool {
+        fn is_known(value: Value, depth: u32) -> bool {
+            let follows = || {
+                depth > 0
+                    && !value.is(Opcode::Call)
+                    && is_pure(value)
+                    && value.operands().into_iter().all(|operand| is_known(operand, depth - 1))
+            };
+            value.is_constant() || value.calls(calls::LANE) || follows()
+        }
+        let mut conditions =
+            self.flow.graph.blocks.iter().filter_map(|block| block.terminator().condition());
+        self.flow.loops.is_empty() && conditions.any(|condition| is_known(condition, 5))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Cut {
+    Start,
+    Barrier {
+        site: Value,
+    },
+    /// The rest are the arguments of the intrinsic `meet`.
+    Meeting {
+        site: Value,
+        what: u32,
+        operation: u32,
+        scalar: u32,
+    },
+}
+
+struct Cutter<'a> {
+    kernel: &'a Kernel<'a>,
+    graph: Graph,
+    /// The blocks that follow a cut, in order, after the entry.
+    starts: Vec<usize>,
+    repeatable: HashSet<Value>,
+    /// The value in each slot.
+    slots: Vec<Value>,
+    /// For each region, the slots that are live at its start.
+    live: Vec<Vec<usize>>,
+}
+
+pub fn cut(kernel: &Kernel<'_>) -> Result<Split> {
+    let mut cuts = HashMap::from([(kernel.entry().entry(), Cut::Start)]);
+    for call in kernel.entry().instructions() {
+        if let Some(cut) = read_cut(call)? {
+            let rest = call.block();
+            let head = rest.split_before(call);
+            if let Some(earlier) = cuts.insert(rest, cut) {
+                cuts.insert(head, earlier);
+            }
+            call.erase();
+        }
+    }
+    let graph = Graph::new(kernel.entry());
+    let starts: Vec<_> =
+        (0..graph.exit()).filter(|&at| cuts.contains_key(&graph.blocks[at])).collect();
+    let (repeatable, live) = (repeatable(&graph), vec![Vec::new(); starts.len()]);
+    let mut cutter = Cutter { kernel, graph, starts, repeatable, slots: Vec::new(), live };
+    cutter.find_slots();
+
+    let (mut functions, mut size) = (Vec::new(), 0);
+    for (region, &start) in cutter.starts.iter().enumerate() {
+        let function = cutter.copy_region(region);
+        size += function.instructions().len();
+        if size > INSTRUCTION_LIMIT {
+            return Err(refuse(format!("its regions have over {INSTRUCTION_LIMIT} instructions")));
+        }
+        functions.push((function, cuts[&cutter.graph.blocks[start]]));
+    }
+    let slots = cutter.slots.iter().map(|value| value.ty()).collect();
+    kernel.entry().remove_body();
+    kernel.module.verify()?;
+    kernel.module.run("function(mem2reg,early-cse,adce)", None)?;
+    if functions.iter().any(|(function, _)| !Flow::is_reducible(&Graph::new(*function))) {
+        kernel.module.run("function(break-crit-edges,fix-irreducible,lower-switch)", None)?;
+    }
+    kernel.module.run("function(loop-simplify,lcssa)", None)?;
+    let region = |(function, cut)| Ok(Region { function, flow: Flow::new(function)?, cut });
+    Ok(Split { regions: functions.into_iter().map(region).collect::<Result<_>>()?, slots })
+}
+
+fn read_cut(call: Value) -> Result<Option<Cut>> {
+    if !call.calls(calls::BARRIER) && !call.calls(calls::MEET) {
+        return Ok(None);
+    }
+    let numbers = call.arguments().into_iter().map(|argument| Some(argument.as_u64()? as u32));
+    let site = call.operand(0);
+    match numbers.collect::<Option<Vec<u32>>>().as_deref() {
+        Some(&[_]) => Ok(Some(Cut::Barrier { site })),
+        Some(&[_, what, operation, scalar]) => {
+            Ok(Some(Cut::Meeting { site, what, operation, scalar }))
+        }
+        _ => Err(refuse("one of its subgroup operations is not known at compile time")),
+    }
+}
+
+/// The instructions that give the same value wherever they run, at little cost.
+fn repeatable(graph: &Graph) -> HashSet<Value> {
+    let mut costs: HashMap<Value, usize> = HashMap::new();
+    for instruction in graph.blocks.iter().flat_map(|block| block.instructions()) {
+        let cost = |operand: Value| match operand.is_instruction() {
+            true => costs.get(&operand).copied(),
+            false => (!operand.is_undefined()).then_some(0),
+        };
+        // Two runs of a float operation that may be approximated need not agree.
+        let is_exact = is_pure(instruction) && !instruction.allows_fast_math();
+        let total = instruction.operands().into_iter().map(cost).sum::<Option<usize>>();
+        if let Some(total) = total.filter(|&total| is_exact && total < REPEAT_LIMIT) {
+            costs.insert(instruction, total + 1);
+        }
+    }
+    costs.into_keys().collect()
+}
+
+impl Cutter<'_> {
+    /// The region that starts at block `at`.
+    fn region_at(&self, at: usize) -> Option<usize> {
+        self.starts.binary_search(&at).ok()
+    }
+
+    /// Walks back from the uses of each value to its definition, and notes the cuts on the way.
+    fn find_slots(&mut self) {
+        for (home, block) in self.graph.blocks.iter().enumerate() {
+            for value in block.instructions().into_iter().filter(|v| !self.repeatable.contains(v)) {
+                let uses = value.users().into_iter().flat_map(|user| match user.is(Opcode::Phi) {
+                    true => user.incoming().iter().filter(|i| i.0 == value).map(|i| i.1).collect(),
+                    false => vec![user.block()],
+                });
+                let mut todo: Vec<usize> = uses.filter_map(|at| self.graph.number(at)).collect();
+                let (mut seen, mut is_kept) = (HashSet::from([home]), false);
+                while let Some(at) = todo.pop() {
+                    if seen.insert(at) {
+                        if let Some(region) = self.region_at(at) {
+                            self.live[region].push(self.slots.len());
+                            is_kept = true;
+                        }
+                        todo.extend(&self.graph.predecessors[at]);
+                    }
+                }
+                self.slots.extend(is_kept.then_some(value));
+            }
+        }
+    }
+
+    /// The blocks of `region`, each after those that define the values it needs.
+    fn blocks_of(&self, region: usize) -> Vec<usize> {
+        let (mut todo, mut seen) = (vec![self.starts[region]], HashSet::new());
+        while let Some(at) = todo.pop() {
+            if seen.insert(at) {
+                todo.extend(
+                    self.graph.successors[at].iter().filter(|&&to| self.region_at(to).is_none()),
+                );
+            }
+        }
+        let mut blocks: Vec<usize> = seen.into_iter().collect();
+        blocks.sort_unstable();
+        blocks
+    }
+
+    fn copy_region(&self, region: usize) -> Function {
+        let (original, graph) = (self.kernel.entry(), &self.graph);
+        let function =
+            self.kernel.module.declare(&format!("region.{region}"), original.value_type(), &[]);
+        let (entry, blocks) = (function.append_block(), self.blocks_of(region));
+        let places: HashMap<Block, Block> =
+            blocks.iter().map(|&at| (graph.blocks[at], function.append_block())).collect();
+        let first = places[&graph.blocks[self.starts[region]]];
+        let top = Builder::before(Builder::at_end(entry).branch(first));
+        let values = original.parameters().into_iter().zip(function.parameters()).collect();
+        let mut copier =
+            Copier { top, values, cells: HashMap::new(), repeatable: &self.repeatable };
+        for &slot in &self.live[region] {
+            let (top, ty) = (&copier.top, self.slots[slot].ty());
+            let (cell, name) = (top.alloca(ty), format!("{}{slot}", calls::RESTORE));
+            top.store(top.call_named(&name, ty, &[], &["pure"]), cell, 1);
+            copier.cells.insert(self.slots[slot], cell);
+        }
+
+        let mut phis = Vec::new();
+        for &at in &blocks {
+            let (block, builder) = (graph.blocks[at], Builder::at_end(places[&graph.blocks[at]]));
+            let copies: Vec<_> =
+                block.phis().into_iter().map(|p| (p, builder.phi(p.ty(), &[]))).collect();
+            copies.iter().for_each(|&(phi, copy)| copier.define(&builder, phi, copy));
+            phis.extend(copies);
+            for instruction in block.instructions().into_iter().skip(block.phis().len()) {
+                if instruction != block.terminator() && !self.repeatable.contains(&instruction) {
+                    let copy = copier.copy(&builder, instruction, false);
+                    copier.define(&builder, instruction, copy);
+                }
+            }
+            let next = graph.successors[at].first().and_then(|&to| self.region_at(to));
+            match (next, &block.successors()[..], block.terminator().condition()) {
+                (Some(next), ..) => {
+                    for &slot in &self.live[next] {
+                        let value = self.slots[slot];
+                        let home = graph.number(value.block()).expect("it was found in the graph");
+                        if blocks.binary_search(&home).is_ok() {
+                            let (name, value) =
+                                (format!("{}{slot}", calls::SAVE), copier.get(&builder, value));
+                            builder.call_named(&name, Type::void(), &[value], &[]);
+                        }
+                    }
+                    builder.call_named(calls::LEAVE, Type::void(), &[Value::u32(next as u32)], &[]);
+                    builder.ret(None)
+                }
+                (_, [then, otherwise], Some(condition)) if then != otherwise => builder.branch_if(
+                    copier.get(&builder, condition),
+                    places[then],
+                    places[otherwise],
+                ),
+                (_, [to, ..], _) => builder.branch(places[to]),
+                _ => builder.ret(None),
+            };
+        }
+        for (phi, copy) in phis {
+            let mut seen = HashSet::new();
+            for (value, from) in phi.incoming() {
+                if let Some(&from) = places.get(&from).filter(|_| seen.insert(from)) {
+                    copy.add_incoming(copier.get(&Builder::before(from.terminator()), value), from);
+                }
+            }
+        }
+        function
+    }
+}
+
+/// The values of the kernel, as one region has them.
+struct Copier<'a> {
+    /// Adds to the region's entry.
+    top: Builder,
+    values: HashMap<Value, Value>,
+    /// A value that comes from a slot can also be made again in a loop, so it is kept in a local,
+    /// for `mem2reg` to make the phis.
+    cells: HashMap<Value, Value>,
+    repeatable: &'a HashSet<Value>,
+}
+
+impl Copier<'_> {
+    fn get(&mut self, builder: &Builder, value: Value) -> Value {
+        if let Some(&cell) = self.cells.get(&value) {
+            return builder.load(value.ty(), cell, 1);
+        }
+        if self.repeatable.contains(&value) && !self.values.contains_key(&value) {
+            let copy = self.copy(builder, value, true);
+            self.values.insert(value, copy);
+        }
+        if value.is_instruction() || value.is_parameter() { self.values[&value] } else { value }
+    }
+
+    fn copy(&mut self, builder: &Builder, instruction: Value, at_top: bool) -> Value {
+        let operands: Vec<_> =
+            instruction.operands().into_iter().map(|o| self.get(builder, o)).collect();
+        let copy = if at_top { &self.top } else { builder }.copy_here(instruction);
+        operands.into_iter().enumerate().for_each(|(index, value)| copy.set_operand(index, value));
+        copy
+    }
+
+    fn define(&mut self, builder: &Builder, original: Value, copy: Value) {
+        if let Some(&cell) = self.cells.get(&original) {
+            builder.store(copy, cell, 1);
+        }
+        self.values.insert(original, copy);
+    }
+}

@@ -1,0 +1,94 @@
+//! Finds loops in which a lane may wait for another lane of its workgroup.
+//!
+//! Split code runs a chunk to its next cut before it starts another, so such a wait would never end.
+//! A loop with a cut in it is no loop of a region, and the others get their turn there.
+
+use std::collections::{BTreeSet, HashSet};
+
+use khal_compiler::Result;
+use khal_compiler::llvm::{IntPredicate, Opcode, Value};
+
+use super::flow::Flow;
+use super::refuse;
+
+/// Whether `instruction` can see what another lane is doing meanwhile.
+pub fn observes(instruction: Value) -> bool {
+    (instruction.ordering().is_some() || instruction.is_volatile())
+        && !instruction.users().is_empty()
+}
+
+pub fn refuse_spinning(flow: &Flow) -> Result<()> {
+    for (&header, body) in &flow.loops {
+        let mut instructions = body.iter().flat_map(|&at| flow.graph.blocks[at].instructions());
+        if !instructions.any(observes) {
+            continue;
+        }
+        let exits = flow.exits(header);
+        let condition = |from: usize| flow.graph.blocks[from].terminator().condition();
+        let is_counted = |&(from, _): &(usize, usize)| {
+            condition(from).is_some_and(|c| counts(flow, header, body, c, &mut HashSet::new()))
+        };
+        let ends = !exits.is_empty() && exits.iter().all(is_counted);
+        if !ends && !exits.iter().any(|&exit| retries(flow, header, exit).is_some()) {
+            return Err(refuse("one of its loops may wait on an atomic for another lane"));
+        }
+    }
+    Ok(())
+}
+
+/// Whether `value` changes from round to round by arithmetic alone.
+fn counts(
+    flow: &Flow,
+    header: usize,
+    body: &BTreeSet<usize>,
+    value: Value,
+    seen: &mut HashSet<Value>,
+) -> bool {
+    let block = value.is_instruction().then(|| flow.graph.number(value.block())).flatten();
+    let Some(block) = block.filter(|block| body.contains(block) && seen.insert(value)) else {
+        return true;
+    };
+    let is_arithmetic = match value.opcode() {
+        Some(Opcode::Phi) => block == header,
+        Some(Opcode::Freeze) => true,
+        _ => khal_compiler::is_pure(value),
+    };
+    is_arithmetic && value.operands().into_iter().all(|o| counts(flow, header, body, o, seen))
+}
+
+/// Some if every round tries a compare-exchange with what the last one saw, and `exit` is taken when
+/// that succeeds. Such a loop ends by itself once the other lanes stand still.
+fn retries(flow: &Flow, header: usize, (from, to): (usize, usize)) -> Option<()> {
+    let (graph, block) = (&flow.graph, flow.graph.blocks[from]);
+    let (condition, leaves_if) =
+        (block.terminator().condition()?, block.successors()[0] == graph.blocks[to]);
+    let field = |value: Value, index: u32| {
+        let is_field = value.is(Opcode::ExtractValue) && value.indices() == [index];
+        is_field.then(|| value.operand(0)).filter(|pair| pair.is(Opcode::CmpXchg))
+    };
+    let compared = |seen: usize| {
+        let pair = field(bare(condition.operand(seen)), 0)?;
+        (bare(pair.operand(1)) == bare(condition.operand(1 - seen))).then_some(pair)
+    };
+    let exchange = match (condition.int_predicate(), leaves_if) {
+        (Some(IntPredicate::Eq), true) | (Some(IntPredicate::Ne), false) => {
+            compared(0).or_else(|| compared(1))?
+        }
+        (None, true) => field(condition, 1)?,
+        _ => return None,
+    };
+    let expected = bare(exchange.operand(1));
+    let latch = *graph.predecessors[header].iter().find(|&&at| at >= header)?;
+    let is_carried = expected.is(Opcode::Phi) && expected.block() == graph.blocks[header];
+    let mut incoming = is_carried.then(|| expected.incoming())?.into_iter();
+    let (next, _) = incoming.find(|(_, source)| *source == graph.blocks[latch])?;
+    let has_inner_loop =
+        flow.loops[&header].iter().any(|at| *at != header && flow.loops.contains_key(at));
+    let always_tests = from == latch || block == exchange.block();
+    (field(bare(next), 0) == Some(exchange) && always_tests && !has_inner_loop).then_some(())
+}
+
+/// `value`, without the casts that keep its bits.
+fn bare(value: Value) -> Value {
+    if value.is(Opcode::BitCast) { bare(value.operand(0)) } else { value }
+}
