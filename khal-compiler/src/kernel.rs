@@ -132,6 +132,7 @@ impl<'a> Kernel<'a> {
         self.module.set_machine(machine);
         workgroup_memory::allocate(self, false)?;
         maths::supply(self, replace)?;
+        crate::passes::unroll::mark(self)?;
         self.module.run("default<O3>", Some(machine))?;
         // Only now may a call through a pointer, or the length of some memory, have become known.
         panics::to_faults(self);
@@ -146,8 +147,8 @@ impl<'a> Kernel<'a> {
         if self.merges_checks {
             checks::merge(self);
         }
-        self.module
-            .run("function(lower-switch,break-crit-edges,fix-irreducible,simplifycfg)", None)?;
+        let tidy = "early-cse,lower-switch,break-crit-edges,fix-irreducible,simplifycfg";
+        self.module.run(&format!("function({tidy})"), None)?;
         polls::insert(self);
         self.dump("checked");
         self.module.verify()
@@ -191,6 +192,16 @@ impl<'a> Kernel<'a> {
     /// Moves each pointer that can be in only one kind of memory to that address space.
     pub fn infer_address_spaces(&self, machine: &Machine) -> Result<()> {
         crate::passes::address_spaces::infer(self, machine)
+    }
+
+    /// Brings index arithmetic down to 32 bits where it fits, and leaves a load alone in each short
+    /// `if` that has one. `instcombine` and `simplifycfg` would undo these, so they come last.
+    pub fn tune(&self) -> Result<()> {
+        crate::passes::narrow::addresses(self);
+        crate::passes::narrow::comparisons(self);
+        crate::passes::narrow::arithmetic(self);
+        crate::passes::predicate::loads(self);
+        self.module.run("function(early-cse,adce)", None)
     }
 
     /// Writes the module to the folder in `KHAL_DUMP`, if there is one.

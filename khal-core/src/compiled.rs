@@ -32,6 +32,8 @@ intrinsics! {
     pub fn launch_number() -> u32;
     /// The start of the workgroup memory that was sized at launch.
     pub fn launch_sized_memory() -> *mut u8;
+    /// Asks for the loop around the call to be unrolled `times` times, or wholly if that is zero.
+    pub fn unroll(times: u32);
     fn workgroup_width() -> u32;
     fn workgroup_height() -> u32;
     fn workgroup_depth() -> u32;

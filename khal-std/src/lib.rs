@@ -22,6 +22,7 @@ mod active;
 mod atomic;
 #[doc(hidden)]
 pub mod glue;
+pub mod hint;
 pub mod index;
 mod lane;
 mod subgroup;

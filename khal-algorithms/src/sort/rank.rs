@@ -22,8 +22,6 @@ pub fn team_counters<'a, B: Backend>(
 
 /// Takes the next position from the counter of the key's digit, if it is the subgroup's turn.
 /// Lanes with one digit go in their order.
-///
-/// Every subgroup passes the barriers, since lavapipe counts them as the whole workgroup's.
 #[inline]
 pub fn take_position<B: Backend>(
     lane: Lane<B>,

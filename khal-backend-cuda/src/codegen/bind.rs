@@ -1,6 +1,6 @@
 //! The bodies of the intrinsics.
 
-use khal_compiler::llvm::{Builder, Function, Type, Value};
+use khal_compiler::llvm::{Builder, Function, Opcode, Type, Value};
 use khal_compiler::{Kernel, Symbol};
 
 use super::{assembly, atomics, launch, split_barrier};
@@ -78,6 +78,7 @@ pub fn ballot(builder: &Builder, predicate: Value) -> Value {
 /// Lowers what the optimiser was to see in another form.
 pub fn lower_late(kernel: &Kernel<'_>) {
     for call in kernel.entry().instructions() {
+        keep_comparison_apart(call);
         let Some(name) = call.callee_name() else { continue };
         let builder = Builder::before(call);
         if let Some(text) = name.strip_prefix(INSTRUCTION) {
@@ -85,6 +86,22 @@ pub fn lower_late(kernel: &Kernel<'_>) {
             call.erase();
         } else if name == "llvm.log2.f32" {
             call.replace(builder.intrinsic("llvm.nvvm.lg2.approx.ftz.f", &[], &call.arguments()));
+        }
+    }
+}
+
+/// LLVM would make `a < n && b < n` into `max(a, b) < n`, which at 64 bits takes twice as long.
+fn keep_comparison_apart(join: Value) {
+    if join.ty() != Type::int(1)
+        || ![Opcode::Select, Opcode::And, Opcode::Or].iter().any(|&op| join.is(op))
+    {
+        return;
+    }
+    for (index, test) in join.operands().into_iter().enumerate() {
+        if test.is(Opcode::ICmp) && test.operand(0).ty() == Type::int(64) {
+            let signature = test.ty().function(&[test.ty()]);
+            let copy = Value::assembly(signature, "mov.pred $0, $1;", "=b,b");
+            join.set_operand(index, Builder::before(join).call_value(signature, copy, &[test]));
         }
     }
 }

@@ -42,6 +42,7 @@ impl Target for CudaTarget {
         atomics::to_instructions(kernel, true);
         memory::widen_copies(kernel);
         kernel.module.run("function(sroa,instcombine,simplifycfg,early-cse)", Some(&machine))?;
+        kernel.tune()?;
         kernel.infer_address_spaces(&machine)?;
         kernel.module.run("function(infer-alignment,adce)", Some(&machine))?;
         memory::break_cycles(kernel);

@@ -49,6 +49,7 @@ impl Target for SpirvTarget {
         run(kernel, "sroa")?;
         kernel.infer_address_spaces(&machine)?;
         run(kernel, "instcombine,simplifycfg,infer-alignment,scalarizer")?;
+        kernel.tune()?;
         expand::intrinsics(kernel)?;
         run(kernel, "early-cse,load-store-vectorizer")?;
         // With no machine, the masked accesses that the vectoriser makes across gaps are taken apart.

@@ -260,23 +260,6 @@ impl Value {
         }
     }
 
-    /// Drops the promises, such as `nuw`, whose breach would make an integer result poison.
-    pub fn drop_poison_flags(self) {
-        use Opcode::*;
-        match self.opcode() {
-            Some(Add | Sub | Mul | Shl | Trunc) => {
-                llvm!(core::LLVMSetNUW(self.0, 0));
-                llvm!(core::LLVMSetNSW(self.0, 0));
-            }
-            Some(UDiv | SDiv | LShr | AShr) => llvm!(core::LLVMSetExact(self.0, 0)),
-            Some(ZExt | UIToFP) => llvm!(core::LLVMSetNNeg(self.0, 0)),
-            Some(Or) => llvm!(core::LLVMSetIsDisjoint(self.0, 0)),
-            Some(ICmp) => llvm!(core::LLVMSetICmpSameSign(self.0, 0)),
-            Some(GetElementPtr) => llvm!(core::LLVMGEPSetNoWrapFlags(self.0, 0)),
-            _ => {}
-        }
-    }
-
     /// Lets a float operation be fused, reordered and approximated. NaN and infinity still count.
     pub fn allow_fast_math(self) {
         use llvm_sys::*;
@@ -334,6 +317,53 @@ impl Value {
             }
             Opcode::Switch => Some(self.operand(0)),
             _ => None,
+        }
+    }
+
+    /// A number that the result of a call is promised to be below, by a `range` attribute.
+    pub fn promised_limit(self) -> Option<u64> {
+        let kind = super::function::attribute_kind("range");
+        let callee = self.callee()?;
+        let own = llvm!(core::LLVMGetCallSiteEnumAttribute(self.0, 0, kind));
+        let range = match own.is_null() {
+            true => llvm!(core::LLVMGetEnumAttributeAtIndex(callee.value().0, 0, kind)),
+            false => own,
+        };
+        // The C API cannot read a range, but equal attributes are one object.
+        let bits = self.ty().bits().filter(|_| !range.is_null())?;
+        let limits = (1..bits.min(32)).flat_map(|power| [1 << power, (1 << power) - 1]);
+        limits.into_iter().find(|&limit| {
+            (0..2.min(limit)).any(|low| super::function::range(self.ty(), low, limit) == range)
+        })
+    }
+
+    /// Asks for the loop that the branches `latches` close to be unrolled `times` times, or wholly
+    /// if that is zero.
+    pub fn unroll_loop(latches: &[Self], times: u32) {
+        let text = |text: &str| {
+            llvm!(core::LLVMMDStringInContext2(context(), text.as_ptr().cast(), text.len()))
+        };
+        let node = |parts: &mut [_]| {
+            llvm!(core::LLVMMDNodeInContext2(context(), parts.as_mut_ptr(), parts.len()))
+        };
+        let request = match times {
+            0 => node(&mut [text("llvm.loop.unroll.full")]),
+            _ => node(&mut [
+                text("llvm.loop.unroll.count"),
+                llvm!(core::LLVMValueAsMetadata(Self::u32(times).0)),
+            ]),
+        };
+        // A loop's node starts with itself.
+        let placeholder = llvm!(debuginfo::LLVMTemporaryMDNode(context(), std::ptr::null_mut(), 0));
+        let id = node(&mut [placeholder, request]);
+        llvm!(debuginfo::LLVMMetadataReplaceAllUsesWith(placeholder, id));
+        let kind = llvm!(core::LLVMGetMDKindIDInContext(context(), c"llvm.loop".as_ptr(), 9));
+        for latch in latches {
+            llvm!(core::LLVMSetMetadata(
+                latch.0,
+                kind,
+                llvm!(core::LLVMMetadataAsValue(context(), id))
+            ));
         }
     }
 

@@ -33,6 +33,7 @@ fn compiled(function: Function, symbol: &Symbol) {
         "allocate_workgroup_memory" => {
             return function.forward_to(workgroup_memory::ALLOCATE, &["pure"]);
         }
+        "unroll" => return function.forward_to(super::unroll::UNROLL, &["opaque", "willreturn"]),
         "has_feature" => return function.forward_to(features::HAS, &["pure"]),
         "require_feature" => {
             return function.forward_to(features::REQUIRE, &["opaque", "willreturn"]);

@@ -1,9 +1,12 @@
-//! Merges the checks of a straight run of code into one branch.
+//! Merges neighbouring checks into one branch.
 //!
 //! A branch for each bounds check keeps a GPU from issuing the loads between them together. So a
-//! check moves up to the one before it, if its condition can be worked out there without touching
-//! memory. That is sound because what a launch has written is unspecified once it faults. The path
-//! for a failure tests the conditions again, in order, to find the first that failed.
+//! check moves up to the start of its stretch of code, if its condition, and that of any short `if`
+//! around it, can be worked out there without touching memory. That is sound because what a launch has
+//! written is unspecified once it faults. The path for a failure tests the conditions again, in
+//! order, to find the first that failed.
+//!
+//! A later condition may be poison where an earlier one fails, so they are joined by `select`.
 
 use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
@@ -12,6 +15,9 @@ use crate::Kernel;
 use crate::graph::Graph;
 use crate::llvm::{Block, Builder, IntPredicate, Opcode, Value};
 use crate::passes::faults::{self, fault_site};
+
+/// The most instructions in an `if` that checks are moved out of. Every lane then pays for them.
+const SHORT: usize = 64;
 
 /// A branch whose one side is a fault and nothing else.
 #[derive(Clone, Copy)]
@@ -57,45 +63,184 @@ impl Check {
     }
 }
 
+/// Code whose checks all move to the end of its first block.
+#[derive(Default)]
+struct Stretch {
+    head: usize,
+    checks: Vec<Check>,
+    /// Its instructions that could run at the head, and those that could not.
+    movable: HashSet<Value>,
+    fixed: HashSet<Value>,
+}
+
+struct Flow {
+    graph: Graph,
+    dominators: Vec<usize>,
+    post_dominators: Vec<Option<usize>>,
+}
+
 pub fn merge(kernel: &Kernel<'_>) {
-    let mut merged = HashSet::new();
+    let graph = Graph::without(kernel.entry(), |block| fault_site(block).is_some());
+    let flow =
+        Flow { dominators: graph.dominators(), post_dominators: graph.post_dominators(), graph };
+    let (mut stretches, mut stretch_of) = (Vec::<Stretch>::new(), Vec::<usize>::new());
+    for (at, &block) in flow.graph.blocks.iter().enumerate() {
+        let mut before =
+            flow.graph.predecessors[at].iter().map(|&from| stretch_of.get(from).copied());
+        let shared =
+            before.next().flatten().filter(|&first| before.all(|other| other == Some(first)));
+        let joined = shared.filter(|&number| {
+            flow.may_join(&stretches[number], at) && stretches[number].take(block)
+        });
+        stretch_of.push(joined.unwrap_or_else(|| {
+            let checks = Check::ending(block).into_iter().collect();
+            stretches.push(Stretch { head: at, checks, ..Stretch::default() });
+            stretches.len() - 1
+        }));
+    }
     let lengths = kernel.buffer_lengths();
-    for block in Graph::new(kernel.entry()).blocks {
-        if let Some(first) = Check::ending(block).filter(|_| !merged.contains(&block)) {
-            let (run, movable) = run_from(first);
-            merged.extend(run.iter().map(|check| check.block));
-            if run.len() > 1 {
-                rewrite(&run, &movable, &lengths);
-            }
-        }
+    for stretch in stretches.iter().filter(|stretch| stretch.checks.len() > 1) {
+        flow.rewrite(stretch, &lengths);
     }
 }
 
-/// The checks that can join `first`, and the instructions after it that could run before it.
-fn run_from(first: Check) -> (Vec<Check>, HashSet<Value>) {
-    let (mut run, mut movable, mut fixed) = (vec![first], HashSet::new(), HashSet::new());
-    loop {
-        let block = run[run.len() - 1].next;
-        let Some(check) = Check::ending(block).filter(|_| block.predecessors().len() == 1) else {
-            return (run, movable);
-        };
+impl Stretch {
+    /// Adds `block`, unless something in it has to stay ahead of the checks that follow.
+    fn take(&mut self, block: Block) -> bool {
         for instruction in block.instructions() {
             // Other lanes may be waiting for this one to get here, or to fault first.
-            if instruction.ordering().is_some()
-                || (instruction.called().is_some()
-                    && !is_hint(instruction)
-                    && !is_pure(instruction))
-            {
-                return (run, movable);
+            let is_effect =
+                instruction.called().is_some() && !is_hint(instruction) && !is_pure(instruction);
+            if is_effect || instruction.ordering().is_some() {
+                return false;
             }
-            let is_free =
-                is_pure(instruction) && !instruction.operands().iter().any(|o| fixed.contains(o));
-            if is_free { &mut movable } else { &mut fixed }.insert(instruction);
+            let is_free = is_pure(instruction)
+                && !instruction.operands().iter().any(|o| self.fixed.contains(o));
+            if is_free { &mut self.movable } else { &mut self.fixed }.insert(instruction);
         }
-        if fixed.contains(&check.condition) {
-            return (run, movable);
+        let check = Check::ending(block).filter(|check| !self.fixed.contains(&check.condition));
+        self.checks.extend(check);
+        check.is_some() || block.successors().into_iter().all(|to| fault_site(to).is_none())
+    }
+}
+
+impl Flow {
+    /// Whether a lane that passes the dominator of `at` always gets to `at`.
+    fn follows_dominator(&self, at: usize) -> bool {
+        self.post_dominators[self.dominators[at]] == Some(at)
+    }
+
+    /// Whether it is known at the head of `stretch`, and cheaply, if a lane will get to `at`.
+    fn may_join(&self, stretch: &Stretch, at: usize) -> bool {
+        let is_known = |&from: &usize| {
+            let end = self.graph.blocks[from].terminator();
+            self.graph.successors[from].len() == 1
+                || (end.is(Opcode::Br)
+                    && end.condition().is_some_and(|on| !stretch.fixed.contains(&on)))
+        };
+        self.follows_dominator(at)
+            || (self.graph.predecessors[at].iter().all(is_known)
+                && self.is_short(self.dominators[at]))
+    }
+
+    /// Whether there is little between the branch that ends `from` and the place where its arms meet,
+    /// and more to come after that.
+    fn is_short(&self, from: usize) -> bool {
+        let (mut todo, mut seen, mut size) =
+            (self.graph.successors[from].clone(), HashSet::new(), 0);
+        while let Some(at) = todo.pop().filter(|_| size <= SHORT) {
+            if Some(at) != self.post_dominators[from] && seen.insert(at) {
+                size += self.graph.blocks[at].instructions().len();
+                todo.extend(&self.graph.successors[at]);
+            }
         }
-        run.push(check);
+        // If the kernel ends there, no later load would gain, and what the branch tells would be lost.
+        let after = self.post_dominators[from].and_then(|at| self.graph.blocks.get(at));
+        size <= SHORT && after.is_some_and(|after| !after.start().is(Opcode::Ret))
+    }
+
+    fn rewrite(&self, stretch: &Stretch, lengths: &[Value]) {
+        let (head, checks) = (self.graph.blocks[stretch.head], &stretch.checks);
+        let mut cold = Hoister::new(self, stretch, Builder::at_end(head.function().append_block()));
+        let site =
+            checks.iter().rev().skip(1).fold(checks[checks.len() - 1].site, |later, check| {
+                let passes = cold.passes(check);
+                cold.builder.select(passes, later, check.site)
+            });
+        faults::raise(&cold.builder, site);
+
+        let mut hot = Hoister::new(self, stretch, Builder::before(head.terminator()));
+        let (always, sometimes): (Vec<Check>, Vec<Check>) =
+            checks.iter().partition(|check| hot.reaches(check.block).is_none());
+        let needed =
+            (0..always.len()).filter(|&at| !is_implied(&always, at, lengths)).map(|at| always[at]);
+        let needed: HashSet<Block> = needed.chain(sometimes).map(|check| check.block).collect();
+        let conditions: Vec<Value> =
+            checks.iter().filter(|c| needed.contains(&c.block)).map(|c| hot.passes(c)).collect();
+        let all =
+            conditions.into_iter().reduce(|a, b| hot.builder.select(a, b, Value::bool(false)));
+        for check in checks {
+            check.block.terminator().erase();
+            Builder::at_end(check.block).branch(check.next);
+        }
+        let test = head.split_before(head.terminator());
+        test.terminator().erase();
+        Builder::at_end(test).branch_if(all.expect("there are checks"), head, cold.builder.block());
+    }
+}
+
+/// Works out, at one place, values from further on in a stretch.
+struct Hoister<'a> {
+    flow: &'a Flow,
+    stretch: &'a Stretch,
+    builder: Builder,
+    copies: HashMap<Value, Value>,
+    reached: HashMap<Block, Option<Value>>,
+}
+
+impl<'a> Hoister<'a> {
+    fn new(flow: &'a Flow, stretch: &'a Stretch, builder: Builder) -> Self {
+        Self { flow, stretch, builder, copies: HashMap::new(), reached: HashMap::new() }
+    }
+
+    fn holds(&mut self, condition: Value, wanted: bool) -> Value {
+        let condition = copy(&self.builder, condition, &self.stretch.movable, &mut self.copies);
+        if wanted { condition } else { self.builder.not(condition) }
+    }
+
+    /// Whether the lane passes `check` or never gets to it.
+    fn passes(&mut self, check: &Check) -> Value {
+        let passes = self.holds(check.condition, check.passes_if);
+        self.reaches(check.block)
+            .map_or(passes, |reaches| self.builder.select(reaches, passes, Value::bool(true)))
+    }
+
+    /// Whether the lane gets to `block` if no check fails, unless it always does.
+    fn reaches(&mut self, block: Block) -> Option<Value> {
+        let (flow, graph) = (self.flow, &self.flow.graph);
+        let at = graph.number(block).filter(|&at| at != self.stretch.head)?;
+        if let Some(&known) = self.reached.get(&block) {
+            return known;
+        }
+        let reaches = if flow.follows_dominator(at) {
+            self.reaches(graph.blocks[flow.dominators[at]])
+        } else {
+            Some(graph.predecessors[at].iter().fold(Value::bool(false), |otherwise, &from| {
+                let mut taken = Value::bool(true);
+                if let Some(on) = graph.blocks[from]
+                    .terminator()
+                    .condition()
+                    .filter(|_| graph.successors[from].len() > 1)
+                {
+                    taken = self.holds(on, graph.successors[from][0] == at);
+                }
+                let before = self.reaches(graph.blocks[from]).unwrap_or(Value::bool(true));
+                let taken = self.builder.select(before, taken, Value::bool(false));
+                self.builder.select(taken, Value::bool(true), otherwise)
+            }))
+        };
+        self.reached.insert(block, reaches);
+        reaches
     }
 }
 
@@ -129,33 +274,6 @@ fn is_implied(run: &[Check], position: usize, lengths: &[Value]) -> bool {
     lengths.contains(&len) && has(Ordering::Less) && has(Ordering::Greater)
 }
 
-fn rewrite(run: &[Check], movable: &HashSet<Value>, lengths: &[Value]) {
-    let (first, last) = (run[0], run[run.len() - 1]);
-    let passes = |builder: &Builder, check: &Check, copies: &mut HashMap<Value, Value>| {
-        let condition = copy(builder, check.condition, movable, copies);
-        if check.passes_if { condition } else { builder.not(condition) }
-    };
-    let (builder, mut copies) =
-        (Builder::at_end(first.block.function().append_block()), HashMap::new());
-    let site = run[..run.len() - 1].iter().rev().fold(last.site, |later, check| {
-        builder.select(passes(&builder, check, &mut copies), later, check.site)
-    });
-    faults::raise(&builder, site);
-    let failed = builder.block();
-
-    let (builder, mut copies) = (Builder::before(first.block.terminator()), HashMap::new());
-    let needed = (0..run.len()).filter(|&position| !is_implied(run, position, lengths));
-    let conditions: Vec<Value> = needed.map(|at| passes(&builder, &run[at], &mut copies)).collect();
-    let all = conditions.into_iter().reduce(|a, b| builder.select(a, b, Value::bool(false)));
-    for check in run {
-        check.block.terminator().erase();
-        match all.filter(|_| check.block == first.block) {
-            Some(all) => Builder::at_end(check.block).branch_if(all, check.next, failed),
-            None => Builder::at_end(check.block).branch(check.next),
-        };
-    }
-}
-
 /// `value`, worked out at the builder's place.
 fn copy(
     builder: &Builder,
@@ -176,8 +294,6 @@ fn copy(
         .into_iter()
         .enumerate()
         .for_each(|(index, operand)| copied.set_operand(index, operand));
-    // What the optimiser proved from an earlier check does not hold before that check.
-    copied.drop_poison_flags();
     copies.insert(value, copied);
     copied
 }

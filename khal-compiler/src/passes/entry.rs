@@ -7,7 +7,7 @@ use khal_runtime::MAX_BUFFER_LEN;
 use khal_runtime::manifest::{Parameter, ParameterKind, Shader};
 
 use crate::cache::hash;
-use crate::llvm::{Builder, Linkage, Opcode, Type, Value};
+use crate::llvm::{Builder, IntPredicate, Linkage, Opcode, Type, Value};
 use crate::{Error, Kernel, Result};
 
 /// A larger value is read where the launch left it, and not copied to every lane.
@@ -81,6 +81,9 @@ pub fn build(kernel: &Kernel<'_>, body: &str) -> Result<()> {
                     entry.add_parameter_attribute(index, "readonly", 0);
                 }
                 value = builder.cast(Opcode::AddrSpaceCast, value, Type::pointer(0));
+                // The attribute does not get through the cast, and `Option<&T>` tests for null.
+                let is_address = builder.compare(IntPredicate::Ne, value, Value::zero(value.ty()));
+                builder.intrinsic("llvm.assume", &[], &[is_address]);
             } else if parameter.kind == ParameterKind::Workgroup && parameter.element_size > 0 {
                 entry.set_parameter_limit(index, 1 << 24);
             } else if matches!(parameter.kind, ParameterKind::Input | ParameterKind::Output) {

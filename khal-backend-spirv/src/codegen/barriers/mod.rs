@@ -11,7 +11,7 @@ mod skeleton;
 use std::sync::atomic::Ordering::Relaxed;
 
 use khal_compiler::llvm::{Builder, Linkage, Type, Value};
-use khal_compiler::{Kernel, Result, WORKGROUP_SPACE};
+use khal_compiler::{Kernel, Result, WORKGROUP_SPACE, fault_site};
 
 use super::{REDUCE, bind};
 
@@ -27,6 +27,16 @@ pub fn make_uniform(kernel: &Kernel<'_>) -> Result<()> {
     kernel
         .module
         .run(&format!("function({REDUCE},loop-simplify,break-crit-edges,instsimplify)"), None)?;
+    // A block that only leads to a fault would look like a way out.
+    for block in kernel.entry().blocks() {
+        if let [next] = block.successors()[..]
+            && let Some(site) =
+                fault_site(next).filter(|site| site.is_constant() && next.phis().is_empty())
+        {
+            block.terminator().erase();
+            kernel.fault(&Builder::at_end(block), site);
+        }
+    }
     // Each barrier gets a block to itself.
     let isolate = |barrier: Value| {
         let rest = barrier.block();

@@ -1,0 +1,58 @@
+//! Leaves a load alone in its `if`.
+//!
+//! In `if i < len { sum += x[i] }` the addition waits for the load, and holds up the next `if`. With
+//! the addition after the `if`, a GPU's compiler makes the load a predicated one, and issues many
+//! together. The addition only computes, so it is harmless where the load did not happen.
+
+use crate::Kernel;
+use crate::llvm::{Block, Builder, Opcode, Value};
+use crate::passes::checks::is_pure;
+
+/// The most instructions that every lane is made to run for one load.
+const CHEAP: usize = 6;
+
+pub fn loads(kernel: &Kernel<'_>) {
+    kernel.entry().blocks().into_iter().for_each(|block| _ = isolate(block));
+}
+
+fn isolate(arm: Block) -> Option<()> {
+    let (&[head], &[join]) = (&arm.predecessors()[..], &arm.successors()[..]) else { return None };
+    let condition = head.terminator().condition().filter(|_| head.terminator().is(Opcode::Br))?;
+    let mut instructions = arm.instructions();
+    instructions.pop();
+    let position = instructions.iter().rposition(|at| !is_pure(*at))?;
+    let (load, after) = (instructions[position], &instructions[position + 1..]);
+    let is_plain = |at: &Value| at.is(Opcode::Load) && at.ordering().is_none();
+    let is_triangle =
+        head.successors().contains(&join) && join.predecessors().len() == 2 && join != head;
+    if !is_triangle || !is_plain(&load) || !(1..=CHEAP).contains(&after.len()) {
+        return None;
+    }
+
+    let (phis, builder) = (join.phis(), Builder::before(join.start()));
+    let mut loaded = std::collections::HashMap::new();
+    let mut outside = |value: Value| match value.is_instruction() && value.block() == arm {
+        true => *loaded.entry(value).or_insert_with(|| {
+            let incoming = [(value, arm), (Value::zero(value.ty()), head)];
+            Builder::before(join.instructions()[0]).phi(value.ty(), &incoming)
+        }),
+        false => value,
+    };
+    for &moved in after {
+        builder.move_here(moved);
+        for (index, operand) in moved.operands().into_iter().enumerate() {
+            moved.set_operand(index, outside(operand));
+        }
+    }
+    for phi in phis {
+        let from =
+            |block| phi.incoming().into_iter().find(|pair| pair.1 == block).map(|pair| pair.0);
+        let (taken, skipped) = (from(arm)?, from(head)?);
+        if after.contains(&taken) {
+            let [x, y] =
+                if head.successors()[0] == arm { [taken, skipped] } else { [skipped, taken] };
+            phi.replace(builder.select(condition, x, y));
+        }
+    }
+    Some(())
+}

@@ -1,0 +1,168 @@
+//! Bounds on unsigned integers, from how they are made and from the branches that lead to a block.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use crate::graph::Graph;
+use crate::llvm::{IntPredicate, Opcode, Value};
+
+/// The least and the greatest that a value can be.
+pub type Range = (u64, u64);
+
+/// What holds in one block.
+#[derive(Default)]
+pub struct Facts {
+    /// `low + gap <= high`
+    own: Vec<(Value, u64, Value)>,
+    inherited: Option<Rc<Facts>>,
+}
+
+/// Facts further up than this many branches are dropped, which keeps the work in proportion.
+const REACH: usize = 12;
+const DEPTH: u32 = 10;
+
+pub fn facts(graph: &Graph) -> Vec<Rc<Facts>> {
+    let mut all: Vec<Rc<Facts>> = Vec::new();
+    for (at, dominator) in graph.dominators().into_iter().enumerate() {
+        let mut facts = Facts { own: Vec::new(), inherited: all.get(dominator).cloned() };
+        if let (&[from], true) = (&graph.predecessors[at][..], at > 0) {
+            let (end, arms) = (graph.blocks[from].terminator(), &graph.successors[from]);
+            if let Some(on) = end.condition().filter(|_| end.is(Opcode::Br) && arms.len() == 2) {
+                facts.learn(on, arms[0] == at);
+            }
+        }
+        all.push(
+            facts
+                .inherited
+                .clone()
+                .filter(|_| facts.own.is_empty())
+                .unwrap_or_else(|| Rc::new(facts)),
+        );
+    }
+    all
+}
+
+impl Facts {
+    fn learn(&mut self, condition: Value, holds: bool) {
+        use IntPredicate::*;
+        let operands = condition.operands();
+        let is = |at: usize, value: bool| operands[at] == Value::bool(value);
+        match (condition.opcode(), condition.int_predicate(), holds) {
+            (Some(Opcode::And), _, true) | (Some(Opcode::Or), _, false) => {
+                operands.iter().for_each(|&part| self.learn(part, holds));
+            }
+            (Some(Opcode::Select), ..) if is(if holds { 2 } else { 1 }, !holds) => {
+                self.learn(operands[0], holds);
+                self.learn(operands[if holds { 1 } else { 2 }], holds);
+            }
+            (_, Some(Ult), true) | (_, Some(Uge), false) => {
+                self.own.push((operands[0], 1, operands[1]))
+            }
+            (_, Some(Ugt), true) | (_, Some(Ule), false) => {
+                self.own.push((operands[1], 1, operands[0]))
+            }
+            (_, Some(Ule), true) | (_, Some(Ugt), false) => {
+                self.own.push((operands[0], 0, operands[1]))
+            }
+            (_, Some(Uge), true) | (_, Some(Ult), false) => {
+                self.own.push((operands[1], 0, operands[0]))
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The ranges of values in one block.
+pub struct Ranges<'a> {
+    facts: Vec<&'a (Value, u64, Value)>,
+    known: HashMap<Value, Range>,
+}
+
+impl<'a> Ranges<'a> {
+    pub fn new(facts: &'a Facts) -> Self {
+        let chain = std::iter::successors(Some(facts), |facts| facts.inherited.as_deref());
+        Self {
+            facts: chain.take(REACH).flat_map(|facts| &facts.own).collect(),
+            known: HashMap::new(),
+        }
+    }
+
+    pub fn of(&mut self, value: Value) -> Range {
+        self.within(value, DEPTH)
+    }
+
+    fn within(&mut self, value: Value, depth: u32) -> Range {
+        let whole = (
+            0,
+            value.ty().bits().filter(|bits| *bits < 64).map_or(u64::MAX, |bits| (1 << bits) - 1),
+        );
+        if let Some(known) =
+            value.as_u64().map(|only| (only, only)).or(self.known.get(&value).copied())
+        {
+            return known;
+        }
+        if depth == 0 || value.ty().bits().is_none_or(|bits| bits > 64) {
+            return whole;
+        }
+        // A fact can lead back here.
+        self.known.insert(value, whole);
+        let made = self.made(value, depth - 1).filter(|range| range.1 <= whole.1);
+        let (mut low, mut high) = made.unwrap_or(whole);
+        self.known.insert(value, (low, high));
+        for at in 0..self.facts.len() {
+            let &(lesser, gap, greater) = self.facts[at];
+            if lesser == value {
+                high = high.min(self.within(greater, depth - 1).1.saturating_sub(gap));
+            } else if greater == value {
+                low = low.max(self.within(lesser, depth - 1).0.saturating_add(gap));
+            }
+        }
+        self.known.insert(value, (low.min(high), high));
+        (low.min(high), high)
+    }
+
+    /// The range that the instruction gives, unless it may wrap.
+    fn made(&mut self, value: Value, depth: u32) -> Option<Range> {
+        use Opcode::*;
+        if let Some(limit) = value.promised_limit() {
+            return Some((0, limit - 1));
+        }
+        let opcode = value.opcode().filter(|_| {
+            value.operands().iter().all(|o| o.ty().bits().is_none_or(|bits| bits <= 64))
+        })?;
+        let mut of = |index: usize| self.within(value.operand(index), depth);
+        let (a, b) = match opcode {
+            ZExt | Trunc => return Some(of(0)),
+            Select => (of(1), of(2)),
+            Add | Sub | Mul | Shl | LShr | And | Or | Xor | UDiv | URem => (of(0), of(1)),
+            Call if value.arguments().len() == 2 => (of(0), of(1)),
+            _ => return None,
+        };
+        let sum = || Some((a.0.checked_add(b.0)?, a.1.checked_add(b.1)?));
+        let difference = |b: Range| Some((a.0.checked_sub(b.1)?, a.1.checked_sub(b.0)?));
+        let power = |by: u64| 1u64.checked_shl(by.try_into().ok()?);
+        match opcode {
+            Add => match value.operand(1).as_i64() {
+                Some(less @ ..0) => difference((less.unsigned_abs(), less.unsigned_abs())),
+                _ => sum(),
+            },
+            Sub => difference(b),
+            Mul => Some((a.0.checked_mul(b.0)?, a.1.checked_mul(b.1)?)),
+            Shl => Some((a.0, a.1.checked_mul(power(b.1)?)?)),
+            LShr => Some((0, a.1 / power(b.0)?)),
+            UDiv => Some((0, a.1 / b.0.max(1))),
+            URem => Some((0, a.1.min(b.1))),
+            And => Some((0, a.1.min(b.1))),
+            Or | Xor => {
+                Some((0, a.1.saturating_add(b.1).min(u64::MAX >> (a.1 | b.1 | 1).leading_zeros())))
+            }
+            Select => Some((a.0.min(b.0), a.1.max(b.1))),
+            _ => match value.callee_name()?.rsplit_once('.')?.0 {
+                "llvm.umin" => Some((a.0.min(b.0), a.1.min(b.1))),
+                "llvm.umax" => Some((a.0.max(b.0), a.1.max(b.1))),
+                "llvm.usub.sat" => Some((0, a.1.saturating_sub(b.0))),
+                _ => None,
+            },
+        }
+    }
+}
