@@ -42,7 +42,8 @@ fn access<T>(element: *const T, mode: Mode, semantics: Semantics) -> bool {
     Watch::with(|watch| watch.access(bytes, mode, semantics, place))
 }
 
-impl Index for Checked {
+// SAFETY: `check_bounds` returns only for an index that is in bounds.
+unsafe impl Index for Checked {
     unsafe fn load<T: Pod>(element: *const T) -> T {
         match access(element, Mode::plain(Effect::Read), Semantics::NONE) {
             // SAFETY: the caller's promise.
@@ -153,7 +154,8 @@ unsafe fn atomic<T: Scalar>(
     old
 }
 
-impl Memory for Checked {
+// SAFETY: the workgroup memory is that of `Cpu`.
+unsafe impl Memory for Checked {
     fn fence(scope: Scope, semantics: Semantics) {
         Watch::with(|watch| watch.fence(scope, semantics));
     }

@@ -36,6 +36,7 @@ pub mod specialization {
     pub const LAUNCH_SIZED_MEMORY: u32 = 0;
     /// The subgroup size that the pipeline runs with.
     pub const SUBGROUP_SIZE: u32 = 1;
-    /// One on lavapipe, whose faults the shader then works around, and otherwise zero.
-    pub const IS_LAVAPIPE: u32 = 2;
+    /// Which faults of lavapipe the shader works around: none at zero, those of Mesa 24 and later at
+    /// one, and those of earlier versions too at two.
+    pub const LAVAPIPE: u32 = 2;
 }

@@ -131,22 +131,31 @@ fn output(command: &mut Command) -> Result<(String, Result<()>)> {
 }
 
 pub fn workspace(manifest: &Path) -> Result<Workspace> {
-    let (json, status) = output(cargo("metadata", manifest).args(["--no-deps", "--format-version=1"]))?;
+    let (json, status) =
+        output(cargo("metadata", manifest).args(["--no-deps", "--format-version=1"]))?;
     status?;
     serde_json::from_str(&json).map_err(|error| Error::Cargo(error.to_string()))
 }
 
 /// Builds one program of the package for `target`. Also gives the local files that went into it,
 /// some of them relative to the workspace's root.
-pub fn build(settings: &Settings, kind: Kind, name: &str, target: &str) -> Result<(Program, Vec<PathBuf>)> {
+pub fn build(
+    settings: &Settings,
+    kind: Kind,
+    name: &str,
+    target: &str,
+) -> Result<(Program, Vec<PathBuf>)> {
     let folder = &settings.folder;
     fs::create_dir_all(folder).map_err(Error::file(folder))?;
     // Cargo's own lock ends before its output has been read.
     let lock = folder.join("lock");
-    let _lock = File::create(&lock).and_then(|file| file.lock().map(|()| file)).map_err(Error::file(&lock))?;
+    let _lock = File::create(&lock)
+        .and_then(|file| file.lock().map(|()| file))
+        .map_err(Error::file(&lock))?;
 
     let (json, status) = output(&mut command(settings, kind, name, target)?)?;
-    let messages: Vec<Message> = json.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+    let messages: Vec<Message> =
+        json.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
     let errors = messages.iter().filter(|line| line.message.level == "error");
     let errors: String = errors.filter_map(|line| line.message.rendered.as_deref()).collect();
     if !errors.is_empty() {
@@ -155,8 +164,11 @@ pub fn build(settings: &Settings, kind: Kind, name: &str, target: &str) -> Resul
     status?;
 
     // Cargo reports each crate after its dependencies.
-    let built: Vec<&Message> = messages.iter().rev().filter(|line| line.reason == "compiler-artifact").collect();
-    let rlib = |line: &&Message| line.filenames.iter().find(|file| file.extension() == Some("rlib".as_ref())).cloned();
+    let built: Vec<&Message> =
+        messages.iter().rev().filter(|line| line.reason == "compiler-artifact").collect();
+    let rlib = |line: &&Message| {
+        line.filenames.iter().find(|file| file.extension() == Some("rlib".as_ref())).cloned()
+    };
     let root = built.first().and_then(|root| root.executable.clone().or_else(|| rlib(root)));
     let root = root.ok_or_else(|| Error::Cargo(format!("it made nothing of `{name}`")))?;
     let mut rlibs: Vec<PathBuf> = built[1..].iter().filter_map(rlib).collect();
@@ -178,12 +190,18 @@ fn command(settings: &Settings, kind: Kind, name: &str, target: &str) -> Result<
     let profile = format!("khal-{}", settings.profile);
     // Only khal-std knows the target. A setting that differs for each, and is otherwise harmless,
     // makes Cargo keep a copy of it and of its dependents for each, and share all other crates.
-    let salt = target.bytes().fold(0u32, |hash, byte| (hash * 31 + u32::from(byte)) % 65_521) + 1000;
-    let own = [format!("inherits='{}'", settings.profile), format!("package.khal-std.codegen-units={salt}")];
+    let salt =
+        target.bytes().fold(0u32, |hash, byte| (hash * 31 + u32::from(byte)) % 65_521) + 1000;
+    let own = [
+        format!("inherits='{}'", settings.profile),
+        format!("package.khal-std.codegen-units={salt}"),
+    ];
     for setting in own.iter().map(String::as_str).chain(PROFILE.iter().copied()) {
         command.arg("--config").arg(format!("profile.{profile}.{setting}"));
     }
-    command.args(["--profile", &profile, "--message-format=json", "--target-dir"]).arg(&settings.folder);
+    command
+        .args(["--profile", &profile, "--message-format=json", "--target-dir"])
+        .arg(&settings.folder);
     if kind != Kind::Lib {
         let mut linker = OsString::from("-Clinker=");
         linker.push(write_linker(&settings.folder)?);
@@ -215,7 +233,11 @@ fn standard_library() -> Result<Vec<PathBuf>> {
     let (folder, status) = output(Command::new(rustc()).args(["--print", "target-libdir"]))?;
     status?;
     let folder = Path::new(folder.trim());
-    let files: Vec<PathBuf> = fs::read_dir(folder).map_err(Error::file(folder))?.flatten().map(|file| file.path()).collect();
+    let files: Vec<PathBuf> = fs::read_dir(folder)
+        .map_err(Error::file(folder))?
+        .flatten()
+        .map(|file| file.path())
+        .collect();
     // A program can use an instance of a generic function from any crate that `std` depends on.
     let rank = |path: &PathBuf| {
         let file = path.file_name()?.to_str()?.strip_suffix(".rlib")?;

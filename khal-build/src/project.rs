@@ -38,7 +38,13 @@ impl Project {
         let (name, programs) = programs(&workspace, &manifest, &[])?;
         let folder = workspace.target_directory.join("khal");
         let cache = folder.join("cache").join(name);
-        let settings = Settings { manifest, folder, profile: "release".into(), features: None, cfg_flags: Vec::new() };
+        let settings = Settings {
+            manifest,
+            folder,
+            profile: "release".into(),
+            features: None,
+            cfg_flags: Vec::new(),
+        };
         let (targets, mut shaders) = (targets::chosen(self.targets)?, Shaders::default());
         for (kind, name) in programs {
             shaders.merge(compile(&settings, kind, &name, &targets, &cache, &mut Vec::new())?);
@@ -55,14 +61,16 @@ pub(crate) fn programs(
 ) -> Result<(String, Vec<(Kind, String)>)> {
     let is_own = |path: &Path| path.canonicalize().ok() == manifest.canonicalize().ok();
     let package = workspace.packages.iter().find(|package| is_own(&package.manifest_path));
-    let package = package.ok_or_else(|| Error::Setting(format!("{} is no package", manifest.display())))?;
+    let package =
+        package.ok_or_else(|| Error::Setting(format!("{} is no package", manifest.display())))?;
     let program = |target: &CargoTarget| {
         let kind = match target.kind.first()?.as_str() {
             "bin" => Kind::Bin,
             "lib" | "rlib" | "dylib" | "cdylib" | "staticlib" => Kind::Lib,
             _ => return None,
         };
-        let is_allowed = target.required_features.iter().all(|name| features.contains(&name.as_str()));
+        let is_allowed =
+            target.required_features.iter().all(|name| features.contains(&name.as_str()));
         is_allowed.then(|| (kind, target.name.clone()))
     };
     Ok((package.name.clone(), package.targets.iter().filter_map(program).collect()))
@@ -93,9 +101,14 @@ pub(crate) fn refuse_failures(shaders: &Shaders) -> Result<()> {
     let failures = &shaders.manifest().failures;
     let mut reports = Vec::new();
     for failure in failures {
-        let same = failures.iter().filter(|f| (&f.kernel, &f.message) == (&failure.kernel, &failure.message));
+        let same = failures
+            .iter()
+            .filter(|f| (&f.kernel, &f.message) == (&failure.kernel, &failure.message));
         let targets = same.map(|f| f.target.as_str()).collect::<Vec<_>>().join(" or ");
-        let report = format!("kernel `{}` cannot be compiled for {targets}: {}", failure.kernel, failure.message);
+        let report = format!(
+            "kernel `{}` cannot be compiled for {targets}: {}",
+            failure.kernel, failure.message
+        );
         if !reports.contains(&report) {
             reports.push(report);
         }

@@ -13,12 +13,18 @@ pub fn run(build: Build) -> Result<()> {
     }
     let (targets, cpu) = (targets::chosen(build.targets)?, targets::cpu()?);
     // Clippy links nothing.
-    if (targets.is_empty() && cpu.is_none()) || [DEVICE_BUILD, "CLIPPY_ARGS"].iter().any(|name| env::var_os(name).is_some()) {
+    if (targets.is_empty() && cpu.is_none())
+        || [DEVICE_BUILD, "CLIPPY_ARGS"].iter().any(|name| env::var_os(name).is_some())
+    {
         return Ok(());
     }
-    if variable("CARGO_CFG_TARGET_POINTER_WIDTH")? != "64" || variable("CARGO_CFG_TARGET_ENDIAN")? != "little" {
+    if variable("CARGO_CFG_TARGET_POINTER_WIDTH")? != "64"
+        || variable("CARGO_CFG_TARGET_ENDIAN")? != "little"
+    {
         let advice = "build with KHAL_TARGETS=cpu";
-        return Err(Error::Setting(format!("GPU kernels need a 64-bit, little-endian host; {advice}")));
+        return Err(Error::Setting(format!(
+            "GPU kernels need a 64-bit, little-endian host; {advice}"
+        )));
     }
     let out = PathBuf::from(variable("OUT_DIR")?);
     let settings = settings(&out)?;
@@ -33,7 +39,9 @@ pub fn run(build: Build) -> Result<()> {
     let mut sources = vec!["Cargo.toml".into(), "Cargo.lock".into()];
     for (kind, name) in &programs {
         let file = out.join(format!("{kind:?}-{name}"));
-        let mut compile = |targets| project::compile(&settings, *kind, name, targets, &out.join("cache"), &mut sources);
+        let mut compile = |targets| {
+            project::compile(&settings, *kind, name, targets, &out.join("cache"), &mut sources)
+        };
         match compile(&targets) {
             Ok(mut shaders) => {
                 if !build.keep_going {
@@ -42,13 +50,18 @@ pub fn run(build: Build) -> Result<()> {
                 shaders.merge(or_fibers(compile(cpu.as_slice()), name, &file));
                 link(*kind, name, &shaders, &file)?;
             }
-            Err(Error::Rustc(errors)) if *kind != Kind::Lib => fail_at_link(*kind, name, &errors, &file)?,
+            Err(Error::Rustc(errors)) if *kind != Kind::Lib => {
+                fail_at_link(*kind, name, &errors, &file)?
+            }
             Err(error) => return Err(error),
         }
     }
     // What the device build makes for itself follows from the rest.
     let sources = sources.iter().map(|file| workspace.workspace_root.join(file));
-    for file in sources.filter(|file| file.exists() && !file.starts_with(&settings.folder)).collect::<BTreeSet<_>>() {
+    for file in sources
+        .filter(|file| file.exists() && !file.starts_with(&settings.folder))
+        .collect::<BTreeSet<_>>()
+    {
         println!("cargo::rerun-if-changed={}", file.display());
     }
     Ok(())
@@ -68,12 +81,14 @@ fn or_fibers(split: Result<Shaders>, name: &str, file: &Path) -> Shaders {
 }
 
 fn variable(name: &str) -> Result<String> {
-    env::var(name).map_err(|_| Error::Setting(format!("{name} is not set; call this from a build script")))
+    env::var(name)
+        .map_err(|_| Error::Setting(format!("{name} is not set; call this from a build script")))
 }
 
 fn settings(out: &Path) -> Result<Settings> {
     // `out` is below `TARGET/PROFILE/build`, and Cargo tells the profile's name in no other way.
-    let profile = out.ancestors().skip(2).find(|folder| folder.ends_with("build")).and_then(Path::parent);
+    let profile =
+        out.ancestors().skip(2).find(|folder| folder.ends_with("build")).and_then(Path::parent);
     let name = profile.and_then(Path::file_name).map(|name| name.to_string_lossy().into_owned());
     let name = name.map_or_else(|| variable("PROFILE"), Ok)?;
     let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
@@ -113,7 +128,15 @@ fn link(kind: Kind, name: &str, shaders: &Shaders, file: &Path) -> Result<()> {
     let (library, folder) = (format!("khal_shaders_{name}"), file.parent().unwrap_or(file));
     let mut archive = b"!<arch>\n".to_vec();
     for (index, object) in objects {
-        let header = format!("{:<16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n", format!("khal{index}.o/"), 0, 0, 0, 644, object.len());
+        let header = format!(
+            "{:<16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n",
+            format!("khal{index}.o/"),
+            0,
+            0,
+            0,
+            644,
+            object.len()
+        );
         archive.extend([header.as_bytes(), object, &b"\n"[..object.len() % 2]].concat());
     }
     let path = folder.join(format!("lib{library}.a"));
@@ -144,7 +167,12 @@ fn link_argument(kind: Kind, name: &str, argument: impl std::fmt::Display) {
 fn fail_at_link(kind: Kind, name: &str, errors: &str, file: &Path) -> Result<()> {
     println!("cargo::rerun-if-changed={}", file.with_added_extension("never").display());
     let message = Error::Rustc(errors.replace('"', "'"));
-    link_file(kind, name, &file.with_added_extension("ld"), format!("ASSERT(0, \"{message}\");").as_bytes())
+    link_file(
+        kind,
+        name,
+        &file.with_added_extension("ld"),
+        format!("ASSERT(0, \"{message}\");").as_bytes(),
+    )
 }
 
 #[cfg(test)]

@@ -5,7 +5,11 @@ use crate::Pod;
 /// How views reach the elements of buffers and workgroup memory.
 ///
 /// Every method tracks its caller, so `Location::caller()` is the kernel's own line.
-pub trait Index {
+///
+/// # Safety
+/// Safe views rely on [`check_bounds`](Self::check_bounds) not returning for an index that is out of
+/// bounds.
+pub unsafe trait Index {
     /// The bounds policy: returns only if `index < len`, and panics otherwise.
     #[inline]
     #[track_caller]

@@ -10,7 +10,11 @@ use crate::{Operation, Ordering, Pod, Scalar, Scope, Semantics, portable};
 ///
 /// An atomic takes any [`Ordering`] and uses the part that applies: a load only acquires, and a
 /// store only releases. Its order covers buffers and workgroup memory alike.
-pub trait Memory {
+///
+/// # Safety
+/// Safe views rely on the pointers to workgroup memory: they are aligned, have the size that was asked
+/// for, and stay valid while the workgroup runs.
+pub unsafe trait Memory {
     /// Orders this lane's accesses, as lanes in `scope` see them.
     #[track_caller]
     fn fence(scope: Scope, semantics: Semantics);

@@ -128,6 +128,7 @@ fn program(
             continue;
         }
         check(Some(shader))?;
+        check_layout(kernel, shader)?;
         let loaded = (context.driver().load(shader, code)?, shader);
         state.programs.insert(id, loaded);
         return Ok(loaded);
@@ -136,5 +137,28 @@ fn program(
     Err(match info.opt_in_features.contains(&missing) {
         true => Error::NotOptedIn { kernel, feature: missing, device },
         false => Error::MissingFeature { kernel, feature: missing, device },
+    })
+}
+
+/// A `cfg` that differs between the host's build and the device's can give one kernel two shapes.
+fn check_layout(kernel: &KernelInfo, shader: &Shader) -> Result<()> {
+    let mut differs =
+        (kernel.workgroup_size != shader.workgroup_size).then(|| "its workgroup".to_owned());
+    let mut compiled = shader.parameters.iter();
+    (kernel.parameters)(&mut |name, kind, _, size, align| {
+        let shape = compiled.next().map(|it| (it.kind, it.element_size, it.element_align));
+        if shape != Some((kind, size as u64, align as u64)) {
+            differs.get_or_insert_with(|| format!("its parameter `{name}`"));
+        }
+    });
+    differs.map_or(Ok(()), |what| {
+        let reason = format!(
+            "{what} has another size there than on the host; look for a `cfg` that differs"
+        );
+        Err(Error::NoDeviceCode {
+            kernel: kernel.name.to_owned(),
+            target: shader.target.clone(),
+            reason,
+        })
     })
 }

@@ -305,3 +305,17 @@ pub fn case_drop_order(x: u32, data: &[u32]) -> u32 {
     let finished = work(&log, word(x, 0, data)).is_some();
     log.get() ^ u32::from(finished)
 }
+
+// Checks after a loop that only the values of its last round pass
+pub fn case_check_after_loop(x: u32, data: &[u32]) -> u32 {
+    let (mut at, mut sum) = (1000 + x as usize % 4096, 0u32);
+    loop {
+        sum = sum.wrapping_add(data[at % 64]);
+        at = at * 2 / 3;
+        if at < 40 {
+            break;
+        }
+    }
+    let window = &data[..40 + x as usize % 20];
+    sum ^ window[at] ^ data[at + window.len() / 4]
+}

@@ -55,6 +55,7 @@ fn run<const INDEX: usize>(device: &Device, call: Call) -> Result<()> {
 fn register(kernel: KernelInfo, target: &str, code: &'static [u8]) {
     let mut call = Parameter::default();
     call.size = size_of::<Call>() as u64;
+    (call.element_size, call.element_align) = (call.size, align_of::<Call>() as u64);
     let mut shader = Shader::default();
     shader.kernel = kernel.name.to_owned();
     shader.target = target.to_owned();

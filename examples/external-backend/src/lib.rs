@@ -37,7 +37,8 @@ impl Geometry for Counting {
 
 // Every access through a view comes here. A `&[T]` is a plain slice, so its reads do not.
 // The traits' methods are `#[track_caller]`, so `count` learns the kernel's own line.
-impl Index for Counting {
+// SAFETY: `check_bounds` returns only for an index that is in bounds.
+unsafe impl Index for Counting {
     unsafe fn load<T: Pod>(element: *const T) -> T {
         count(|line| line.bytes_read += size_of::<T>());
         // SAFETY: the caller's promise.
@@ -86,7 +87,8 @@ impl Subgroup for Counting {
 }
 
 // The other atomics have default methods, built from a load and a compare-exchange.
-impl Memory for Counting {
+// SAFETY: the workgroup memory is that of `Cpu`.
+unsafe impl Memory for Counting {
     fn fence(scope: Scope, semantics: Semantics) {
         Cpu::fence(scope, semantics);
     }

@@ -9,7 +9,8 @@ use khal_core::{Memory, Ordering, Pod, Scalar, Scope, Semantics};
 use super::Cpu;
 use super::workgroup::Workgroup;
 
-impl Memory for Cpu {
+// SAFETY: the workgroup owns its memory, and outlives its lanes.
+unsafe impl Memory for Cpu {
     #[inline]
     fn fence(scope: Scope, semantics: Semantics) {
         if scope.exceeds_workgroup() && semantics.ordering() != Ordering::Relaxed {

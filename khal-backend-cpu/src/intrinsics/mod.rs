@@ -42,7 +42,8 @@ impl Geometry for Cpu {
 
 // Accesses are volatile so that one in the source is one in the machine code. Otherwise a racing
 // element could be read once for a bounds check, and again to be used.
-impl Index for Cpu {
+// SAFETY: `check_bounds` returns only for an index that is in bounds.
+unsafe impl Index for Cpu {
     #[inline]
     unsafe fn load<T: Pod>(element: *const T) -> T {
         // SAFETY: the caller's promise.

@@ -23,7 +23,8 @@ fn start(order: Ordering, scope: Scope) -> (u32, u32) {
     (acquire | release, scope)
 }
 
-impl Memory for Cuda {
+// SAFETY: the compiler lays out the workgroup memory.
+unsafe impl Memory for Cuda {
     /// `fence.acq_rel` or `fence.sc`, on all kinds of memory.
     #[inline]
     fn fence(scope: Scope, semantics: Semantics) {

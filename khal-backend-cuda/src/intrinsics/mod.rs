@@ -43,4 +43,5 @@ impl Geometry for Cuda {
     }
 }
 
-impl Index for Cuda {}
+// SAFETY: `check_bounds` returns only for an index that is in bounds.
+unsafe impl Index for Cuda {}

@@ -62,8 +62,8 @@ pub struct Gpu {
     pub memory: u64,
     /// Whether the subgroup size would vary unless a pipeline names one.
     pub pins_subgroup_size: bool,
-    /// Whether the driver silently ends a loop after many rounds.
-    pub limits_loops: bool,
+    /// The value of [`LAVAPIPE`](crate::abi::specialization::LAVAPIPE).
+    pub lavapipe: u32,
 }
 
 impl Gpu {
@@ -155,7 +155,10 @@ impl Gpu {
             clock_bits: families[family].timestamp_valid_bits,
             memory,
             pins_subgroup_size: pinned.is_some(),
-            limits_loops: v12.driver_id == vk::DriverId::MESA_LLVMPIPE,
+            lavapipe: match v12.driver_id == vk::DriverId::MESA_LLVMPIPE {
+                true => 1 + u32::from(vk::api_version_major(properties.driver_version) < 24),
+                false => 0,
+            },
         })
     }
 }

@@ -70,7 +70,7 @@ impl Program {
         let constants = [
             (specialization::LAUNCH_SIZED_MEMORY, memory),
             (specialization::SUBGROUP_SIZE, subgroup_size),
-            (specialization::IS_LAVAPIPE, gpu.limits_loops.into()),
+            (specialization::LAVAPIPE, gpu.lavapipe),
         ];
         let entry = |(&(constant_id, _), at)| vk::SpecializationMapEntry {
             constant_id,

@@ -1,4 +1,4 @@
-//! Barriers. Any order becomes acquire and release, and any scope below the workgroup's becomes it.
+//! Barriers. Any order becomes acquire and release.
 
 use khal_core::{Barrier, Memory, Ordering, Scope, Semantics, compiled, feature, portable};
 use spirv_std::arch::control_barrier;
@@ -9,6 +9,8 @@ use super::memory::{ALL_MEMORY, DEVICE, WORKGROUP, WORKGROUP_MEMORY, exceeds_wor
 /// Reads of the counter before a device-wide barrier gives up: a few seconds on a GPU.
 const PATIENCE: u32 = 1 << 23;
 
+const SUBGROUP: u32 = Scope::Subgroup as u32;
+
 /// `OpControlBarrier`
 #[inline]
 fn barrier<const EXECUTION: u32>(memory: Scope, semantics: Semantics) {
@@ -18,6 +20,8 @@ fn barrier<const EXECUTION: u32>(memory: Scope, semantics: Semantics) {
     }
     if semantics.ordering() == Ordering::Relaxed || memory == Scope::Invocation {
         control_barrier::<EXECUTION, WORKGROUP, 0>();
+    } else if memory == Scope::Subgroup && EXECUTION == SUBGROUP {
+        control_barrier::<EXECUTION, SUBGROUP, ALL_MEMORY>();
     } else if !semantics.covers_buffers() {
         control_barrier::<EXECUTION, WORKGROUP, WORKGROUP_MEMORY>();
     } else if exceeds_workgroup(memory) {
@@ -33,7 +37,7 @@ fn barrier<const EXECUTION: u32>(memory: Scope, semantics: Semantics) {
 impl Barrier for Spirv {
     #[inline]
     fn subgroup_barrier(memory: Scope, semantics: Semantics) {
-        barrier::<{ Scope::Subgroup as u32 }>(memory, semantics);
+        barrier::<SUBGROUP>(memory, semantics);
     }
 
     #[inline]

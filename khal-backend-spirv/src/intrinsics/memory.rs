@@ -70,7 +70,8 @@ fn ordered<R>(
     result
 }
 
-impl Memory for Spirv {
+// SAFETY: the compiler lays out the workgroup memory.
+unsafe impl Memory for Spirv {
     /// `OpMemoryBarrier`. Vulkan has no sequentially consistent one, so that is an update of a
     /// single word between two: the updates have one order, and each fence sees all before it.
     #[inline]

@@ -37,4 +37,5 @@ impl Geometry for Spirv {
     }
 }
 
-impl Index for Spirv {}
+// SAFETY: `check_bounds` returns only for an index that is in bounds.
+unsafe impl Index for Spirv {}

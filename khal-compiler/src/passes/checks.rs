@@ -12,7 +12,7 @@ use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
 
 use crate::Kernel;
-use crate::graph::Graph;
+use crate::graph::{Graph, Loop};
 use crate::llvm::{Block, Builder, IntPredicate, Opcode, Value};
 use crate::passes::faults::{self, fault_site};
 
@@ -77,12 +77,13 @@ struct Flow {
     graph: Graph,
     dominators: Vec<usize>,
     post_dominators: Vec<Option<usize>>,
+    loops: Vec<Loop>,
 }
 
 pub fn merge(kernel: &Kernel<'_>) {
     let graph = Graph::without(kernel.entry(), |block| fault_site(block).is_some());
-    let flow =
-        Flow { dominators: graph.dominators(), post_dominators: graph.post_dominators(), graph };
+    let (dominators, post_dominators) = (graph.dominators(), graph.post_dominators());
+    let flow = Flow { dominators, post_dominators, loops: graph.loops(), graph };
     let (mut stretches, mut stretch_of) = (Vec::<Stretch>::new(), Vec::<usize>::new());
     for (at, &block) in flow.graph.blocks.iter().enumerate() {
         let mut before =
@@ -132,6 +133,12 @@ impl Flow {
 
     /// Whether it is known at the head of `stretch`, and cheaply, if a lane will get to `at`.
     fn may_join(&self, stretch: &Stretch, at: usize) -> bool {
+        // What comes after a loop sees the values of its last round, not of every round.
+        let is_left =
+            |cycle: &Loop| cycle.body.contains(&stretch.head) && !cycle.body.contains(&at);
+        if self.loops.iter().any(is_left) {
+            return false;
+        }
         let is_known = |&from: &usize| {
             let end = self.graph.blocks[from].terminator();
             self.graph.successors[from].len() == 1

@@ -82,7 +82,8 @@ fn catches(defect: Defect, names: &[&str]) -> Result<(), String> {
 #[derive(Clone, Copy)]
 struct Broken;
 
-impl Index for Broken {}
+// SAFETY: `check_bounds` returns only for an index that is in bounds.
+unsafe impl Index for Broken {}
 
 impl Geometry for Broken {
     fn local_index() -> u32 {
@@ -159,7 +160,8 @@ impl Subgroup for Broken {
     }
 }
 
-impl Memory for Broken {
+// SAFETY: the workgroup memory is that of `Cpu`.
+unsafe impl Memory for Broken {
     fn fence(scope: Scope, semantics: Semantics) {
         Cpu::fence(scope, semantics);
     }

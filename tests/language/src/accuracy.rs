@@ -88,14 +88,15 @@ fn all_singles<B: Backend>(
     }
 }
 
+/// One method to a kernel, since lavapipe's time to compile grows much faster than the code.
 #[kernel(workgroup_size = 64)]
-fn all_doubles<B: Backend>(
+fn one_double<B: Backend, const METHOD: usize>(
     lane: Lane<B>,
     pairs: &[[f64; 2]],
-    out: SliceMut<B, [f64; NAMES.len()]>,
+    out: SliceMut<B, f64>,
 ) {
     if let Some(&pair) = pairs.get(lane.global_index()) {
-        out.write(lane.global_index(), doubles(pair));
+        out.write(lane.global_index(), doubles(pair)[METHOD]);
     }
 }
 
@@ -128,10 +129,19 @@ fn single_precision(device: &Device) -> khal::Result<()> {
 fn double_precision(device: &Device) -> khal::Result<()> {
     let mut pairs: Vec<_> = arguments().into_iter().map(|pair| pair.map(f64::from)).collect();
     pairs.extend(pairs.clone().into_iter().map(|pair| pair.map(|x| x.powi(7) / 3.0)));
-    let mut out = device.zeros(pairs.len())?;
-    all_doubles::launch(device, Grid::covering(pairs.len()), &device.upload(&pairs)?, &mut out)?;
-    for (pair, found) in pairs.into_iter().zip(out.to_vec()?) {
-        for ((&(name, _, bound), found), exact) in NAMES.iter().zip(found).zip(doubles(pair)) {
+    let (input, mut out) = (device.upload(&pairs)?, device.zeros(pairs.len())?);
+    let exact: Vec<_> = pairs.iter().map(|&pair| doubles(pair)).collect();
+    let mut results = Vec::new();
+    macro_rules! run {
+        ($($method:literal)*) => {$(
+            one_double::<$method>::launch(device, Grid::covering(pairs.len()), &input, &mut out)?;
+            results.push(out.to_vec()?);
+        )*};
+    }
+    run!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29);
+    for (method, &(name, _, bound)) in NAMES.iter().enumerate() {
+        for ((pair, &found), exact) in pairs.iter().zip(&results[method]).zip(&exact) {
+            let exact = exact[method];
             let error = error(found, exact, exact, 53, f64::MIN_POSITIVE);
             assert!(error <= bound, "{name}{pair:?} is {found:e}, {error} ULP from {exact:e}");
         }

@@ -26,7 +26,8 @@ macro_rules! with_cell {
     }};
 }
 
-impl Memory for SplitCpu {
+// SAFETY: the compiler lays out the workgroup memory.
+unsafe impl Memory for SplitCpu {
     #[inline]
     fn fence(scope: Scope, semantics: Semantics) {
         if scope.exceeds_workgroup() && semantics.ordering() != Ordering::Relaxed {

@@ -44,7 +44,8 @@ impl Geometry for SplitCpu {
     }
 }
 
-impl Index for SplitCpu {}
+// SAFETY: `check_bounds` returns only for an index that is in bounds.
+unsafe impl Index for SplitCpu {}
 
 // A workgroup stays on one thread, so only a wider memory scope needs a fence.
 impl Barrier for SplitCpu {

@@ -81,18 +81,17 @@ impl Emitter<'_> {
             }
             "rsqrt_estimate" => self.a.glsl(Glsl::InverseSqrt, arguments),
             exit::LOOP_WAS_CUT => self.loop_was_cut(),
-            kind @ ("control_barrier" | "memory_barrier") => {
+            "control_barrier" | "memory_barrier" => {
                 let numbers = name[1..]
                     .iter()
                     .map(|number| number.parse().ok())
                     .collect::<Option<Vec<u32>>>()?;
-                let op =
-                    if kind == "control_barrier" { Op::ControlBarrier } else { Op::MemoryBarrier };
                 match numbers[..] {
                     [execution, scope, semantics] if execution == Scope::Subgroup as u32 => {
                         self.subgroup_barrier(scope, semantics);
                     }
-                    _ => self.barrier(op, &numbers),
+                    [scope, semantics] => self.fence(scope, semantics),
+                    _ => self.barrier(Op::ControlBarrier, &numbers),
                 }
                 return Some(Vec::new());
             }

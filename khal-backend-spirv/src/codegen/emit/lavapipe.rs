@@ -11,7 +11,7 @@ use crate::codegen::structure::Statement;
 
 impl Emitter<'_> {
     fn is_lavapipe(&mut self) -> Id {
-        let flag = self.a.specialized(specialization::IS_LAVAPIPE, 0);
+        let flag = self.a.specialized(specialization::LAVAPIPE, 0);
         self.a.test(Op::INotEqual, flag, 0)
     }
 
@@ -50,10 +50,21 @@ impl Emitter<'_> {
         let is_lavapipe = self.is_lavapipe();
         let mut choice = self.a.begin_if(is_lavapipe);
         if semantics != 0 {
-            self.barrier(Op::MemoryBarrier, &[scope, semantics]);
+            self.fence(scope, semantics);
         }
         self.a.begin_else(&mut choice);
         self.barrier(Op::ControlBarrier, &[Scope::Subgroup as u32, scope, semantics]);
+        self.a.end_if(choice);
+    }
+
+    /// Mesa 22 takes even a fence for a workgroup barrier, which goes wrong in a loop that subgroups
+    /// go round unequally often. There it is left out: a workgroup is one thread, and that driver's
+    /// atomics are sequentially consistent.
+    pub fn fence(&mut self, scope: u32, semantics: u32) {
+        let version = self.a.specialized(specialization::LAVAPIPE, 0);
+        let has_fences = self.a.test(Op::INotEqual, version, 2);
+        let choice = self.a.begin_if(has_fences);
+        self.barrier(Op::MemoryBarrier, &[scope, semantics]);
         self.a.end_if(choice);
     }
 
