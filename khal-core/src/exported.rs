@@ -62,7 +62,7 @@ macro_rules! with_type {
 
 /// Each method in the table, in the table of a backend, and in [`Exported`].
 macro_rules! methods {
-    ($(impl $part:ident {
+    ($(impl $part:ident $(as $promise:tt)? {
         $(fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty;)*
         $(generic [$($safety:tt)?] $generic:ident($($value:ident: $class:ident $of:ty),*) -> $out:ident $gives:ty;)*
         $({ $($rest:tt)* })?
@@ -88,7 +88,9 @@ macro_rules! methods {
             })*
         )*}
 
-        $(impl<S: Source> $part for Exported<S> {
+        $(
+        // SAFETY: where the trait is unsafe, the exported backend has made the same promises.
+        $($promise)? impl<S: Source> $part for Exported<S> {
             $(#[inline] fn $name($($argument: $type),*) -> $result { S::table().$name($($argument),*) })*
             $(#[inline] $($safety)? fn $generic<T: Scalar>($($value: $of),*) -> $gives {
                 let result = $($safety)? { S::table().$generic(T::KIND, $(crossing!(send $class $value)),*) };
@@ -108,7 +110,7 @@ methods! {
         fn workgroup_size() -> [u32; 3];
         fn workgroup_count() -> [u32; 3];
     }
-    impl Index {
+    impl Index as unsafe {
         fn check_bounds(index: usize, len: usize) -> ();
     }
     impl Barrier {
@@ -134,7 +136,7 @@ methods! {
         generic [] subgroup_inclusive_scan(operation: plain Operation, value: word T) -> word T;
         generic [] subgroup_exclusive_scan(operation: plain Operation, value: word T) -> word T;
     }
-    impl Memory {
+    impl Memory as unsafe {
         fn fence(scope: Scope, semantics: Semantics) -> ();
         fn launch_sized_memory() -> *mut u8;
         generic [unsafe] atomic_load(target: pointer *mut T, order: plain Ordering, scope: plain Scope) -> word T;

@@ -260,6 +260,23 @@ impl Value {
         }
     }
 
+    /// Drops the promises, such as `nuw`, whose breach would make an integer result poison.
+    pub fn drop_poison_flags(self) {
+        use Opcode::*;
+        match self.opcode() {
+            Some(Add | Sub | Mul | Shl | Trunc) => {
+                llvm!(core::LLVMSetNUW(self.0, 0));
+                llvm!(core::LLVMSetNSW(self.0, 0));
+            }
+            Some(UDiv | SDiv | LShr | AShr) => llvm!(core::LLVMSetExact(self.0, 0)),
+            Some(ZExt | UIToFP) => llvm!(core::LLVMSetNNeg(self.0, 0)),
+            Some(Or) => llvm!(core::LLVMSetIsDisjoint(self.0, 0)),
+            Some(ICmp) => llvm!(core::LLVMSetICmpSameSign(self.0, 0)),
+            Some(GetElementPtr) => llvm!(core::LLVMGEPSetNoWrapFlags(self.0, 0)),
+            _ => {}
+        }
+    }
+
     /// Lets a float operation be fused, reordered and approximated. NaN and infinity still count.
     pub fn allow_fast_math(self) {
         use llvm_sys::*;

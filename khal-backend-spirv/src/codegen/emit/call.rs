@@ -91,7 +91,7 @@ impl Emitter<'_> {
                         self.subgroup_barrier(scope, semantics);
                     }
                     [scope, semantics] => self.fence(scope, semantics),
-                    _ => self.barrier(Op::ControlBarrier, &numbers),
+                    _ => self.workgroup_barrier(numbers[1], numbers[2]),
                 }
                 return Some(Vec::new());
             }

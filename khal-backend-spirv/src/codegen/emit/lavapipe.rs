@@ -61,11 +61,30 @@ impl Emitter<'_> {
     /// go round unequally often. There it is left out: a workgroup is one thread, and that driver's
     /// atomics are sequentially consistent.
     pub fn fence(&mut self, scope: u32, semantics: u32) {
-        let version = self.a.specialized(specialization::LAVAPIPE, 0);
-        let has_fences = self.a.test(Op::INotEqual, version, 2);
+        let has_fences = self.has_fences();
         let choice = self.a.begin_if(has_fences);
         self.barrier(Op::MemoryBarrier, &[scope, semantics]);
         self.a.end_if(choice);
+    }
+
+    /// Where fences are left out, a barrier orders all memory, in case one stood beside it.
+    pub fn workgroup_barrier(&mut self, scope: u32, semantics: u32) {
+        const ALL_MEMORY: u32 = 0x6148;
+        let execution = Scope::Workgroup as u32;
+        if semantics == ALL_MEMORY {
+            return self.barrier(Op::ControlBarrier, &[execution, scope, semantics]);
+        }
+        let has_fences = self.has_fences();
+        let mut choice = self.a.begin_if(has_fences);
+        self.barrier(Op::ControlBarrier, &[execution, scope, semantics]);
+        self.a.begin_else(&mut choice);
+        self.barrier(Op::ControlBarrier, &[execution, scope, ALL_MEMORY]);
+        self.a.end_if(choice);
+    }
+
+    fn has_fences(&mut self) -> Id {
+        let version = self.a.specialized(specialization::LAVAPIPE, 0);
+        self.a.test(Op::INotEqual, version, 2)
     }
 
     /// In Mesa 22, a lane that has left a loop still takes the results of the loop's later subgroup
