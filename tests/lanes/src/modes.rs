@@ -121,7 +121,7 @@ pub fn lanes_at_different_calls_are_a_fault(_: &Device) -> Result<()> {
 #[kernel(workgroup_size = 64, targets(cpu))]
 fn overruns<B: Backend>(lane: Lane<B>, input: &[u32], out: SliceMut<B, u32>) {
     lane.workgroup().barrier();
-    if lane.local_index() % 3 != 0 {
+    if !lane.local_index().is_multiple_of(3) {
         out.write(lane.local_index(), input[lane.local_index() + 1]);
     }
 }
