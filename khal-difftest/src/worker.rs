@@ -59,10 +59,15 @@ impl Worker {
         Ok(Self { child, outcomes })
     }
 
-    /// The outcome of the next case, and the worker if it lived through that.
+    /// The outcome of the next case, and the worker if that passed.
     pub fn next(mut self) -> (Outcome, Option<Self>) {
         let cause = match self.outcomes.recv_timeout(PATIENCE) {
-            Ok(outcome) => return (outcome, Some(self)),
+            Ok(Ok(panics)) => return (Ok(panics), Some(self)),
+            // A failure can leave the device lost, which would fail every later case too.
+            Ok(Err(cause)) => {
+                let _ = self.child.kill();
+                cause
+            }
             Err(RecvTimeoutError::Timeout) => {
                 let _ = self.child.kill();
                 format!("it did not end within {} seconds", PATIENCE.as_secs())

@@ -1,8 +1,10 @@
-//! Lists the cases of `tests/cases`, and compiles a kernel for each.
+//! Lists the cases of `tests/cases` and some generated ones, and compiles a kernel for each.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::{env, fs, io};
+
+const RANDOM_CASES: usize = 20;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = Path::new(&env::var("CARGO_MANIFEST_DIR")?).with_file_name("cases");
@@ -10,6 +12,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut files: Vec<_> = fs::read_dir(&folder)?.flatten().map(|entry| entry.path()).collect();
     files.retain(|file| file.extension().is_some_and(|extension| extension == "rs"));
     files.sort();
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    write(&out.join("random.rs"), &khal_fuzz::cases(0, RANDOM_CASES))?;
+    files.push(out.join("random.rs"));
 
     let mut modules = "use library_cases as libraries;\n".to_owned();
     let mut sources = vec![("libraries".to_owned(), folder.join("libraries/src/lib.rs"))];
@@ -32,10 +37,15 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
     }
     let text = format!("{modules}const TESTS: &[(&str, khal_test::DeviceTest)] = &[\n{tests}];\n");
-    let path = PathBuf::from(env::var("OUT_DIR")?).join("cases.rs");
-    if fs::read_to_string(&path).ok().as_ref() != Some(&text) {
-        fs::write(path, text)?;
-    }
+    write(&out.join("cases.rs"), &text)?;
     khal_build::Build::new().test("language").run();
     Ok(())
+}
+
+/// A file that is already right is left alone, so that cargo does not build it again.
+fn write(path: &Path, text: &str) -> io::Result<()> {
+    if fs::read_to_string(path).is_ok_and(|old| old == text) {
+        return Ok(());
+    }
+    fs::write(path, text)
 }

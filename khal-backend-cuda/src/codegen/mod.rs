@@ -49,8 +49,21 @@ impl Target for CudaTarget {
         atomics::exchange_locals(kernel);
         atomics::to_assembly(kernel);
         bind::lower_late(kernel);
+        define_all_values(kernel);
         kernel.dump("lowered");
         machine.assembly(&kernel.module).map(|ptx| text::mend(&ptx))
+    }
+}
+
+/// Makes undefined values zero. The assembler takes a register that was never written to fit any
+/// mask, so the padding of an enum would spill into the fields that it is packed with.
+fn define_all_values(kernel: &Kernel<'_>) {
+    for instruction in kernel.entry().instructions() {
+        for (index, operand) in instruction.operands().into_iter().enumerate() {
+            if operand.is_undefined() {
+                instruction.set_operand(index, Value::zero(operand.ty()));
+            }
+        }
     }
 }
 

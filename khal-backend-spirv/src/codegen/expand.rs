@@ -107,7 +107,10 @@ impl Expander<'_> {
                 b.select(overflows, limit, result)
             }
             [side @ ("fshl" | "fshr"), ..] => {
-                let by = b.binary_with(URem, arguments[2], bits.into());
+                let by = match bits.is_power_of_two() {
+                    true => b.binary_with(And, arguments[2], (bits - 1).into()),
+                    false => b.binary_with(URem, arguments[2], bits.into()),
+                };
                 // Shifting in two steps keeps each below the width.
                 let rest = b.binary(Sub, Value::int(ty, (bits - 1).into()), by);
                 let shift = |opcode, value| b.binary(opcode, b.binary_with(opcode, value, 1), rest);
@@ -115,6 +118,11 @@ impl Expander<'_> {
                     "fshl" => b.binary(Or, b.binary(Shl, x, by), shift(LShr, y)),
                     _ => b.binary(Or, shift(Shl, x), b.binary(LShr, y, by)),
                 }
+            }
+            // NVIDIA's driver gets its own form of this wrong, so it must not know how far bytes move.
+            ["bswap", "i16"] => {
+                let by = b.binary_with(Or, b.resize(bind::built_in(b, "zero"), bits, false), 8);
+                b.binary(Or, b.binary(Shl, x, by), b.binary(LShr, x, by))
             }
             ["bswap", ..] => self.reversed(x, 8, |byte| byte),
             ["ctpop" | "ctlz" | "cttz" | "bitreverse", _] if bits == 32 => return None,

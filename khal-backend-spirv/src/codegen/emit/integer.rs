@@ -35,9 +35,11 @@ impl Emitter<'_> {
     }
 
     fn widen(&mut self, number: Id, ty: Scalar, signed: bool) -> Id {
+        let converted = self.convert(number, ty);
         match (number.ty, ty, signed) {
-            (Scalar::U32, Scalar::U64, true) => self.a.op(Op::SConvert, ty, &[number]),
-            _ => self.convert(number, ty),
+            // Mesa 22 compares the result of `OpSConvert` wrongly with a constant.
+            (Scalar::U32, Scalar::U64, true) => self.extend_sign(converted, 32),
+            _ => converted,
         }
     }
 

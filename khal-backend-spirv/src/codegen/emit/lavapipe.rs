@@ -6,8 +6,6 @@ use spirv::{Capability, Op, Scope};
 
 use super::{Emitter, Id, Scalar};
 use crate::abi::{push, specialization};
-use crate::codegen::bind;
-use crate::codegen::structure::Statement;
 
 impl Emitter<'_> {
     fn is_lavapipe(&mut self) -> Id {
@@ -87,30 +85,13 @@ impl Emitter<'_> {
         self.a.test(Op::INotEqual, version, 2)
     }
 
-    /// In Mesa 22, a lane that has left a loop still takes the results of the loop's later subgroup
-    /// operations, unless they reach it through a phi. A second way out, never taken, makes one.
-    pub fn keep_results_at_exit(&mut self, body: &[Statement]) {
-        if self.has_subgroup_operation(body) {
-            let (is_lavapipe, zero) = (self.is_lavapipe(), self.hidden_zero());
-            let never = self.a.test(Op::INotEqual, zero, 0);
-            let never = self.a.binary(Op::LogicalAnd, is_lavapipe, never);
-            self.a.leave_if(never);
-        }
-    }
-
-    fn has_subgroup_operation(&self, statements: &[Statement]) -> bool {
-        let within = |statements| self.has_subgroup_operation(statements);
-        statements.iter().any(|statement| match statement {
-            Statement::Block(block) => {
-                let names =
-                    self.graph.blocks[*block].instructions().into_iter().filter_map(bind::name);
-                names
-                    .into_iter()
-                    .any(|name| name.starts_with("subgroup_") && name != "subgroup_size")
-            }
-            Statement::Branch(_, then, otherwise) => within(then) || within(otherwise),
-            Statement::IfNoted(_, body) | Statement::Loop(body) => within(body),
-            _ => false,
-        })
+    /// In Mesa 22, a lane that has left a loop still takes the results of the loop's later loads and
+    /// subgroup operations, unless they reach it through a phi. A second way out, never taken, makes
+    /// one.
+    pub fn keep_results_at_exit(&mut self) {
+        let (is_lavapipe, zero) = (self.is_lavapipe(), self.hidden_zero());
+        let never = self.a.test(Op::INotEqual, zero, 0);
+        let never = self.a.binary(Op::LogicalAnd, is_lavapipe, never);
+        self.a.leave_if(never);
     }
 }

@@ -109,7 +109,7 @@ impl Emitter<'_> {
             Statement::Loop(ref body) => {
                 let (is_nested, cycle) = (self.a.is_in_loop(), self.a.begin_loop());
                 if is_nested {
-                    self.keep_results_at_exit(body);
+                    self.keep_results_at_exit();
                 }
                 self.statements(body)?;
                 self.a.end_loop(cycle);

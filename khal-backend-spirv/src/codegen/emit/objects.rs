@@ -76,7 +76,12 @@ impl Emitter<'_> {
             }
             let element = self.a.ty(unit);
             let array = self.a.declare(Op::TypeArray, None, &[element, len]);
-            let contents = (class == StorageClass::Private).then(|| self.contents(value, array));
+            let contents = match class {
+                StorageClass::Private => Some(self.contents(value, array)),
+                // NVIDIA's assembler lets bits that were never written spill into their neighbours.
+                StorageClass::Function => Some(self.a.declare(Op::ConstantNull, Some(array), &[])),
+                _ => None,
+            };
             let variable = self.a.variable(class, array, contents);
             self.objects.push(Object { variable, class, unit });
         }

@@ -51,6 +51,11 @@ impl Emitter<'_> {
         }
         assert!(value.is_constant(), "{value:?} is used before it is defined");
         let shape = self.shape_of(value);
+        // With zero, "the difference, or else anything" would be a saturating subtraction, which
+        // NVIDIA's driver gets wrong at 64 bits.
+        if value.is_undefined() && value.ty() == Type::int(64) {
+            return vec![self.a.constant(Scalar::U64, 1)];
+        }
         if value.is_undefined() || value.is_zero() || value.as_variable().is_some() {
             return shape.into_iter().map(|ty| self.a.constant(ty, 0)).collect();
         }

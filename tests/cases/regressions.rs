@@ -1,0 +1,83 @@
+// The smallest forms of what generated cases have tripped a compiler or a driver on.
+
+// LLVM's inference of address spaces, where an element of a table meets one of a buffer
+pub fn case_table_or_buffer(x: u32, data: &[u32]) -> u32 {
+    static TABLE: [u32; 7] = [9, 13, 0x6e4e_3393, 14, 0xe46e_9845, 1, u32::MAX];
+    let at = x as usize >> 1;
+    let (buffer, table) = (&data[at % 53..], &TABLE[at % 5..]);
+    let chosen = if x % 2 == 0 { buffer } else { table };
+    chosen[0] ^ chosen[1].rotate_left(x)
+}
+
+// A rotation by a run-time amount, at a width that has no division
+pub fn case_wide_rotation(x: u32, data: &[u32]) -> u32 {
+    let value = u128::from(data[x as usize % 64]).wrapping_mul(u128::MAX / 11);
+    let turned = value.rotate_left(x) ^ (!value).rotate_right(x >> 3);
+    (turned >> 96) as u32 ^ ((turned >> 48) as u32).wrapping_add(turned as u32)
+}
+
+// What a lane loaded in its last round of a loop that other lanes go on with
+pub fn case_load_before_exit(x: u32, data: &[u32]) -> u32 {
+    let mut at = x as usize % 64;
+    let words: &[u32; 64] = data.try_into().unwrap();
+    loop {
+        let word = words[at];
+        if word % 4 == 0 {
+            return word ^ x;
+        }
+        at = (at + 1) % 64;
+    }
+}
+
+// Enums whose padding is packed into one word with their fields
+pub fn case_padding_beside_fields(x: u32, data: &[u32]) -> u32 {
+    #[derive(Clone, Copy)]
+    enum Shape {
+        Empty,
+        One(u32),
+        Two(u32, i16),
+        Named { flag: bool, value: i8 },
+    }
+    let word = |shift: u32| data[(x >> shift) as usize % 64];
+    let shape = match x % 4 {
+        0 => Shape::Empty,
+        1 => Shape::One(0xabcb_e6ab),
+        2 => Shape::Two(word(2), word(3) as i16),
+        _ => Shape::Named { flag: word(4) < word(3), value: word(5) as i8 },
+    };
+    let mut shapes = [shape, shape];
+    shapes[word(1) as usize % 2] = Shape::One(x);
+    match shapes[word(0) as usize % 2] {
+        Shape::Empty => 5,
+        Shape::One(a) => a,
+        Shape::Two(a, b) => a ^ b as u32,
+        Shape::Named { flag, value } => value as u32 ^ u32::from(flag),
+    }
+}
+
+// The sign of a number that was extended to 64 bits
+pub fn case_sign_after_extension(x: u32, data: &[u32]) -> u32 {
+    let long = i64::from(data[x as usize % 64]).wrapping_mul(i64::MAX / 11);
+    let short = i64::from(data[(x >> 6) as usize % 64] as i32 >> (x % 32));
+    let rest = long.checked_rem_euclid(short).unwrap_or(7);
+    let all = rest ^ long.checked_sub(short).unwrap_or(1).rotate_left(9) ^ short.signum();
+    (all >> 32) as u32 ^ all as u32
+}
+
+// The length of a rest that may not be there is a difference, or else undefined
+pub fn case_rest_or_other(x: u32, data: &[u32]) -> u32 {
+    static TABLE: [u32; 7] = [0, 15, 0x0f0f_eb75, 0xd4c8_036d, !0, 0x5100_e221, !4];
+    let (h, own) = (data[x as usize % 64] as usize ^ x as usize, [x, !x, x << 9, x >> 7]);
+    let first = if x % 5 == 0 { &data[..h % 13] } else { &own[..x as usize % 5 - 1] };
+    let rest = first.get((h >> 3) % 3..).unwrap_or(&TABLE[..(h >> 9) % 7]);
+    rest.iter().fold(1, |all: u32, word| (all ^ word).wrapping_mul(0x9e37_79b1).rotate_left(13))
+}
+
+// The bytes of a short number, swapped in a loop
+pub fn case_short_byte_swap(x: u32, data: &[u32]) -> u32 {
+    let mut short = data[x as usize % 64] as u16;
+    for _ in 0..(x >> 1) % 6 {
+        short = short.wrapping_add(short.swap_bytes());
+    }
+    short.into()
+}
