@@ -160,7 +160,7 @@ impl Emitter<'_> {
             }
             return;
         }
-        let words = self.to_words(parts, ty);
+        let words = self.words_of(parts, ty);
         for (offset, size) in pieces(width(ty).div_ceil(8), align, widest(to.place)) {
             let word = |low: u32| self.extract_bits(&words, (offset + low) * 8, (size * 8).min(32));
             let piece: Vec<Id> = (0..size).step_by(4).map(word).collect();
@@ -248,7 +248,7 @@ impl Emitter<'_> {
             _ => self.a.typed(Op::Load, object.unit, &[&[pointer], object_flags(object)].concat()),
         };
         let Some(first_bit) = first_bit else {
-            return self.to_words(&[element], Type::int(size * 8));
+            return self.words_of(&[element], Type::int(size * 8));
         };
         let low = self.a.binary(Op::ShiftRightLogical, element, first_bit);
         let low = self.convert(low, Scalar::U32);

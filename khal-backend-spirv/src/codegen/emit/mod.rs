@@ -163,7 +163,7 @@ impl Emitter<'_> {
             Load | Store | AtomicRmw | CmpXchg | Fence => self.atomic(at)?,
             BitCast => {
                 let parts = self.get_whole(at.operand(0));
-                let words = self.to_words(&parts, at.operand(0).ty());
+                let words = self.words_of(&parts, at.operand(0).ty());
                 self.assemble(&words, at.ty())
             }
             ExtractValue | InsertValue | ExtractElement | InsertElement | ShuffleVector => {

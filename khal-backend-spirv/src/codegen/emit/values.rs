@@ -118,14 +118,14 @@ impl Emitter<'_> {
     }
 
     /// The bits of a number, a pointer or a vector, in words from the lowest.
-    pub fn to_words(&mut self, parts: &[Id], ty: Type) -> Vec<Id> {
+    pub fn words_of(&mut self, parts: &[Id], ty: Type) -> Vec<Id> {
         if let TypeKind::Vector(element, _) = ty.kind() {
             let (mut words, bits) = (Vec::new(), width(element));
             for (element_parts, start) in
                 parts.chunks(shape(element).len()).zip((0..).step_by(bits as usize))
             {
                 for (word, low) in
-                    self.to_words(element_parts, element).into_iter().zip((0..).step_by(32))
+                    self.words_of(element_parts, element).into_iter().zip((0..).step_by(32))
                 {
                     self.append_bits(&mut words, start + low, word, (bits - low).min(32));
                 }

@@ -11,7 +11,7 @@ impl Emitter<'_> {
     /// At least `count` words of `value`, extended with zeros or its sign.
     pub fn extended_words(&mut self, value: Value, count: usize, signed: bool) -> Vec<Id> {
         let parts = self.get_whole(value);
-        let mut words = self.to_words(&parts, value.ty());
+        let mut words = self.words_of(&parts, value.ty());
         let (last, mut fill) = (words.len() - 1, self.a.u32(0));
         if signed {
             words[last] = self.extend_sign(words[last], width(value.ty()) - 32 * last as u32);
