@@ -105,7 +105,7 @@ fn single_precision(device: &Device) -> khal::Result<()> {
     let mut out = device.zeros(pairs.len())?;
     all_singles::launch(device, Grid::covering(pairs.len()), &device.upload(&pairs)?, &mut out)?;
     let info = device.info();
-    let flushes = info.target.as_deref() == Some("spirv")
+    let flushes = info.target == Some("spirv")
         && !info.features.iter().any(|feature| feature == "shaderDenormPreserveFloat32");
     for (pair, found) in pairs.into_iter().zip(out.to_vec()?) {
         for ((&(name, bound, _), found), exact) in
