@@ -12,7 +12,7 @@ use khal_std::prelude::*;
 use crate::Algorithms;
 use crate::limits::{MAX_LEN, check_len, check_shape};
 use crate::tile::share;
-use crate::unroll::unroll;
+use crate::unroll::{unroll, unroll_if};
 
 type Four = Packed<f32, 4>;
 
@@ -134,7 +134,8 @@ fn multiply<B: Backend, E: Element>(
     let mut sums = [[[0.0f32; 4]; 2]; 16];
     let mut next = stage(0, fetch(0));
     for slab in 0..inner.div_ceil(DEPTH) {
-        unroll::<DEPTH>(|k| {
+        let is_packed = size_of::<E>() == size_of::<Four>();
+        unroll_if::<DEPTH>(is_packed, |k| {
             let line = slab % 2 * DEPTH + k;
             let a: [Four; 4] = array::from_fn(|i| left_stages.read(line * LEFT_STRIDE + i * 8 + y));
             let b: [Four; 2] =
@@ -148,7 +149,7 @@ fn multiply<B: Backend, E: Element>(
         next = stage(slab + 1, next);
     }
 
-    unroll::<16>(|i| {
+    unroll_if::<16>(size_of::<E>() == size_of::<Four>() || B::MIN_SUBGROUP_SIZE == 32, |i| {
         let row = top + (i / 4 * 8 + y) * 4 + i % 4;
         let scaled = |half: usize| Packed(sums[i][half].map(|sum| sum * scale));
         E::write(product, columns, [row, first + x * 4], scaled(0));

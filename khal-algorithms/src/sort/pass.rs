@@ -9,7 +9,7 @@ use super::look_back::Column;
 use super::rank::{TEAM, TEAMS, take_position, team_counters};
 use super::{Digits, Key, RADIX, WORDS_PER_LANE, tile_len};
 use crate::tile::{LANES, share, subgroup_start};
-use crate::unroll::unroll;
+use crate::unroll::{unroll, unroll_if};
 use crate::{Operator, chain, fold};
 
 /// `totals` counts each digit in all the keys. It and `states` are empty if there are few tiles.
@@ -151,7 +151,7 @@ impl<B: Backend, K: Key> Pass<'_, B, K> {
         for turn in 0..turns {
             share::<B>();
             let has_turn = lane.subgroup().index() & (turns - 1) == turn;
-            unroll::<ROWS>(|row| {
+            unroll_if::<ROWS>(B::MIN_SUBGROUP_SIZE as usize >= TEAM, |row| {
                 if let Some(position) =
                     take_position(lane, counters, keys[row], self.place, has_turn)
                 {
