@@ -58,6 +58,13 @@ pub fn library(program: &Program, target: &dyn Target, cache: &Cache) -> Result<
             inline::make_locals_plain(function);
         }
         inline::simplify(&module)?;
+        // Its loops are for rare arguments, and unrolled they would swell every kernel that has one.
+        module.run("function(loop-simplify)", None)?;
+        module
+            .functions()
+            .into_iter()
+            .filter(|f| !f.is_declaration())
+            .for_each(super::unroll::forbid);
         Ok(vec![module.to_bitcode()])
     };
     Ok(cache.get(key, build)?.remove(0))

@@ -1,6 +1,7 @@
 //! Passes a kernel's requests for unrolling on to LLVM.
 
-use crate::graph::Graph;
+use crate::graph::{Graph, Loop};
+use crate::llvm::{Function, Value};
 use crate::{Error, Kernel, Result};
 
 pub const UNROLL: &str = "khal.unroll";
@@ -21,12 +22,21 @@ pub fn mark(kernel: &Kernel<'_>) -> Result<()> {
         if let Some(cycle) =
             loops.iter().rfind(|cycle| at.is_some_and(|at| cycle.body.contains(&at)))
         {
-            let latches =
-                graph.predecessors[cycle.header].iter().filter(|from| cycle.body.contains(from));
-            let ends: Vec<_> = latches.map(|&latch| graph.blocks[latch].terminator()).collect();
-            crate::llvm::Value::unroll_loop(&ends, times as u32);
+            request_for(&graph, cycle, times as u32);
         }
         request.erase();
     }
     Ok(())
+}
+
+/// Keeps every loop of `function` rolled.
+pub fn forbid(function: Function) {
+    let graph = Graph::new(function);
+    graph.loops().iter().for_each(|cycle| request_for(&graph, cycle, 1));
+}
+
+fn request_for(graph: &Graph, cycle: &Loop, times: u32) {
+    let latches = graph.predecessors[cycle.header].iter().filter(|from| cycle.body.contains(from));
+    let ends: Vec<_> = latches.map(|&latch| graph.blocks[latch].terminator()).collect();
+    Value::unroll_loop(&ends, times);
 }

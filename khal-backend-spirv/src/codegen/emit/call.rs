@@ -104,7 +104,7 @@ impl Emitter<'_> {
         self.a.effect(op, &operands);
     }
 
-    fn built_in(&mut self, which: BuiltIn, axis: Option<u32>) -> Id {
+    pub fn built_in(&mut self, which: BuiltIn, axis: Option<u32>) -> Id {
         let ty = self.a.words_type(if axis.is_some() { 3 } else { 1 });
         let variable = self.a.once(vec![Op::Variable as u32, which as u32], |a| {
             let variable = a.variable(StorageClass::Input, ty, None);

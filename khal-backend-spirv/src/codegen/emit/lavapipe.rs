@@ -2,7 +2,7 @@
 //! specialisation constant, so other drivers drop it.
 
 use khal_compiler::llvm::Type;
-use spirv::{Capability, Op, Scope};
+use spirv::{BuiltIn, Capability, Op, Scope};
 
 use super::{Emitter, Id, Scalar};
 use crate::abi::{push, specialization};
@@ -17,6 +17,19 @@ impl Emitter<'_> {
     pub fn hidden_zero(&mut self) -> Id {
         let count = self.pushed(push::WORKGROUP_COUNT.into(), Type::int(32))[0];
         self.a.with(Op::ShiftRightLogical, count, 31)
+    }
+
+    /// The lanes that fill up lavapipe's last subgroup read zeros, and would keep going round a loop
+    /// that waits for something else.
+    pub fn dismiss_spare_lanes(&mut self, lanes: u32) {
+        let (is_lavapipe, zero) = (self.is_lavapipe(), self.hidden_zero());
+        let index = self.built_in(BuiltIn::LocalInvocationIndex, None);
+        let index = self.a.binary(Op::IAdd, index, zero);
+        let is_spare = self.a.test(Op::UGreaterThanEqual, index, lanes.into());
+        let leaves = self.a.binary(Op::LogicalAnd, is_lavapipe, is_spare);
+        let choice = self.a.begin_if(leaves);
+        self.a.end(Op::Return, &[]);
+        self.a.end_if(choice);
     }
 
     /// Once lavapipe has counted out a lane's rounds, every loop ends after one. So this tries two,

@@ -45,6 +45,9 @@ pub fn module(kernel: &mut Kernel<'_>) -> Result<Vec<u32>> {
         Emitter { a, module: &kernel.module, graph: &graph, origins, objects, values, phis, noted };
     emitter.declare_objects(kernel)?;
     emitter.read_parameters(kernel);
+    if !kernel.workgroup_lanes().is_multiple_of(16) {
+        emitter.dismiss_spare_lanes(kernel.workgroup_lanes());
+    }
     emitter.statements(&statements)?;
     let assembler = emitter.a;
     assembler.requirements.iter().for_each(|feature| kernel.require(feature));
