@@ -2,6 +2,7 @@
 
 mod arguments;
 mod buffers;
+mod device_barrier;
 mod faults;
 mod generics;
 mod grids;
@@ -12,7 +13,15 @@ fn main() {
     if std::env::var_os(printing::CHILD).is_some() {
         return printing::child();
     }
-    khal_test::Suite::new()
+    let (suite, name) = (khal_test::Suite::new(), "vulkan::device_barrier::gives_up");
+    let suite = match device_barrier::roomy_device() {
+        Some(device) => suite.test(name, move || {
+            device_barrier::gives_up(&device).map_err(|error| error.to_string())
+        }),
+        None => suite.ignored(name),
+    };
+    suite
+        .on(&["vulkan"], khal_test::tests![device_barrier::needs_opting_in])
         .on_each_device(khal_test::tests![
             arguments::values_keep_their_layout,
             arguments::structs_in_buffers_keep_their_layout,
