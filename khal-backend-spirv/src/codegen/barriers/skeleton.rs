@@ -73,6 +73,15 @@ impl<'a> Skeleton<'a> {
                 None => return None,
             }
         }
+        // The head of a loop is where lanes vote on leaving it, even if it has nothing else to keep.
+        for cycle in this.graph.loops().iter().rev() {
+            if !cycle.body.is_disjoint(&this.bones.blocks) {
+                let controllers = this.controllers[cycle.header].iter();
+                let branches = controllers.map(|&by| this.graph.blocks[by].terminator());
+                this.bones = this.grown_from(branches.collect(), barriers)?;
+                this.bones.blocks.insert(cycle.header);
+            }
+        }
         Some(this)
     }
 
