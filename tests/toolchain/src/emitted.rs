@@ -18,6 +18,8 @@ crate::tests![
     large_workgroup_memory_is_dynamic,
     unchecked_accesses_have_no_branch,
     checks_share_one_branch,
+    loops_unroll_as_asked,
+    guarded_loads_compare_32_bits,
     a_local_atomic_is_a_plain_access,
 ];
 
@@ -117,6 +119,19 @@ fn checks_share_one_branch() {
     assert_count(code, "ld.global.nc", 3);
     assert_count(loads, "bra", 0);
     assert_count(&code[..code.find("bra").unwrap()], "ld.global", 0);
+}
+
+fn loops_unroll_as_asked() {
+    assert_count(ptx("rolled"), "ld.global.nc", 1);
+    assert_count(ptx("unrolled"), "ld.global.nc", 700);
+}
+
+fn guarded_loads_compare_32_bits() {
+    let code = ptx("guarded");
+    let loads = &code[code.find("ld.global.nc").unwrap()..code.rfind("ld.global.nc").unwrap()];
+    let is_wide = |line: &&str| line.contains("setp") && line.contains("64 ");
+    assert_count(code, "ld.global.nc", 8);
+    assert_eq!(loads.lines().filter(is_wide).count(), 0, "{code}");
 }
 
 fn a_local_atomic_is_a_plain_access() {
