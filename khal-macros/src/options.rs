@@ -1,8 +1,8 @@
 //! What stands between the attribute's parentheses.
 
 use proc_macro2::{Span, TokenStream};
-use syn::parse::Parser;
-use syn::{Error, Expr, Result};
+use syn::parse::{ParseStream, Parser};
+use syn::{Error, Expr, Ident, LitStr, Result, Token};
 
 #[derive(Default)]
 pub struct Options {
@@ -26,11 +26,12 @@ impl Options {
                     return Err(option.error("a workgroup has one to three dimensions"));
                 }
             } else if option.path.is_ident("targets") {
-                option.parse_nested_meta(|target| {
-                    let name = target.path.require_ident()?.to_string();
-                    options.targets.push(if name == "vulkan" { "spirv".to_owned() } else { name });
-                    Ok(())
-                })?;
+                let list;
+                syn::parenthesized!(list in option.input);
+                options.targets.extend(list.parse_terminated(target, Token![,])?);
+                if options.targets.is_empty() {
+                    return Err(option.error("name at least one target"));
+                }
             } else if option.path.is_ident("fast_math") {
                 options.fast_math = true;
             } else {
@@ -44,5 +45,21 @@ impl Options {
             return Err(Error::new(Span::call_site(), message));
         }
         Ok(options)
+    }
+}
+
+/// Only a built-in target is a bare word, so that a misspelt one is an error here.
+fn target(input: ParseStream<'_>) -> Result<String> {
+    if input.peek(LitStr) {
+        return Ok(input.parse::<LitStr>()?.value());
+    }
+    let word: Ident = input.parse()?;
+    match word.to_string().as_str() {
+        name @ ("cpu" | "cuda") => Ok(name.to_owned()),
+        "vulkan" | "spirv" => Ok("spirv".to_owned()),
+        _ => Err(Error::new(
+            word.span(),
+            "expected `cpu`, `cuda` or `vulkan`, or in quotes a target from another crate",
+        )),
     }
 }

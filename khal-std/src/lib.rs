@@ -55,7 +55,7 @@ pub use workgroup::{Arrival, WorkgroupOps};
 /// | Option | Meaning |
 /// |---|---|
 /// | `workgroup_size = 256` or `= [16, 16]` | lanes in a workgroup; any constant expressions |
-/// | `targets(cpu, cuda)` | compiles it for these alone; `targets(cpu)` lets it print |
+/// | `targets(cpu, cuda)` | compiles it for these alone, with quotes around a target from another crate; `targets(cpu)` lets it print |
 /// | `fast_math` | lets a GPU fuse, reorder and approximate its float operations |
 ///
 /// A generic kernel is launched as `name::<T, N>::launch(..)`, without `B`.
