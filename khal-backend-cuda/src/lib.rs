@@ -1,21 +1,27 @@
 //! The CUDA backend, for sm_70 and later.
 //!
-//! [`Cuda`] is what kernels call. Feature `codegen` adds the compiler's target, which makes PTX, and
+//! [`Cuda`] is what kernels call, under the default feature `intrinsics`.
+//! Feature `codegen` adds the compiler's target, which makes PTX, and
 //! feature `driver` the driver, which finds libcuda at run time.
 
+#[cfg(any(feature = "codegen", feature = "intrinsics"))]
+mod atomic;
 #[cfg(feature = "codegen")]
 mod codegen;
 #[cfg(feature = "driver")]
 mod driver;
+#[cfg(feature = "intrinsics")]
 mod intrinsics;
 
 #[cfg(feature = "codegen")]
 pub use codegen::CudaTarget;
 #[cfg(feature = "driver")]
 pub use driver::{CudaDriver, devices};
+#[cfg(feature = "intrinsics")]
 pub use intrinsics::Cuda;
 
 /// The feature of devices that have `redux` and `mbarrier`.
+#[cfg(any(feature = "codegen", feature = "intrinsics"))]
 const SM_80: &str = "sm_80";
 
 /// The most workgroup memory that PTX can declare. A kernel with more has all of it in dynamic

@@ -1,6 +1,7 @@
 //! The Vulkan backend.
 //!
-//! [`Spirv`] is what kernels call. Feature `codegen` adds the compiler's target, which translates
+//! [`Spirv`] is what kernels call, under the default feature `intrinsics`.
+//! Feature `codegen` adds the compiler's target, which translates
 //! LLVM IR to SPIR-V, and feature `driver` the driver, which finds Vulkan at run time.
 
 pub mod abi;
@@ -8,10 +9,12 @@ pub mod abi;
 mod codegen;
 #[cfg(feature = "driver")]
 mod driver;
+#[cfg(feature = "intrinsics")]
 mod intrinsics;
 
 #[cfg(feature = "codegen")]
 pub use codegen::SpirvTarget;
 #[cfg(feature = "driver")]
 pub use driver::{VulkanDriver, devices};
+#[cfg(feature = "intrinsics")]
 pub use intrinsics::Spirv;

@@ -14,7 +14,7 @@ pub enum Error {
     Kernels(String),
 
     /// rustc refused the program. The text is its own.
-    #[error("the program does not compile for the device:\n{0}")]
+    #[error("the program does not compile for the device, with `--cfg khal_device`:\n{0}")]
     Rustc(String),
 
     /// Cargo could not be run, or failed for a reason of its own.
@@ -37,5 +37,11 @@ pub enum Error {
 impl Error {
     pub(crate) fn file(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
         move |error| Self::File(path.to_owned(), error)
+    }
+
+    pub(crate) fn exit(self) -> ! {
+        // rustc prints a linker's output after words of its own.
+        eprintln!("\nerror: {self}");
+        std::process::exit(1)
     }
 }

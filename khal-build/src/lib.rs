@@ -1,4 +1,5 @@
-//! Compiles a program's kernels for GPUs and the CPU, and links them into it. This is the whole of `build.rs`:
+//! Compiles a program's kernels for GPUs and the CPU, and links them into it. This is the whole of
+//! `build.rs`:
 //!
 //! ```no_run
 //! fn main() {
@@ -9,6 +10,9 @@
 //! Only the package that holds the program needs it. Libraries ship kernels as source, so that they
 //! are compiled under the program's own lockfile, patches and features.
 //!
+//! The script itself compiles nothing. It puts itself before the linker, and compiles the kernels of
+//! each binary, test, example and benchmark when that is linked. So `cargo check` does no such work.
+//!
 //! | Variable | Meaning |
 //! |---|---|
 //! | `KHAL_TARGETS` | the targets to compile for, as in `cuda,vulkan`; `cpu` is split code, and `cpu-fibers` alone compiles nothing |
@@ -18,26 +22,35 @@
 
 #![allow(clippy::needless_doctest_main, reason = "a build script is a `main`")]
 
-cfg_select! {
-    khal_device => {
-        /// Stands in for the compiler's trait, so that a build script which names a target compiles.
-        pub trait Target {}
-        impl<T> Target for T {}
-    }
-    _ => {
-        mod cargo;
-        mod error;
-        mod project;
-        mod script;
-        mod targets;
+#[cfg(not(khal_device))]
+mod device;
+#[cfg(not(khal_device))]
+mod error;
+#[cfg(not(khal_device))]
+mod link;
+#[cfg(not(khal_device))]
+mod package;
+#[cfg(not(khal_device))]
+mod project;
+#[cfg(not(khal_device))]
+mod script;
+#[cfg(not(khal_device))]
+mod targets;
 
-        pub use error::{Error, Result};
-        pub use khal_compiler::{Shaders, Target};
-        pub use project::Project;
-    }
-}
+#[cfg(not(khal_device))]
+pub use {
+    error::{Error, Result},
+    khal_compiler::{Shaders, Target},
+    project::Project,
+};
 
-/// Compiles the kernels that the package's binaries can launch, or its library if it has none.
+/// Stands in for the compiler's trait, so that a build script which names a target compiles.
+#[cfg(khal_device)]
+pub trait Target {}
+#[cfg(khal_device)]
+impl<T> Target for T {}
+
+/// Gives each program of the package the device code of the kernels that it can launch.
 pub fn kernels() {
     Build::new().run();
 }
@@ -45,22 +58,9 @@ pub fn kernels() {
 /// [`kernels`], with options.
 #[derive(Default)]
 #[must_use = "nothing happens until `run`"]
-#[cfg_attr(khal_device, allow(dead_code))]
 pub struct Build {
-    programs: Vec<(Kind, String)>,
     targets: Vec<Box<dyn Target>>,
     keep_going: bool,
-}
-
-/// A kind of Cargo target.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(khal_device, allow(dead_code))]
-enum Kind {
-    Lib,
-    Bin,
-    Test,
-    Example,
-    Bench,
 }
 
 impl Build {
@@ -69,27 +69,10 @@ impl Build {
         Self::default()
     }
 
-    /// Also compiles what the integration test `name` launches.
-    pub fn test(self, name: &str) -> Self {
-        self.program(Kind::Test, name)
-    }
-
-    /// Also compiles what the example `name` launches.
-    pub fn example(self, name: &str) -> Self {
-        self.program(Kind::Example, name)
-    }
-
-    /// Also compiles what the benchmark `name` launches.
-    pub fn bench(self, name: &str) -> Self {
-        self.program(Kind::Bench, name)
-    }
-
-    fn program(mut self, kind: Kind, name: &str) -> Self {
-        self.programs.push((kind, name.to_owned()));
-        self
-    }
-
     /// Also compiles for a target from another crate.
+    ///
+    /// Only `main` can make the target, so it then runs again at each link, as far as
+    /// [`run`](Self::run). Put the script's other work after that.
     pub fn target(mut self, target: impl Target + 'static) -> Self {
         self.targets.push(Box::new(target));
         self
@@ -101,12 +84,14 @@ impl Build {
         Self { keep_going: true, ..self }
     }
 
-    /// Does the work, and tells Cargo what to link. On an error it prints the error and exits.
+    /// Tells Cargo how to link the package's programs. On an error it prints the error and exits.
     pub fn run(self) {
         #[cfg(not(khal_device))]
-        if let Err(error) = script::run(self) {
-            eprintln!("error: {error}");
-            std::process::exit(1);
+        match link::Hook::running() {
+            Some(hook) => hook.link(self.targets),
+            None => script::run(self).unwrap_or_else(|error| error.exit()),
         }
+        println!("cargo::rerun-if-env-changed=KHAL_TARGETS");
+        println!("cargo::rustc-check-cfg=cfg(khal_device)");
     }
 }

@@ -17,7 +17,7 @@ pub fn hash(value: impl Hash) -> u64 {
 /// A folder of results. A failure to read or write it only costs time.
 pub struct Cache {
     folder: PathBuf,
-    /// Changes whenever the program that holds the compiler is built again.
+    /// Changes whenever the program that holds the compiler is built again, or loads another LLVM.
     compiler: Option<u64>,
     used: Mutex<HashSet<PathBuf>>,
 }
@@ -25,7 +25,9 @@ pub struct Cache {
 impl Cache {
     pub fn open(folder: &Path) -> Self {
         let program = std::env::current_exe().and_then(fs::metadata).ok();
-        let compiler = program.and_then(|file| Some(hash((file.len(), file.modified().ok()?))));
+        let compiler = program.and_then(|file| {
+            Some(hash((file.len(), file.modified().ok()?, crate::llvm::description())))
+        });
         // A dump has to show every stage.
         let compiler = compiler.filter(|_| std::env::var_os("KHAL_DUMP").is_none());
         Self { folder: folder.to_owned(), compiler, used: Mutex::default() }

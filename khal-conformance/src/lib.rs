@@ -10,7 +10,7 @@
 //! ```
 //!
 //! [`Conformance`] adds named skips, and lets several devices share a program. [`cases`] gives the
-//! cases to a harness of your own. A device with a compile target needs the test to be named to
+//! cases to a harness of your own. A device with a compile target needs the build script of
 //! `khal-build`.
 
 mod atomics;

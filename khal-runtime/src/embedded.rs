@@ -57,6 +57,7 @@ impl Image {
 /// The shaders of `kernel` for `target` with their code, best first. There is at least one.
 pub fn shaders(kernel: &KernelInfo, target: &str) -> Result<Vec<(&'static Shader, &'static [u8])>> {
     let images = IMAGES.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    // khal-build looks for these words in a test, to learn whether it needs device code.
     let mut reason = "give the program a build.rs with `fn main() { khal_build::kernels() }`, \
                       and build it without KHAL_TARGETS=cpu"
         .into();
@@ -72,16 +73,17 @@ pub fn shaders(kernel: &KernelInfo, target: &str) -> Result<Vec<(&'static Shader
             return Ok(found);
         }
         let mut failures = manifest.failures.iter();
-        reason =
-            match failures.find(|failed| failed.kernel == kernel.name && failed.target == target) {
-                Some(failure) => format!("it did not compile\n{}", failure.message),
-                None if !manifest.targets.iter().any(|built| built == target) => {
-                    "KHAL_TARGETS or the features of khal-build left that target out".to_owned()
-                }
-                None => "the build script did not compile what launches it; \
-                     name tests, examples and benchmarks to `khal_build::Build`"
-                    .to_owned(),
-            };
+        reason = match failures
+            .find(|failed| failed.kernel == kernel.name && failed.target == target)
+        {
+            Some(failure) => format!("it did not compile\n{}", failure.message),
+            None if !manifest.targets.iter().any(|built| built == target) => {
+                "KHAL_TARGETS or the features of khal-build left that target out".to_owned()
+            }
+            None => "the device build did not see it launched, as it is in a doctest or behind \
+                     `cfg(not(khal_device))`"
+                .to_owned(),
+        };
     }
     if !kernel.targets.is_empty() && !kernel.targets.split(',').any(|name| name == target) {
         reason = format!("it is marked `targets({})`", kernel.targets);

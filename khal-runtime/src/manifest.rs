@@ -160,7 +160,11 @@ impl Manifest {
 
 #[cfg(khal_device)]
 impl Manifest {
-    pub(crate) fn from_json(_: &str) -> crate::Result<Self> {
+    pub fn from_json(_: &str) -> crate::Result<Self> {
+        unreachable!("a device build never runs")
+    }
+
+    pub fn to_json(&self) -> String {
         unreachable!("a device build never runs")
     }
 }

@@ -1,5 +1,5 @@
 //! Compiles the kernels that the tests launch.
 
 fn main() {
-    khal_build::Build::new().test("algorithms").run()
+    khal_build::kernels()
 }

@@ -19,6 +19,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         fs::write(path, text)?;
     }
     // A kernel that a GPU's target refuses fails its own test, and no other.
-    khal_build::Build::new().test("lanes").keep_going().run();
+    khal_build::Build::new().keep_going().run();
     Ok(())
 }

@@ -6,7 +6,7 @@ use khal_compiler::Kernel;
 use khal_compiler::llvm::{AtomicOperation, Builder, Opcode, Type, TypeKind, Value};
 
 use super::assembly;
-use crate::intrinsics::ptx;
+use crate::atomic::{ACQUIRE, CTA, GPU, RELEASE};
 
 const PLACEHOLDER: &str = "khal.cuda.atomic.";
 
@@ -30,19 +30,19 @@ pub fn to_instructions(kernel: &Kernel<'_>, last_chance: bool) {
             continue;
         }
         let allowed = match what {
-            "load" => ptx::ACQUIRE,
-            "store" => ptx::RELEASE,
-            _ => ptx::ACQUIRE | ptx::RELEASE,
+            "load" => ACQUIRE,
+            "store" => RELEASE,
+            _ => ACQUIRE | RELEASE,
         };
         let order = match order.as_u64().map_or(allowed, |order| order as u32 & allowed) {
             0 => Ordering::Relaxed,
-            ptx::ACQUIRE => Ordering::Acquire,
-            ptx::RELEASE => Ordering::Release,
+            ACQUIRE => Ordering::Acquire,
+            RELEASE => Ordering::Release,
             _ => Ordering::AcqRel,
         };
         let scope = match scope.as_u64().map(|scope| scope as u32) {
-            Some(ptx::CTA) => "block",
-            Some(ptx::GPU) => "device",
+            Some(CTA) => "block",
+            Some(GPU) => "device",
             _ => "",
         };
         let b = Builder::before(call);

@@ -2,7 +2,7 @@
 
 mod barrier;
 mod memory;
-pub(crate) mod ptx;
+mod ptx;
 mod subgroup;
 
 use cuda_std::thread;

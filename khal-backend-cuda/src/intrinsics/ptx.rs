@@ -2,14 +2,7 @@
 
 use khal_core::intrinsics;
 
-/// Bits of an atomic's `order`.
-pub const ACQUIRE: u32 = 1;
-pub const RELEASE: u32 = 2;
-
-/// Values of an atomic's `scope`.
-pub const CTA: u32 = 0;
-pub const GPU: u32 = 1;
-pub const SYS: u32 = 2;
+pub use crate::atomic::{ACQUIRE, CTA, GPU, RELEASE, SYS};
 
 intrinsics! {
     pub fn fence_cta();

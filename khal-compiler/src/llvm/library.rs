@@ -3,6 +3,7 @@
 //! It is loaded by path, since a build script that was linked against it would start only where
 //! rustup had set the library path.
 
+use std::error::Error as _;
 use std::ffi::{CStr, c_char, c_void};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,10 +14,15 @@ use libloading::Library;
 
 use crate::{Error, Result};
 
-/// The LLVM whose C API this layer was written for.
-const MAJOR_VERSION: u32 = 22;
+/// The first LLVM that has all of the C API that this layer calls.
+const OLDEST: u32 = 22;
 
-static LIBRARY: OnceLock<Result<Library, String>> = OnceLock::new();
+struct Loaded {
+    library: Library,
+    description: String,
+}
+
+static LOADED: OnceLock<Result<Loaded, String>> = OnceLock::new();
 
 /// Calls a function of the loaded library, with the signature that `llvm-sys` declares for it.
 macro_rules! llvm {
@@ -46,72 +52,91 @@ pub(super) fn resolve<F: Copy>(cache: &AtomicPtr<c_void>, path: &[&str], _: impl
 }
 
 fn symbol(name: &str) -> *mut c_void {
-    let Some(Ok(library)) = LIBRARY.get() else { panic!("LLVM was used before `llvm::load`") };
+    let Some(Ok(Loaded { library, .. })) = LOADED.get() else {
+        panic!("LLVM was used before `llvm::load`")
+    };
     *unsafe { library.get(name) }.unwrap_or_else(|_| panic!("this libLLVM has no `{name}`"))
 }
 
-/// Loads the LLVM of the compiler `rustc`, or the one that `KHAL_LIBLLVM` names.
-/// Later calls do nothing.
-pub fn load(rustc: &Path) -> Result<()> {
+/// Loads the LLVM of the compiler `rustc`, or the one that `KHAL_LIBLLVM` names, and says which
+/// that is. Later calls load nothing.
+pub fn load(rustc: &Path) -> Result<&'static str> {
     static STARTED: OnceLock<()> = OnceLock::new();
-    LIBRARY.get_or_init(|| open(rustc)).as_ref().map_err(|why| Error::Llvm(why.clone()))?;
-    STARTED.get_or_init(start);
-    Ok(())
+    let loaded = LOADED.get_or_init(|| open(rustc));
+    let loaded = loaded.as_ref().map_err(|why| Error::Llvm(why.clone()))?;
+    STARTED.get_or_init(|| start(&loaded.library));
+    Ok(&loaded.description)
 }
 
-fn open(rustc: &Path) -> Result<Library, String> {
+/// The version and file of the library, once it is loaded.
+pub(crate) fn description() -> Option<&'static str> {
+    Some(&LOADED.get()?.as_ref().ok()?.description)
+}
+
+fn open(rustc: &Path) -> Result<Loaded, String> {
     let ask = |arguments: &[&str]| match Command::new(rustc).args(arguments).output() {
         Ok(output) => Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned()),
         Err(error) => Err(format!("cannot run {}: {error}", rustc.display())),
     };
     let about = ask(&["-vV"])?;
     let version = about.lines().find_map(|line| line.strip_prefix("LLVM version: "));
-    let major = version.and_then(|version| version.split('.').next()?.parse().ok()).unwrap_or(0);
-    if major != MAJOR_VERSION {
-        return Err(format!("khal needs LLVM {MAJOR_VERSION}, and this rustc has LLVM {major}"));
-    }
-    let folder = Path::new(&ask(&["--print", "sysroot"])?).join("lib");
-    let mut tried = Vec::new();
-    for candidate in candidates(&folder, major) {
-        match unsafe { Library::new(&candidate) }.map_err(describe).and_then(|l| check(l, major)) {
-            Ok(library) => return Ok(library),
-            Err(why) => tried.push(format!("\n  {}: {why}", candidate.display())),
+    let rustc = about.lines().next().unwrap_or("rustc");
+    let major = version.and_then(|version| version.split('.').next()?.parse().ok());
+    let major: u32 = major.ok_or_else(|| format!("{rustc} does not use LLVM"))?;
+    let mut tried = String::new();
+    for path in candidates(&Path::new(&ask(&["--print", "sysroot"])?).join("lib"), major) {
+        match try_open(&path, major.max(OLDEST)) {
+            Ok(loaded) => return Ok(loaded),
+            Err(why) => tried += &format!("\n  {}: {why}", path.display()),
         }
     }
-    Err(format!("none that is usable in {} or on the system:{}", folder.display(), tried.concat()))
-}
-
-fn describe(error: libloading::Error) -> String {
-    std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string)
+    Err(format!("{rustc} uses LLVM {major}, and these were tried:{tried}"))
 }
 
 fn candidates(folder: &Path, major: u32) -> Vec<PathBuf> {
-    if let Some(path) = std::env::var_os("KHAL_LIBLLVM") {
+    if let Some(path) = std::env::var_os("KHAL_LIBLLVM").filter(|path| !path.is_empty()) {
         return vec![path.into()];
     }
     let files = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let files = files.filter(|file| file.file_name().to_string_lossy().starts_with("libLLVM"));
+    let is_own =
+        |name: &str| name.strip_prefix("libLLVM").is_some_and(|rest| rest.starts_with(['.', '-']));
+    let files = files.filter(|file| is_own(&file.file_name().to_string_lossy()));
+    let mut files: Vec<PathBuf> = files.map(|file| file.path()).collect();
+    // A sysroot such as `/usr` can hold other versions, which it would be slow and unsafe to load.
+    files.retain(|file| {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        name.contains(&major.to_string()) || !name.contains(|c: char| c.is_ascii_digit())
+    });
+    files.sort();
     // Distributions link rustc against the system's library.
-    let system = [format!("libLLVM.so.{major}.1"), format!("libLLVM-{major}.so")];
-    files.map(|file| file.path()).chain(system.map(PathBuf::from)).collect()
+    let major = major.max(OLDEST);
+    files.extend([format!("libLLVM.so.{major}.1"), format!("libLLVM-{major}.so")].map(From::from));
+    files
 }
 
-fn check(library: Library, major: u32) -> Result<Library, String> {
+/// A later LLVM reads the bitcode of an earlier one, and not the other way round.
+fn try_open(path: &Path, oldest: u32) -> Result<Loaded, String> {
     type GetVersion = unsafe extern "C" fn(*mut u32, *mut u32, *mut u32);
-    let [mut found, mut minor, mut patch] = [0; 3];
-    let version = unsafe { library.get::<GetVersion>("LLVMGetVersion") }.map_err(describe)?;
-    unsafe { version(&mut found, &mut minor, &mut patch) };
-    if found != major {
-        return Err(format!("it is LLVM {found}, and rustc has {major}"));
+    let cause = |error: libloading::Error| {
+        let text = error.source().map_or_else(|| error.to_string(), ToString::to_string);
+        text.trim_start_matches(&format!("{}: ", path.display())).to_owned()
+    };
+    let library = unsafe { Library::new(path) }.map_err(cause)?;
+    let [mut major, mut minor, mut patch] = [0; 3];
+    let version = unsafe { library.get::<GetVersion>("LLVMGetVersion") }
+        .map_err(|_| "it is no libLLVM, or one before version 16")?;
+    unsafe { version(&mut major, &mut minor, &mut patch) };
+    if major < oldest {
+        return Err(format!("it is LLVM {major}, and {oldest} or later is needed"));
     }
-    match unsafe { library.get::<*mut c_void>("LLVMInitializeNVPTXTarget") } {
-        Ok(_) => Ok(library),
-        Err(_) => Err("it was built without the NVPTX back end".to_owned()),
+    if unsafe { library.get::<*mut c_void>("LLVMInitializeNVPTXTarget") }.is_err() {
+        return Err("it was built without the NVPTX back end".to_owned());
     }
+    let description = format!("LLVM {major}.{minor}.{patch} in {}", path.display());
+    Ok(Loaded { library, description })
 }
 
-fn start() {
-    let Some(Ok(library)) = LIBRARY.get() else { return };
+fn start(library: &Library) {
     for target in ["NVPTX", "X86", "AArch64", "RISCV", "PowerPC"] {
         for part in ["TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"] {
             let name = format!("LLVMInitialize{target}{part}");

@@ -30,6 +30,7 @@ pub use constant::ConstantBytes;
 pub use debug::Frame;
 pub use function::{Function, Global, Linkage};
 pub use instruction::{AtomicOperation, FloatPredicate, IntPredicate, Opcode};
+pub(crate) use library::description;
 pub use library::load;
 pub use machine::Machine;
 pub use module::Module;

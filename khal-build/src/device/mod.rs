@@ -1,0 +1,266 @@
+//! The device build: Cargo compiles the program again for each target, to unoptimised bitcode.
+
+mod cargo;
+pub mod dep_info;
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use khal_compiler::Program;
+use serde::Deserialize;
+
+pub use self::cargo::{Cargo, output};
+use crate::package::CargoTarget;
+use crate::{Error, Result, Shaders, Target, targets};
+
+/// Names the target in a device build, where it also stops build scripts from starting another.
+pub const DEVICE_BUILD: &str = "KHAL_DEVICE_BUILD";
+
+/// At any other opt-level rustc copies barriers into both arms of a branch. Line tables give errors
+/// their places, and v0 symbols hold the generic arguments that intrinsics are bound by.
+const RUSTFLAGS: &[&str] = &[
+    "--cfg=khal_device",
+    "--cap-lints=allow",
+    "-Copt-level=0",
+    "-Cdebug-assertions=off",
+    "-Cno-prepopulate-passes",
+    "-Cpasses=name-anon-globals",
+    "-Csymbol-mangling-version=v0",
+];
+
+/// With `lto`, libraries hold bitcode and no machine code. Overflow checks stay as inherited, but
+/// for macros and build scripts, which all profiles then share.
+const PROFILE: &[&str] = &[
+    "opt-level=0",
+    "debug='line-tables-only'",
+    "debug-assertions=false",
+    "lto='fat'",
+    "codegen-units=1",
+    "incremental=false",
+    "panic='unwind'",
+    "strip=false",
+    "split-debuginfo='off'",
+    "build-override.overflow-checks=false",
+];
+
+const SCRIPTS: [(&str, &str); 2] =
+    [("rustc.sh", include_str!("rustc.sh")), ("linker.sh", include_str!("linker.sh"))];
+
+/// The device build of one program.
+pub struct DeviceBuild {
+    pub cargo: Cargo,
+    pub rustc: PathBuf,
+    /// Where it goes. All the packages of a workspace share the folder.
+    pub folder: PathBuf,
+    /// The options that choose packages and features.
+    pub selection: Vec<OsString>,
+    /// The host's profile, and those of its flags that change what the source means.
+    pub profile: String,
+    pub flags: Vec<String>,
+    pub manifest: PathBuf,
+    pub program: CargoTarget,
+    pub mode: Mode,
+}
+
+/// What is made of a Cargo target.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mode {
+    /// Itself.
+    Plain,
+    /// The same, with the features that dev-dependencies turn on.
+    BesideTests,
+    /// Its tests.
+    Test,
+    /// All that a library can launch for those who use it.
+    Library,
+}
+
+/// One line of Cargo's JSON.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Message {
+    package_id: String,
+    manifest_path: PathBuf,
+    target: CargoTarget,
+    profile: Profile,
+    filenames: Vec<PathBuf>,
+    executable: Option<PathBuf>,
+    message: Diagnostic,
+}
+
+#[derive(Default, Deserialize)]
+struct Profile {
+    test: bool,
+}
+
+#[derive(Default, Deserialize)]
+struct Diagnostic {
+    level: String,
+    rendered: Option<String>,
+}
+
+impl DeviceBuild {
+    /// The shaders for each of `targets`, and the local files that they were made from.
+    pub fn compile(
+        &self,
+        targets: &[Box<dyn Target>],
+        cache: &Path,
+    ) -> Result<(Vec<Shaders>, BTreeSet<PathBuf>)> {
+        khal_compiler::llvm::load(&self.rustc)?;
+        let (kind, name) = (self.program.kind().unwrap_or_default(), &self.program.name);
+        let tests = if self.mode == Mode::Test { "-tests" } else { "" };
+        let mut sources = BTreeSet::new();
+        // One target's kernels are compiled while Cargo builds the program for the next.
+        let shaders = std::thread::scope(|scope| -> Result<_> {
+            let mut threads = Vec::new();
+            for target in targets {
+                let program = self.bitcode(target.name(), &mut sources)?;
+                let cache = cache.join(format!("{kind}-{name}{tests}-{}", target.name()));
+                let compile = move || khal_compiler::compile(&program, &**target, &cache);
+                threads.push(scope.spawn(compile));
+            }
+            let results = threads.into_iter().map(|it| it.join().expect("it catches panics"));
+            Ok(results.collect::<Result<_, _>>()?)
+        })?;
+        sources.retain(|file| {
+            !file.starts_with(&self.folder) && !file.to_string_lossy().contains("/registry/src/")
+        });
+        Ok((shaders, sources))
+    }
+
+    fn bitcode(&self, target: &str, sources: &mut BTreeSet<PathBuf>) -> Result<Program> {
+        // Cargo's own lock ends before its output has been read.
+        let _lock = self.prepare_folder()?;
+        let (json, status) = output(&mut self.command(target))?;
+        let messages: Vec<Message> =
+            json.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+        let errors = messages.iter().filter(|line| line.message.level == "error");
+        let errors: String = errors.filter_map(|line| line.message.rendered.as_deref()).collect();
+        if !errors.is_empty() {
+            return Err(Error::Rustc(errors));
+        }
+        status?;
+
+        let list = messages.iter().find_map(|message| self.executable(message));
+        let nothing = || Error::Cargo(format!("it made nothing of `{}`", self.program.name));
+        let list = list.ok_or_else(nothing)?;
+        let list = fs::read_to_string(list).map_err(Error::file(list))?;
+        let files: Vec<PathBuf> = list.lines().map(|file| self.folder.join(file)).collect();
+        let (root, rlibs) = files.split_first().ok_or_else(nothing)?;
+        let rlibs: Vec<PathBuf> =
+            rlibs.iter().filter(|it| can_run_on_device(it)).cloned().collect();
+
+        sources.extend(dep_info::read(&root.with_extension(""))?);
+        for rlib in rlibs.iter().filter(|rlib| rlib.starts_with(&self.folder)) {
+            sources.extend(dep_info::read(rlib)?);
+        }
+        let local = messages.iter().filter(|line| line.package_id.starts_with("path+"));
+        sources.extend(local.map(|line| line.manifest_path.clone()));
+        Ok(Program::read(root, &rlibs)?)
+    }
+
+    /// The file that `linker.sh` wrote, if `message` is about the program.
+    fn executable<'a>(&self, message: &'a Message) -> Option<&'a PathBuf> {
+        let Message { target, manifest_path, profile, .. } = message;
+        let is_program = (manifest_path, &target.name, target.kind(), profile.test)
+            == (&self.manifest, &self.program.name, self.program.kind(), self.mode == Mode::Test);
+        let shared = message.filenames.iter().find(|file| file.extension() == Some("so".as_ref()));
+        message.executable.as_ref().or(shared).filter(|_| is_program)
+    }
+
+    /// Makes the folder and its scripts, and locks it.
+    fn prepare_folder(&self) -> Result<File> {
+        let prepare = || {
+            fs::create_dir_all(&self.folder)?;
+            let lock = File::create(self.folder.join("lock"))?;
+            lock.lock()?;
+            for (name, text) in SCRIPTS {
+                let path = self.folder.join(name);
+                if !fs::read(&path).is_ok_and(|known| known == text.as_bytes()) {
+                    let unfinished = path.with_extension("part");
+                    fs::write(&unfinished, text)?;
+                    #[cfg(unix)]
+                    fs::set_permissions(
+                        &unfinished,
+                        std::os::unix::fs::PermissionsExt::from_mode(0o755),
+                    )?;
+                    fs::rename(&unfinished, &path)?;
+                }
+            }
+            Ok(lock)
+        };
+        prepare().map_err(Error::file(&self.folder))
+    }
+
+    fn command(&self, target: &str) -> Command {
+        let (subcommand, options): (_, &[&str]) = match self.mode {
+            Mode::Plain => ("build", &[]),
+            // `rustc.sh` skips the examples, but Cargo counts their dependencies.
+            Mode::BesideTests => ("build", &["--examples"]),
+            Mode::Test => ("test", &["--no-run"]),
+            Mode::Library => ("rustc", &["--crate-type=cdylib"]),
+        };
+        let mut command = self.cargo.command(subcommand);
+        command.args(&self.selection).args(options);
+        match self.program.kind().unwrap_or_default() {
+            "lib" => command.arg("--lib"),
+            kind => command.arg(format!("--{kind}={}", self.program.name)),
+        };
+        // Only khal-std knows the target. A setting that differs for each, and is otherwise harmless,
+        // makes Cargo keep a copy of it and of its dependents for each, and share all other crates.
+        let salt = target.bytes().fold(0u32, |hash, byte| (hash * 31 + u32::from(byte)) % 65_521);
+        let own = [
+            format!("inherits='{}'", self.profile),
+            format!("package.khal-std.codegen-units={}", salt + 1000),
+        ];
+        for setting in own.iter().map(String::as_str).chain(PROFILE.iter().copied()) {
+            command.arg(format!("--config=profile.khal.{setting}"));
+        }
+        let quoted = serde_json::Value::from(self.folder.to_string_lossy());
+        command.arg(format!("--config=build.build-dir={quoted}"));
+        command.args(["--profile=khal", "--message-format=json", "--target-dir"]).arg(&self.folder);
+        if self.mode == Mode::Library {
+            // Only a link lists the rlibs, and only an rlib keeps every public function.
+            command.args(["--", "--crate-type=rlib"]);
+        }
+
+        let without = targets::LEFT_OUT.iter().map(|name| format!("--cfg=khal_without=\"{name}\""));
+        let flags = RUSTFLAGS.iter().map(|flag| flag.to_string()).chain(without);
+        let flags: Vec<String> = flags.chain(self.flags.iter().cloned()).collect();
+        let program = format!("{} {}", self.program.crate_name(), self.manifest.display());
+        command.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+        command.env(DEVICE_BUILD, target).env("KHAL_PROGRAM", program);
+        command.env("RUSTC_WRAPPER", self.folder.join("rustc.sh"));
+        command.env("RUSTC_WORKSPACE_WRAPPER", "");
+        command
+    }
+}
+
+/// `compiler_builtins` has no bitcode, and `test` only calls tests.
+fn can_run_on_device(rlib: &Path) -> bool {
+    let file = rlib.file_name().unwrap_or_default().to_string_lossy();
+    !["libcompiler_builtins-", "libtest-"].iter().any(|start| file.starts_with(start))
+}
+
+/// An error for the kernels that failed. What is wrong on several targets is said once.
+pub fn refuse_failures(shaders: &Shaders) -> Result<()> {
+    let failures = &shaders.manifest().failures;
+    let mut reports = Vec::new();
+    for failure in failures {
+        let same = failures
+            .iter()
+            .filter(|f| (&f.kernel, &f.message) == (&failure.kernel, &failure.message));
+        let targets = same.map(|f| f.target.as_str()).collect::<Vec<_>>().join(" or ");
+        let report = format!(
+            "kernel `{}` cannot be compiled for {targets}: {}",
+            failure.kernel, failure.message
+        );
+        if !reports.contains(&report) {
+            reports.push(report);
+        }
+    }
+    if reports.is_empty() { Ok(()) } else { Err(Error::Kernels(reports.join("\n\nerror: "))) }
+}

@@ -1,0 +1,94 @@
+//! Which program is being linked, and the device build that matches it.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::Plan;
+use super::command_line::CommandLine;
+use super::process::Process;
+use crate::device::{Cargo, DeviceBuild, Mode, output};
+use crate::package::{CargoTarget, Package, is_same_file};
+use crate::{Error, Result};
+
+/// One run of rustc that links.
+pub struct Unit {
+    pub build: DeviceBuild,
+    /// Its list of source files, which Cargo reads once it has ended. A doctest has none.
+    pub dep_info: Option<PathBuf>,
+}
+
+impl Unit {
+    /// The one that started this process. Its device build goes in `folder`.
+    pub fn current(plan: &Plan, folder: PathBuf) -> Result<Self> {
+        let (process, between) = Process::cargo()?;
+        let mut cargo = Cargo {
+            program: process.program.clone(),
+            folder: process.folder.clone(),
+            environment: process.environment()?,
+            options: Vec::new(),
+        };
+        let line = CommandLine::parse(&process.arguments, &|name| alias(&cargo, name))
+            .map_err(|error| Error::Setting(format!("cannot read cargo's options: {error}")))?;
+        cargo.options = line.general;
+        let manifest = env::var_os("CARGO_MANIFEST_PATH").unwrap_or_default();
+        let package = Package::read(&cargo, manifest.as_ref())?;
+        let alone = vec!["--manifest-path".into(), manifest];
+
+        let is_doctest = between.iter().any(|process| process.is("rustdoc"));
+        let rustc = between.iter().find(|it| it.values("--crate-name").next().is_some());
+        let rustc = rustc.filter(|_| !is_doctest);
+        let (program, mode, selection) = match rustc {
+            Some(rustc) => {
+                let mode = match rustc.values("--crate-type").next() {
+                    None => Mode::Test,
+                    Some(_) if line.has_tests && line.packages.is_some() => Mode::BesideTests,
+                    Some(_) => Mode::Plain,
+                };
+                let program = package.targets.iter().find(|target| compiles(rustc, target));
+                (program, mode, [line.packages.unwrap_or(alone), line.features].concat())
+            }
+            // Cargo cannot build a doctest again, so that gets the kernels of the library.
+            None => {
+                let features = ["--no-default-features", "--features", &plan.features];
+                let library = package.targets.iter().find(|target| target.kind() == Some("lib"));
+                let selection = [alone, features.map(From::from).to_vec()].concat();
+                (library.filter(|_| is_doctest), Mode::Library, selection)
+            }
+        };
+        let unknown = || Error::Setting("cannot tell which program is being linked".to_owned());
+        let build = DeviceBuild {
+            cargo,
+            rustc: plan.rustc.clone(),
+            folder,
+            selection,
+            profile: line.profile,
+            flags: plan.flags.clone(),
+            program: program.ok_or_else(unknown)?.clone(),
+            manifest: package.manifest_path,
+            mode,
+        };
+        Ok(Self { build, dep_info: rustc.and_then(dep_info) })
+    }
+}
+
+/// The words that the subcommand `name` stands for.
+fn alias(cargo: &Cargo, name: &str) -> Option<Vec<OsString>> {
+    let (list, _) = output(cargo.command("--color=never").arg("--list")).ok()?;
+    let words = list.lines().find_map(|line| {
+        line.trim_start().strip_prefix(name)?.strip_prefix(' ')?.trim_start().strip_prefix("alias:")
+    });
+    Some(words?.split_whitespace().map(From::from).collect())
+}
+
+fn compiles(rustc: &Process, target: &CargoTarget) -> bool {
+    let is_root = |argument| is_same_file(&rustc.folder.join(argument), &target.src_path);
+    rustc.values("--crate-name").any(|name| *name == *target.crate_name())
+        && rustc.arguments.iter().any(is_root)
+}
+
+fn dep_info(rustc: &Process) -> Option<PathBuf> {
+    let suffix = rustc.values("-C").find_map(|it| it.to_str()?.strip_prefix("extra-filename="));
+    let (folder, name) = (rustc.values("--out-dir").next()?, rustc.values("--crate-name").next()?);
+    Some(Path::new(folder).join(format!("{}{}.d", name.display(), suffix.unwrap_or_default())))
+}
