@@ -5,6 +5,9 @@ mod build_shaders;
 mod bundle;
 mod cargo;
 mod difftest;
+mod doctor;
+mod inspect;
+mod new;
 mod workspace;
 
 use std::process::ExitCode;
@@ -25,6 +28,12 @@ enum Task {
     Bundle(bundle::Options),
     /// Run functions as kernels on each device, and compare them with plain calls
     Difftest(difftest::Options),
+    /// List the toolchain and the devices, and say why a backend is missing
+    Doctor,
+    /// Show a kernel's IR, PTX or SPIR-V, and the memory that it uses
+    Inspect(inspect::Options),
+    /// Write a small project with a kernel and a test
+    New(new::Options),
 }
 
 fn main() -> ExitCode {
@@ -34,6 +43,9 @@ fn main() -> ExitCode {
         Task::BuildShaders(options) => build_shaders::run(&workspace, &options),
         Task::Bundle(options) => bundle::run(&workspace, &options),
         Task::Difftest(options) => difftest::run(&workspace, &options),
+        Task::Doctor => Ok(doctor::run()),
+        Task::Inspect(options) => inspect::run(&workspace, &options),
+        Task::New(options) => new::run(&workspace, &options),
     });
     result.unwrap_or_else(|error| {
         eprintln!("error: {error:#}");

@@ -1,0 +1,102 @@
+//! `cargo xtask doctor`: what this machine can build and run, and why not the rest.
+
+use std::process::{Command, ExitCode};
+
+use khal::{Device, DeviceInfo};
+
+/// Programs that only some commands want, each with its use.
+const OPTIONAL: [(&str, &str); 3] = [
+    ("ptxas", "the registers in `inspect`"),
+    ("spirv-dis", "SPIR-V as text in `inspect`"),
+    ("spirv-val", "checking the SPIR-V of `build-shaders`"),
+];
+
+/// Fails only if device code cannot be built: a machine need not have a GPU.
+pub fn run() -> ExitCode {
+    let can_build = toolchain();
+    println!("\ndevices");
+    for backend in ["cuda", "vulkan", "cpu"] {
+        devices(backend);
+    }
+    match Device::best() {
+        Ok(device) => row("default", device.info()),
+        Err(error) => row("default", format!("none: {error}")),
+    }
+    let mut variables: Vec<_> = std::env::vars_os().collect();
+    variables.retain(|(name, _)| name.to_string_lossy().starts_with("KHAL_"));
+    if !variables.is_empty() {
+        println!("\nenvironment");
+        variables.iter().for_each(|(name, it)| println!("  {}={}", name.display(), it.display()));
+    }
+    if can_build { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn toolchain() -> bool {
+    println!("toolchain");
+    let from = |variable, name: &str| std::env::var(variable).unwrap_or_else(|_| name.to_owned());
+    let rustc = from("RUSTC", "rustc");
+    let llvm = khal_compiler::llvm::load(rustc.as_ref());
+    let needed = [
+        ("rustc", version(&rustc)),
+        ("cargo", version(&from("CARGO", "cargo"))),
+        ("cc", version("cc")),
+        ("libLLVM", llvm.map(str::to_owned).map_err(|error| error.to_string())),
+    ];
+    for (name, found) in &needed {
+        row(name, found.clone().unwrap_or_else(|why| format!("missing: {why}")));
+    }
+    for (name, purpose) in OPTIONAL {
+        row(name, version(name).unwrap_or_else(|_| format!("absent; wanted only for {purpose}")));
+    }
+    needed.iter().all(|(_, found)| found.is_ok())
+}
+
+/// The first line about itself in which `program` gives a version.
+fn version(program: &str) -> Result<String, String> {
+    let output = Command::new(program).arg("--version").output();
+    let output = output.map_err(|error| format!("cannot run {program}: {error}"))?;
+    let has_version = |line: &&str| {
+        line.as_bytes().windows(3).any(|it| matches!(it, [b'0'..=b'9', b'.', b'0'..=b'9']))
+    };
+    let text = String::from_utf8_lossy(&output.stdout);
+    Ok(text.lines().find(has_version).unwrap_or("present").to_owned())
+}
+
+fn devices(backend: &str) {
+    let found: Vec<_> = Device::list().into_iter().filter(|it| it.backend == backend).collect();
+    if found.is_empty()
+        && let Err(error) = Device::open(backend)
+    {
+        row(backend, format!("missing: {error}"));
+    }
+    for info in found {
+        let name = format!("{backend}:{}", info.index);
+        match Device::open(&name) {
+            Ok(device) => row(&name, capabilities(device.info())),
+            Err(error) => row(&name, format!("{}\ndoes not open: {error}", info.name)),
+        }
+    }
+}
+
+fn capabilities(info: &DeviceInfo) -> String {
+    let (limits, list) = (&info.limits, |names: &[String]| names.join(", "));
+    let units = info.compute_units.map(|count| format!(", {count} compute units"));
+    let mut lines = vec![
+        format!("{} ({:?}{})", info.name, info.kind, units.unwrap_or_default()),
+        format!(
+            "subgroups of {} lanes; workgroups of up to {} lanes and {} KiB; buffers of up to {} MiB",
+            info.subgroup_size,
+            limits.workgroup_lanes,
+            limits.workgroup_memory >> 10,
+            limits.allocation >> 20,
+        ),
+    ];
+    for (label, names) in [("features", &info.features), ("after opt_in", &info.opt_in_features)] {
+        lines.extend((!names.is_empty()).then(|| format!("{label}: {}", list(names))));
+    }
+    lines.join("\n")
+}
+
+fn row(name: &str, text: impl ToString) {
+    println!("  {name:<10} {}", text.to_string().replace('\n', &format!("\n{:13}", "")));
+}

@@ -1,0 +1,73 @@
+//! `cargo xtask new`: a small project that stands alone.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::Workspace;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The folder to make, which must be new or empty
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+
+    /// The package's name [default: the folder's]
+    #[arg(long)]
+    name: Option<String>,
+
+    /// Depend on khal by this git URL, and not by the path of this checkout
+    #[arg(long, value_name = "URL")]
+    git: Option<String>,
+}
+
+pub fn run(workspace: &Workspace, options: &Options) -> Result<ExitCode> {
+    let folder = &std::path::absolute(&options.folder)?;
+    let is_used = fs::read_dir(folder).map_or(folder.exists(), |mut it| it.next().is_some());
+    ensure!(!is_used, "{} exists, and is not an empty folder", folder.display());
+    let name = options.name.clone().unwrap_or_else(|| {
+        folder.file_name().unwrap_or_default().to_string_lossy().replace([' ', '.'], "-")
+    });
+    check_name(workspace, &name)?;
+
+    let mut manifest = include_str!("../template/manifest.toml").replace("{name}", &name);
+    for package in ["khal", "khal-std", "khal-build"] {
+        let (key, value) = match &options.git {
+            Some(url) => ("git", url.clone()),
+            None => ("path", workspace.root.join(package).display().to_string()),
+        };
+        let source = format!("{key} = {}", toml::Value::from(value));
+        manifest = manifest.replace(&format!("{{{package}}}"), &source);
+    }
+    // The project starts with the versions that khal is tested with. Cargo drops the others.
+    let lockfile = fs::read_to_string(workspace.root.join("Cargo.lock"))?;
+    let files = [
+        ("Cargo.toml", manifest.as_str()),
+        ("Cargo.lock", &lockfile),
+        (".gitignore", "/target\n"),
+        ("build.rs", include_str!("../template/build.rs")),
+        ("src/main.rs", include_str!("../template/main.rs")),
+    ];
+    let write = || {
+        fs::create_dir_all(folder.join("src"))?;
+        files.iter().try_for_each(|(file, text)| fs::write(folder.join(file), text))
+    };
+    write().with_context(|| format!("cannot write {}", folder.display()))?;
+    println!("wrote `{name}` to {}; there, try `cargo run` and `cargo test`", folder.display());
+    Ok(ExitCode::SUCCESS)
+}
+
+fn check_name(workspace: &Workspace, name: &str) -> Result<()> {
+    let is_word = name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    ensure!(
+        is_word,
+        "`{name}` cannot name a package; give --name a letter and then letters, digits, `-` or `_`"
+    );
+    let is_cargos = ["build", "deps", "examples", "incremental"].contains(&name);
+    let is_ours = name.starts_with("khal") && workspace.packages.iter().any(|it| it.name == name);
+    ensure!(!is_cargos && !is_ours, "the name `{name}` is taken; give another with --name");
+    Ok(())
+}
