@@ -3,7 +3,7 @@
 use std::panic::Location;
 
 use khal_backend_cpu::Cpu;
-use khal_core::{Barrier, Geometry, Index, Memory, Subgroup};
+use khal_core::{Barrier, Index, Memory, Subgroup};
 use khal_core::{Operation, Ordering, Pod, Scalar, Scope, Semantics};
 
 use crate::meetings::Call;
@@ -17,23 +17,7 @@ use crate::watch::Watch;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Checked;
 
-impl Geometry for Checked {
-    fn local_index() -> u32 {
-        Cpu::local_index()
-    }
-
-    fn workgroup_id() -> [u32; 3] {
-        Cpu::workgroup_id()
-    }
-
-    fn workgroup_size() -> [u32; 3] {
-        Cpu::workgroup_size()
-    }
-
-    fn workgroup_count() -> [u32; 3] {
-        Cpu::workgroup_count()
-    }
-}
+khal_backend_cpu::host_geometry!(Checked);
 
 /// Tells whether the access can go ahead.
 #[track_caller]

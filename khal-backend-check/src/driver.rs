@@ -6,8 +6,7 @@ use std::time::Duration;
 use std::{mem, ptr};
 
 use khal_backend_cpu::{CpuDriver, CpuOptions};
-use khal_runtime::manifest::Shader;
-use khal_runtime::{DeviceInfo, DeviceKind, Driver, Error, Launch, Program, Result, Timestamp};
+use khal_runtime::{DeviceInfo, DeviceKind, Driver, Error, Handle, Launch, Result};
 
 use crate::Report;
 use crate::shape::Shape;
@@ -133,19 +132,23 @@ unsafe impl Driver for CheckDriver {
         unsafe { self.cpu.fill(address, bytes, word) }
     }
 
-    fn load(&self, shader: &'static Shader, code: &'static [u8]) -> Result<Program> {
-        self.cpu.load(shader, code)
-    }
-
     fn resident_workgroups(&self, launch: &Launch<'_>) -> Result<u32> {
         self.cpu.resident_workgroups(launch)
     }
 
-    fn timestamp(&self) -> Result<Timestamp> {
+    fn timestamp(&self) -> Result<Handle> {
         self.cpu.timestamp()
     }
 
-    fn elapsed(&self, start: &Timestamp, end: &Timestamp) -> Result<Duration> {
+    fn elapsed(&self, start: &Handle, end: &Handle) -> Result<Duration> {
         self.cpu.elapsed(start, end)
+    }
+
+    fn allocated_bytes(&self) -> Option<u64> {
+        self.cpu.allocated_bytes()
+    }
+
+    fn wait_until(&self, mark: &Handle) -> Result<()> {
+        self.cpu.wait_until(mark)
     }
 }

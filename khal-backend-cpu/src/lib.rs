@@ -21,3 +21,25 @@ pub use driver::{CpuDriver, CpuMode, CpuOptions, HostDevice, host_entry};
 #[doc(hidden)]
 pub use intrinsics::running;
 pub use intrinsics::{Cpu, SplitCpu};
+
+/// Implements `Geometry` for a backend on the host, whose lanes are where [`Cpu`] says they are.
+#[macro_export]
+macro_rules! host_geometry {
+    ($backend:ty) => {
+        impl $crate::__Geometry for $backend {
+            $crate::host_geometry!(@forward local_index: u32);
+            $crate::host_geometry!(@forward workgroup_id: [u32; 3]);
+            $crate::host_geometry!(@forward workgroup_size: [u32; 3]);
+            $crate::host_geometry!(@forward workgroup_count: [u32; 3]);
+        }
+    };
+    (@forward $name:ident: $result:ty) => {
+        #[inline]
+        fn $name() -> $result {
+            <$crate::Cpu as $crate::__Geometry>::$name()
+        }
+    };
+}
+
+#[doc(hidden)]
+pub use khal_core::Geometry as __Geometry;

@@ -39,4 +39,6 @@ pub mod specialization {
     /// Which faults of lavapipe the shader works around: none at zero, those of Mesa 24 and later at
     /// one, and those of earlier versions too at two.
     pub const LAVAPIPE: u32 = 2;
+    /// If it is not zero, the workgroups in the grid are those of the dispatch, and not the pushed ones.
+    pub const INDIRECT: u32 = 3;
 }

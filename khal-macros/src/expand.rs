@@ -147,11 +147,12 @@ fn host_items(signature: &Signature) -> TokenStream {
         /// Queues the kernel over `grid`. A panic in it is an error of the next call that waits.
         pub fn launch<'a>(
             #launcher: &'a impl ::khal_std::glue::Launcher,
-            #grid: ::khal_std::glue::Grid,
+            #grid: impl ::core::convert::Into<::khal_std::glue::LaunchGrid<'a>>,
             #(#parameters),*
         ) -> ::khal_std::glue::Result<()> {
             #start
             #(#pushes)*
+            let #grid = #grid.into();
             unsafe { ::khal_std::glue::launch::<Self>(#launcher, #grid, &#arguments) }
         }
 

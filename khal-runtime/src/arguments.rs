@@ -8,17 +8,23 @@ use std::mem::MaybeUninit;
 
 use bytemuck::Pod;
 
+use crate::allocation::Access;
 use crate::{BufferSlice, BufferSliceMut, Context, Result};
 
 /// The most bytes of arguments that a kernel can take.
 pub const MAX_ARGUMENT_BYTES: usize = 4000;
 
+const MAX_BUFFERS: usize = MAX_ARGUMENT_BYTES / size_of::<[u64; 2]>();
+
 /// The host's side: collects and checks the arguments of one launch, with no allocation.
 pub struct Arguments<'a> {
-    context: &'a Context,
+    pub(crate) context: &'a Context,
     bytes: [MaybeUninit<u8>; MAX_ARGUMENT_BYTES],
     /// The bytes that were asked for. Those before it are initialised, if it is within the limit.
     len: usize,
+    accesses: [MaybeUninit<Access<'a>>; MAX_BUFFERS],
+    /// How many of them are initialised.
+    buffers: usize,
     pub(crate) launch_sized_memory: u128,
 }
 
@@ -27,7 +33,8 @@ impl<'a> Arguments<'a> {
     #[inline]
     pub fn new(context: &'a Context) -> Self {
         let bytes = [const { MaybeUninit::uninit() }; MAX_ARGUMENT_BYTES];
-        Self { context, bytes, len: 0, launch_sized_memory: 0 }
+        let accesses = [const { MaybeUninit::uninit() }; MAX_BUFFERS];
+        Self { context, bytes, len: 0, accesses, buffers: 0, launch_sized_memory: 0 }
     }
 
     /// Adds a value.
@@ -39,15 +46,30 @@ impl<'a> Arguments<'a> {
     /// Adds a buffer that the kernel reads.
     #[inline]
     pub fn input<T: Pod>(&mut self, name: &str, buffer: BufferSlice<'a, T>) -> Result<()> {
-        self.context.check_owns(buffer.context(), || format!("argument `{name}`"))?;
-        self.value([buffer.address(), buffer.len() as u64]);
-        Ok(())
+        self.buffer(name, buffer, false)
     }
 
     /// Adds a buffer that the kernel writes.
     #[inline]
     pub fn output<T: Pod>(&mut self, name: &str, buffer: BufferSliceMut<'a, T>) -> Result<()> {
-        self.input(name, buffer.into())
+        self.buffer(name, buffer.into(), true)
+    }
+
+    #[inline]
+    fn buffer<T: Pod>(
+        &mut self,
+        name: &str,
+        slice: BufferSlice<'a, T>,
+        writes: bool,
+    ) -> Result<()> {
+        self.context.check_owns(slice.context(), || format!("argument `{name}`"))?;
+        self.value([slice.address(), slice.len() as u64]);
+        // With more, the arguments are too large, and the launch is refused.
+        if let Some(slot) = self.accesses.get_mut(self.buffers) {
+            slot.write(slice.access(writes));
+            self.buffers += 1;
+        }
+        Ok(())
     }
 
     /// Adds `len` elements of workgroup memory.
@@ -69,9 +91,14 @@ impl<'a> Arguments<'a> {
         }
     }
 
+    pub(crate) fn accesses(&self) -> &[Access<'a>] {
+        // SAFETY: `buffer` wrote each of these.
+        unsafe { self.accesses[..self.buffers].assume_init_ref() }
+    }
+
     pub(crate) fn bytes(&self, kernel: &str) -> Result<&[u8]> {
         let what = || format!("the size in bytes of the arguments of `{kernel}`");
-        self.context.check_limit(self.len as u128, MAX_ARGUMENT_BYTES as u64, what)?;
+        self.context.info().check_limit(self.len as u128, MAX_ARGUMENT_BYTES as u64, what)?;
         // SAFETY: `len` is within the limit, so `push` wrote every byte before it.
         Ok(unsafe { self.bytes[..self.len].assume_init_ref() })
     }

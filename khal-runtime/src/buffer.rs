@@ -1,30 +1,32 @@
 //! Typed device memory, and borrowed ranges of it.
 
 use std::fmt;
+use std::iter::once;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
+use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use crate::{ALLOCATION_ALIGN, Context, Error, Result};
+use crate::allocation::{Access, Allocation};
+use crate::{ALLOCATION_ALIGN, Command, Context, Error, Handle, Result, recording};
 
 /// The most elements in a buffer. Compiled kernels count on it to simplify their checks.
 pub const MAX_BUFFER_LEN: u64 = (1 << 48) - 1;
 
 /// Elements in a device's memory. It can be dropped at any time, even while a launch uses it.
+///
+/// Any queue of the device can launch kernels on it. Its own methods use the queue that made it.
 pub struct Buffer<T> {
-    context: Context,
-    address: u64,
+    allocation: Arc<Allocation>,
     len: usize,
-    /// The size of the allocation, which is zero if there is none.
-    bytes: u64,
     element: PhantomData<T>,
 }
 
 /// A range of a [`Buffer`] to read from. `&Buffer` converts into it.
 #[derive(Clone, Copy)]
 pub struct BufferSlice<'a, T> {
-    context: &'a Context,
+    allocation: &'a Arc<Allocation>,
     address: u64,
     len: usize,
     element: PhantomData<T>,
@@ -33,48 +35,80 @@ pub struct BufferSlice<'a, T> {
 /// A range of a [`Buffer`] to write to. `&mut Buffer` converts into it.
 pub struct BufferSliceMut<'a, T>(BufferSlice<'a, T>);
 
+/// A buffer that is made during a recording gets its contents both at once and from each replay.
 impl<T: Pod> Buffer<T> {
-    pub(crate) fn allocate(context: &Context, len: usize) -> Result<Self> {
-        const { assert!(align_of::<T>() <= ALLOCATION_ALIGN, "elements align to 256 bytes at most") };
-        let bytes = (len as u128 * size_of::<T>() as u128).next_multiple_of(4);
-        if bytes > context.info().limits.allocation.min(MAX_BUFFER_LEN).into() {
-            return Err(Error::OutOfMemory { bytes, device: context.info().to_string() });
+    pub(crate) fn upload(context: &Context, data: &[T]) -> Result<Self> {
+        let mut buffer = Self::allocate(context, data.len())?;
+        buffer.whole().write_now(data)?;
+        if recording::is_active(context) {
+            buffer.write(data)?;
         }
-        context.check_limit(len as u128, MAX_BUFFER_LEN, || "the length of a buffer".to_owned())?;
-        let bytes = bytes as u64;
-        let address = match bytes {
-            0 => ALLOCATION_ALIGN as u64,
-            _ => context.driver().allocate(bytes)?,
-        };
-        Ok(Self { context: context.clone(), address, len, bytes, element: PhantomData })
+        Ok(buffer)
     }
 
-    pub(crate) fn clear(&mut self) -> Result<()> {
-        match self.bytes {
-            0 => Ok(()),
+    pub(crate) fn zeros(context: &Context, len: usize) -> Result<Self> {
+        let buffer = Self::allocate(context, len)?;
+        let Allocation { address, bytes, .. } = *buffer.allocation;
+        if bytes > 0 {
+            let (clear, access) =
+                (Command::Fill { address, bytes, word: 0 }, buffer.allocation.access(true));
             // SAFETY: this is the whole allocation.
-            bytes => unsafe { self.context.driver().fill(self.address, bytes, 0) },
+            context.run(once(access), |driver| unsafe { clear.queue(driver) })?;
+            if recording::is_active(context) {
+                recording::add(context, &clear, once(access))?;
+            }
         }
+        Ok(buffer)
+    }
+
+    pub(crate) fn adopt(
+        context: &Context,
+        address: u64,
+        len: usize,
+        lender: Handle,
+    ) -> Result<Self> {
+        let (bytes, align) = (len as u128 * size_of::<T>() as u128, align_of::<T>() as u64);
+        let what = || "the size of an adopted buffer".to_owned();
+        context.info().check_limit(bytes.max(len as u128), MAX_BUFFER_LEN, what)?;
+        // Kernels count on even an empty buffer to have an address.
+        let address = if bytes == 0 { align } else { address };
+        if address == 0 || !address.is_multiple_of(align) {
+            return Err(Error::Invalid(format!(
+                "cannot adopt the memory at address {address:#x} as `{}`, of alignment {align}",
+                std::any::type_name::<T>()
+            )));
+        }
+        let allocation = Allocation::at(context, address, bytes as u64, Some(lender));
+        // Its owner may have queued writes, which other queues must wait for.
+        context.in_order(once(allocation.access(true)), |_| Ok(()))?;
+        Ok(Self { allocation, len, element: PhantomData })
+    }
+
+    fn allocate(context: &Context, len: usize) -> Result<Self> {
+        const { assert!(align_of::<T>() <= ALLOCATION_ALIGN, "elements align to 256 bytes at most") };
+        let (info, bytes) =
+            (context.info(), (len as u128 * size_of::<T>() as u128).next_multiple_of(4));
+        if bytes > info.limits.allocation.min(MAX_BUFFER_LEN).into() {
+            return Err(info.out_of_memory(bytes));
+        }
+        info.check_limit(len as u128, MAX_BUFFER_LEN, || "the length of a buffer".to_owned())?;
+        Ok(Self { allocation: Allocation::new(context, bytes as u64)?, len, element: PhantomData })
     }
 
     fn whole(&self) -> BufferSlice<'_, T> {
-        let Self { address, len, element, .. } = *self;
-        BufferSlice { context: &self.context, address, len, element }
-    }
-}
-
-impl<T> Drop for Buffer<T> {
-    fn drop(&mut self) {
-        if self.bytes > 0 {
-            // SAFETY: the buffer owns the allocation, and every slice borrows the buffer.
-            unsafe { self.context.driver().free(self.address, self.bytes) }
-        }
+        let Self { ref allocation, len, element } = *self;
+        BufferSlice { allocation, address: allocation.address, len, element }
     }
 }
 
 impl<'a, T: Pod> BufferSlice<'a, T> {
     fn whole(&self) -> Self {
         *self
+    }
+
+    #[inline]
+    pub(crate) fn access(self, writes: bool) -> Access<'a> {
+        self.allocation.access(writes)
     }
 
     fn bytes(self) -> u64 {
@@ -110,31 +144,58 @@ impl<'a, T: Pod> BufferSlice<'a, T> {
                 std::any::type_name::<U>()
             )));
         }
-        let (context, address, len) = (self.context, self.address, (self.bytes() / size) as usize);
-        Ok(BufferSlice { context, address, len, element: PhantomData })
+        let (allocation, address, len) =
+            (self.allocation, self.address, (self.bytes() / size) as usize);
+        Ok(BufferSlice { allocation, address, len, element: PhantomData })
     }
 
     fn check_len(from: usize, to: usize) -> Result<()> {
         if from == to { Ok(()) } else { Err(Error::Length { from, to }) }
     }
 
-    /// Only what borrows the range mutably may call this and the next two.
+    fn read_into(self, data: &mut [T]) -> Result<()> {
+        Self::check_len(self.len, data.len())?;
+        recording::refuse(self.context(), "read a buffer")?;
+        if self.bytes() > 0 {
+            // SAFETY: a slice lies in a live allocation, and the lengths are equal.
+            self.context().run(once(self.access(false)), |driver| unsafe {
+                driver.read(self.address, bytemuck::cast_slice_mut(data))
+            })?;
+        }
+        self.context().synchronize()
+    }
+
+    /// Only what borrows the range mutably may call this and the next three.
     fn write_from(self, data: &[T]) -> Result<()> {
         Self::check_len(data.len(), self.len)?;
-        match self.bytes() {
-            0 => Ok(()),
-            // SAFETY: a slice lies in a live allocation, and the lengths are equal.
-            _ => unsafe { self.context.driver().write(self.address, bytemuck::cast_slice(data)) },
+        if !recording::is_active(self.context()) {
+            return self.write_now(data);
         }
+        let kept = Buffer::allocate(self.context(), data.len())?;
+        kept.whole().write_now(data)?;
+        self.copy_from_slice(kept.whole())
+    }
+
+    fn write_now(self, data: &[T]) -> Result<()> {
+        if self.bytes() == 0 {
+            return Ok(());
+        }
+        // SAFETY: a slice lies in a live allocation, and callers pass data of its length.
+        self.context().run(once(self.access(true)), |driver| unsafe {
+            driver.write(self.address, bytemuck::cast_slice(data))
+        })
     }
 
     fn copy_from_slice(self, source: BufferSlice<'_, T>) -> Result<()> {
-        self.context.check_owns(source.context, || "the source of a copy".to_owned())?;
+        self.context().check_owns(source.context(), || "the source of a copy".to_owned())?;
         Self::check_len(source.len, self.len)?;
-        match self.bytes() {
-            0 => Ok(()),
-            // SAFETY: as above, and a range that is borrowed mutably overlaps no other.
-            bytes => unsafe { self.context.driver().copy(source.address, self.address, bytes) },
+        if self.bytes() == 0 {
+            return Ok(());
+        }
+        let copy = Command::Copy { from: source.address, to: self.address, bytes: self.bytes() };
+        // SAFETY: as above, and a range that is borrowed mutably overlaps no other.
+        unsafe {
+            self.context().submit(&copy, [source.access(false), self.access(true)].into_iter())
         }
     }
 
@@ -146,9 +207,10 @@ impl<'a, T: Pod> BufferSlice<'a, T> {
         let word: [u8; 4] = std::array::from_fn(|at| pattern[at % pattern.len()]);
         let repeats = (0..4 * pattern.len()).all(|at| pattern[at % pattern.len()] == word[at % 4]);
         if repeats && (self.address | self.bytes()).is_multiple_of(4) {
-            let word = u32::from_ne_bytes(word);
+            let (address, word) = (self.address, u32::from_ne_bytes(word));
+            let fill = Command::Fill { address, bytes: self.bytes(), word };
             // SAFETY: a slice lies in a live allocation, and this one is made of whole words.
-            return unsafe { self.context.driver().fill(self.address, self.bytes(), word) };
+            return unsafe { self.context().submit(&fill, once(self.access(true))) };
         }
         // Devices fill only with words. Any other value is written a few times, then doubled.
         let mut done = self.len.min((1usize << 16).div_ceil(pattern.len()));
@@ -183,9 +245,9 @@ macro_rules! readable {
                 self.len() == 0
             }
 
-            /// The device that holds the elements.
+            /// The device that holds the elements, and the queue that their transfers go to.
             pub fn context(&self) -> &$life Context {
-                self.whole().context
+                &self.whole().allocation.home
             }
 
             /// The device address of the first element.
@@ -205,20 +267,14 @@ macro_rules! readable {
 
             /// Waits for the device, and copies the elements into `data`, of the same length.
             pub fn read(&self, data: &mut [T]) -> Result<()> {
-                let (slice, driver) = (self.whole(), self.context().driver());
-                BufferSlice::<T>::check_len(slice.len, data.len())?;
-                if slice.bytes() > 0 {
-                    // SAFETY: a slice lies in a live allocation, and the lengths are equal.
-                    unsafe { driver.read(slice.address, bytemuck::cast_slice_mut(data))? };
-                }
-                driver.synchronize()
+                self.whole().read_into(data)
             }
 
             /// Waits for the device, and returns the elements.
             pub fn to_vec(&self) -> Result<Vec<T>> {
                 let mut data = bytemuck::try_zeroed_vec(self.len()).map_err(|()| {
                     let bytes = self.whole().bytes().into();
-                    Error::OutOfMemory { bytes, device: "the host".to_owned() }
+                    Error::OutOfMemory { bytes, limit: isize::MAX as u64, device: "the host".to_owned() }
                 })?;
                 self.read(&mut data)?;
                 Ok(data)

@@ -1,62 +1,99 @@
 //! An open device.
 
-use std::any::{Any, TypeId};
-use std::collections::HashMap;
+use std::any::Any;
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, Mutex, OnceLock, RwLock};
 
 use bytemuck::Pod;
 
-use crate::manifest::Shader;
-use crate::{Buffer, DeviceInfo, Driver, Error, Program, Result, Timer};
+use crate::queue::{Queue, members};
+use crate::{Buffer, DeviceInfo, Driver, Error, MAX_QUEUES, Result, Timer, lock};
 
-/// An open device: its memory and its queue. Clones are the same device.
+/// An open device, and the one of its queues that work goes to. Clones are the same queue.
 ///
 /// Work runs in the order that it was asked for. Launches, fills and copies return at once, and a
 /// read or [`synchronize`](Self::synchronize) waits for them.
 #[derive(Clone)]
-pub struct Context(Arc<Shared>);
-
-struct Shared {
-    driver: Box<dyn Driver>,
-    state: Mutex<State>,
+pub struct Context {
+    pub(crate) shared: Arc<Shared>,
+    /// The queue's.
+    pub(crate) number: usize,
 }
 
-#[derive(Default)]
-pub(crate) struct State {
-    pub programs: HashMap<TypeId, (Program, &'static Shader)>,
-    pub opted_in: Vec<String>,
+pub(crate) struct Shared {
+    /// Each is opened on first use, and stays open as long as the device.
+    queues: [OnceLock<Queue>; MAX_QUEUES],
+    /// A bit for each that is open.
+    pub open: AtomicU32,
+    /// A replay writes this, and any other use of a recorded buffer reads it.
+    pub replays: RwLock<()>,
+    pub opted_in: Mutex<Vec<String>>,
 }
 
 impl Context {
-    /// The device that `driver` has opened.
+    /// Queue 0 of the device that `driver` has opened.
     pub fn new(driver: impl Driver) -> Self {
-        Self(Arc::new(Shared { driver: Box::new(driver), state: Mutex::default() }))
+        let (mut queues, replays, opted_in): ([_; MAX_QUEUES], _, _) = Default::default();
+        queues[0] = OnceLock::from(Queue::new(Box::new(driver)));
+        let shared = Shared { queues, open: AtomicU32::new(1), replays, opted_in };
+        Self { shared: Arc::new(shared), number: 0 }
     }
 
     /// What the device is, and its limits.
+    #[inline]
     pub fn info(&self) -> &DeviceInfo {
-        self.0.driver.info()
+        self.queue_at(0).driver.info()
+    }
+
+    /// The same device, with work going to the queue of this number, below [`MAX_QUEUES`].
+    ///
+    /// Work in different queues may overlap, except that uses of one buffer keep the order in which
+    /// they were asked for if either writes it.
+    pub fn queue(&self, number: usize) -> Result<Self> {
+        let last = MAX_QUEUES as u64 - 1;
+        self.info().check_limit(number as u128, last, || "the number of a queue".to_owned())?;
+        let (shared, slot) = (self.shared.clone(), &self.shared.queues[number]);
+        if slot.get().is_none() {
+            let Some(driver) = self.queue_at(0).driver.open_queue()? else {
+                return Ok(Self { shared, number: 0 });
+            };
+            slot.get_or_init(|| Queue::new(driver));
+        }
+        shared.open.fetch_or(1 << number, SeqCst);
+        Ok(Self { shared, number })
     }
 
     /// A buffer with a copy of `data`.
     pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
-        let mut buffer = Buffer::allocate(self, data.len())?;
-        buffer.write(data)?;
-        Ok(buffer)
+        Buffer::upload(self, data)
     }
 
     /// A buffer of `len` elements whose bytes are all zero.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        let mut buffer = Buffer::allocate(self, len)?;
-        buffer.clear()?;
-        Ok(buffer)
+        Buffer::zeros(self, len)
     }
 
-    /// Waits for all work so far, and returns the error of any kernel that panicked since the last
-    /// wait.
-    pub fn synchronize(&self) -> Result<()> {
-        self.driver().synchronize()
+    /// A buffer over `len` elements that something else allocated at `address`. When the buffer and
+    /// its recordings have been dropped, that waits for the queue, and then drops `lender`.
+    ///
+    /// # Safety
+    /// Until then the range is initialised memory that this device's driver can reach. No other
+    /// buffer covers any of it, and any other use of it is in order with this queue's work.
+    pub unsafe fn adopt<T: Pod>(
+        &self,
+        address: u64,
+        len: usize,
+        lender: impl Any + Send + Sync,
+    ) -> Result<Buffer<T>> {
+        Buffer::adopt(self, address, len, Box::new(lender))
+    }
+
+    /// The bytes of the device's memory that are in use, if its driver tells. They include the
+    /// driver's own, and dropped buffers until their queue has been waited for.
+    pub fn allocated_bytes(&self) -> Option<u64> {
+        self.driver().allocated_bytes()
     }
 
     /// Starts to time the work that follows, on the device's own clock.
@@ -68,7 +105,7 @@ impl Context {
     /// It does nothing for any other feature, so a program can call it on every device.
     pub fn opt_in(&self, feature: &str) {
         let offered = self.info().opt_in_features.iter().any(|offered| offered == feature);
-        let opted_in = &mut self.state().opted_in;
+        let mut opted_in = lock(&self.shared.opted_in);
         if offered && !opted_in.iter().any(|known| known == feature) {
             opted_in.push(feature.to_owned());
         }
@@ -79,34 +116,43 @@ impl Context {
         (self.driver() as &dyn Any).downcast_ref()
     }
 
+    #[inline]
     pub(crate) fn driver(&self) -> &dyn Driver {
-        &*self.0.driver
+        &*self.own_queue().driver
     }
 
-    pub(crate) fn state(&self) -> MutexGuard<'_, State> {
-        self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
+    #[inline]
+    pub(crate) fn own_queue(&self) -> &Queue {
+        self.queue_at(self.number)
+    }
+
+    #[inline]
+    pub(crate) fn queue_at(&self, number: usize) -> &Queue {
+        self.shared.queues[number].get().expect("only the numbers of open queues go round")
+    }
+
+    pub(crate) fn open_queues(&self) -> impl Iterator<Item = &Queue> {
+        members(self.shared.open.load(SeqCst)).map(|number| self.queue_at(number))
+    }
+
+    /// A number that no other open device has, and that is not zero.
+    #[inline]
+    pub(crate) fn device_id(&self) -> usize {
+        Arc::as_ptr(&self.shared).addr()
+    }
+
+    #[inline]
+    pub(crate) fn is_same_device(&self, other: &Self) -> bool {
+        self.device_id() == other.device_id()
     }
 
     #[inline]
     pub(crate) fn check_owns(&self, owner: &Self, what: impl FnOnce() -> String) -> Result<()> {
-        if Arc::ptr_eq(&self.0, &owner.0) {
+        if self.is_same_device(owner) {
             return Ok(());
         }
         let (owner, device) = (owner.info().to_string(), self.info().to_string());
         Err(Error::ForeignBuffer { what: what(), owner, device })
-    }
-
-    #[inline]
-    pub(crate) fn check_limit(
-        &self,
-        requested: u128,
-        limit: u64,
-        what: impl FnOnce() -> String,
-    ) -> Result<()> {
-        if requested <= limit.into() {
-            return Ok(());
-        }
-        Err(Error::Limit { what: what(), requested, limit, device: self.info().to_string() })
     }
 }
 

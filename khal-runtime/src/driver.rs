@@ -4,40 +4,15 @@ use std::any::Any;
 use std::time::Duration;
 
 use crate::manifest::Shader;
-use crate::{DeviceInfo, KernelInfo, Result};
+use crate::{Command, DeviceInfo, Error, Launch, Program, Result};
 
 /// The alignment of every allocation, and so the largest that an element can have.
 pub const ALLOCATION_ALIGN: usize = 256;
 
-/// Runs one lane of a kernel on the host, given the launch's arguments.
-pub type HostEntry = unsafe fn(arguments: &[u8]);
+/// A driver's own object, which the runtime only keeps and hands back.
+pub type Handle = Box<dyn Any + Send + Sync>;
 
-/// A driver's number for a shader that it has loaded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Program(pub usize);
-
-/// A driver's mark of a point in its queue.
-pub type Timestamp = Box<dyn Any + Send + Sync>;
-
-/// A launch that has passed every check.
-#[derive(Clone, Copy)]
-#[non_exhaustive]
-pub struct Launch<'a> {
-    /// The kernel.
-    pub kernel: &'a KernelInfo,
-    /// Its loaded shader, if the device has a [`target`](DeviceInfo::target).
-    pub program: Option<(Program, &'static Shader)>,
-    /// Its code in the program itself.
-    pub host_entry: HostEntry,
-    /// Workgroups along each axis, none of them zero.
-    pub workgroup_count: [u32; 3],
-    /// The arguments, laid out as the shader's [`parameters`](Shader::parameters) say.
-    pub arguments: &'a [u8],
-    /// Bytes of workgroup memory that the launch sized.
-    pub launch_sized_memory: u32,
-}
-
-/// One open device, with one queue: calls take effect in the order that they were made.
+/// One queue of an open device: calls take effect in the order that they were made.
 ///
 /// Memory goes by device address. The runtime passes only ranges that are not empty and lie in one
 /// live allocation; that is what makes each `unsafe` method safe to call.
@@ -81,9 +56,6 @@ pub unsafe trait Driver: Any + Send + Sync {
     /// See the trait. `address` and `bytes` are multiples of four.
     unsafe fn fill(&self, address: u64, bytes: u64, word: u32) -> Result<()>;
 
-    /// Loads a shader of the device's target whose needs the device meets. Called once for each.
-    fn load(&self, shader: &'static Shader, code: &'static [u8]) -> Result<Program>;
-
     /// Queues a launch.
     ///
     /// # Safety
@@ -97,8 +69,68 @@ pub unsafe trait Driver: Any + Send + Sync {
     fn synchronize(&self) -> Result<()>;
 
     /// Queues a reading of the device's clock.
-    fn timestamp(&self) -> Result<Timestamp>;
+    fn timestamp(&self) -> Result<Handle>;
 
     /// The time between two of this driver's readings, both taken before the last `synchronize`.
-    fn elapsed(&self, start: &Timestamp, end: &Timestamp) -> Result<Duration>;
+    fn elapsed(&self, start: &Handle, end: &Handle) -> Result<Duration>;
+
+    /// Loads a shader of the device's [`target`](DeviceInfo::target), whose needs the device meets.
+    /// Called once for each, and never if there is no target.
+    fn load(&self, _shader: &'static Shader, _code: &'static [u8]) -> Result<Program> {
+        Err(unsupported(self.info(), "load a shader"))
+    }
+
+    /// Waits for the frees in this queue, and gives back memory that is kept for later. The runtime
+    /// calls it when an allocation has failed, and then tries again.
+    fn reclaim(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// The bytes of memory that the device's queues have allocated and not yet freed.
+    fn allocated_bytes(&self) -> Option<u64> {
+        None
+    }
+
+    /// Another queue of the device, with programs and faults of its own. Each queue can use the
+    /// memory of the others, and frees only its own. With none, every queue's number means this one.
+    fn open_queue(&self) -> Result<Option<Box<dyn Driver>>> {
+        Ok(None)
+    }
+
+    /// Marks the end of the work so far, and has the device start on it.
+    fn mark(&self) -> Result<Handle> {
+        Ok(Box::new(()))
+    }
+
+    /// Blocks until one of this queue's marks. It should leave faults for `synchronize`.
+    fn wait_until(&self, _mark: &Handle) -> Result<()> {
+        self.synchronize()
+    }
+
+    /// Holds back later work until a mark of another queue. A driver that opens queues owes this.
+    fn continue_after(&self, _mark: &Handle) -> Result<()> {
+        Err(unsupported(self.info(), "wait for another queue"))
+    }
+
+    /// Prepares `commands`, of which there is at least one, for [`replay`](Self::replay). With none,
+    /// the runtime queues them one by one each time. The handle can be dropped while a replay runs.
+    ///
+    /// # Safety
+    /// Each is safe to queue.
+    unsafe fn record(&self, _commands: &[Command<'_>]) -> Result<Option<Handle>> {
+        Ok(None)
+    }
+
+    /// Queues what this queue has recorded.
+    ///
+    /// # Safety
+    /// None of the memory of its commands has been freed.
+    unsafe fn replay(&self, _sequence: &Handle) -> Result<()> {
+        Err(unsupported(self.info(), "replay"))
+    }
+}
+
+fn unsupported(info: &DeviceInfo, action: &'static str) -> Error {
+    let cause = "its driver does not implement that".to_owned();
+    Error::Driver { backend: info.backend, action, cause }
 }

@@ -4,10 +4,10 @@
 //! with the manifest and the code of each of its shaders. So the program's source needs no line
 //! for it, and a program with no build script still links.
 
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use crate::manifest::{Manifest, Shader};
-use crate::{Error, KernelInfo, Result};
+use crate::{Error, KernelInfo, Result, lock};
 
 /// The C function that takes a pointer to an array of (address, length) pairs and their number.
 /// The first pair is the manifest's JSON, and the rest are the code of its shaders, in order.
@@ -34,7 +34,7 @@ unsafe extern "C" fn khal_register_shaders_v1(parts: *const Bytes, count: usize)
         parts.map(|part| std::slice::from_raw_parts(part.start, part.len)).collect()
     };
     let image = Box::leak(Box::new(Image { parts, manifest: OnceLock::new() }));
-    IMAGES.lock().unwrap_or_else(PoisonError::into_inner).push(image);
+    lock(&IMAGES).push(image);
 }
 
 /// Adds shaders that another compiler made. `code` has one entry for each shader of `manifest`.
@@ -43,7 +43,7 @@ unsafe extern "C" fn khal_register_shaders_v1(parts: *const Bytes, count: usize)
 /// Each shader follows its target's ABI, and is safe to run with the arguments of its kernel.
 pub unsafe fn register(manifest: Manifest, code: &[&'static [u8]]) {
     let image = Image { parts: [&[&[][..]], code].concat(), manifest: Ok(manifest).into() };
-    IMAGES.lock().unwrap_or_else(PoisonError::into_inner).push(Box::leak(Box::new(image)));
+    lock(&IMAGES).push(Box::leak(Box::new(image)));
 }
 
 impl Image {
@@ -56,7 +56,7 @@ impl Image {
 
 /// The shaders of `kernel` for `target` with their code, best first. There is at least one.
 pub fn shaders(kernel: &KernelInfo, target: &str) -> Result<Vec<(&'static Shader, &'static [u8])>> {
-    let images = IMAGES.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    let images = lock(&IMAGES).clone();
     // khal-build looks for these words in a test, to learn whether it needs device code.
     let mut reason = "give the program a build.rs with `fn main() { khal_build::kernels() }`, \
                       and build it without KHAL_TARGETS=cpu"
@@ -70,6 +70,7 @@ pub fn shaders(kernel: &KernelInfo, target: &str) -> Result<Vec<(&'static Shader
         let shaders = manifest.shaders.iter().zip(image.parts[1..].iter().copied());
         let found: Vec<_> = shaders.filter(|(shader, _)| matches(shader)).collect();
         if !found.is_empty() {
+            found.iter().try_for_each(|(shader, _)| check_layout(kernel, shader))?;
             return Ok(found);
         }
         let mut failures = manifest.failures.iter();
@@ -89,4 +90,27 @@ pub fn shaders(kernel: &KernelInfo, target: &str) -> Result<Vec<(&'static Shader
         reason = format!("it is marked `targets({})`", kernel.targets);
     }
     Err(Error::NoDeviceCode { kernel: kernel.name.to_owned(), target: target.to_owned(), reason })
+}
+
+/// A `cfg` that differs between the host's build and the device's can give one kernel two shapes.
+fn check_layout(kernel: &KernelInfo, shader: &Shader) -> Result<()> {
+    let mut differs =
+        (kernel.workgroup_size != shader.workgroup_size).then(|| "its workgroup".to_owned());
+    let mut compiled = shader.parameters.iter();
+    (kernel.parameters)(&mut |name, kind, _, size, align| {
+        let shape = compiled.next().map(|it| (it.kind, it.element_size, it.element_align));
+        if shape != Some((kind, size as u64, align as u64)) {
+            differs.get_or_insert_with(|| format!("its parameter `{name}`"));
+        }
+    });
+    differs.map_or(Ok(()), |what| {
+        let reason = format!(
+            "{what} has another size there than on the host; look for a `cfg` that differs"
+        );
+        Err(Error::NoDeviceCode {
+            kernel: kernel.name.to_owned(),
+            target: shader.target.clone(),
+            reason,
+        })
+    })
 }

@@ -29,9 +29,9 @@ pub enum Error {
     #[error("{what} is {requested}, over the limit of {limit} on {device}")]
     Limit { what: String, requested: u128, limit: u64, device: String },
 
-    /// An allocation is too large, or the device is full.
-    #[error("cannot allocate {bytes} bytes on {device}: out of memory")]
-    OutOfMemory { bytes: u128, device: String },
+    /// The device is full, or an allocation is over its limit for one buffer.
+    #[error("cannot allocate {bytes} bytes on {device}: {}", shortage(*.bytes, *.limit))]
+    OutOfMemory { bytes: u128, limit: u64, device: String },
 
     /// A sub-range does not lie within its buffer.
     #[error("the range {start}..{end} does not lie within a buffer of length {len}")]
@@ -71,6 +71,33 @@ pub enum Error {
     /// The native driver refused a call.
     #[error("{backend} failed to {action}: {cause}")]
     Driver { backend: &'static str, action: &'static str, cause: String },
+
+    /// One wait found errors of more than one kind.
+    #[error("{}", .0.iter().map(Error::to_string).collect::<Vec<_>>().join("\nand "))]
+    Several(Vec<Error>),
+}
+
+impl Error {
+    /// One error that holds all those of `results`, if there are any.
+    pub fn combine(results: impl IntoIterator<Item = Result<()>>) -> Result<()> {
+        let errors = results.into_iter().filter_map(Result::err);
+        let all = errors.reduce(|first, next| match (first, next) {
+            (Self::Fault(first), Self::Fault(next)) => Self::Fault(first.followed_by(*next).into()),
+            (Self::Several(mut all), next) => {
+                all.push(next);
+                Self::Several(all)
+            }
+            (first, next) => Self::Several(vec![first, next]),
+        });
+        all.map_or(Ok(()), Err)
+    }
+}
+
+fn shortage(bytes: u128, limit: u64) -> String {
+    match bytes > limit.into() {
+        true => format!("a buffer there has at most {limit}"),
+        false => "out of memory".to_owned(),
+    }
 }
 
 /// The same as `Display`, since this is what `unwrap` and a `main` that returns an error print.

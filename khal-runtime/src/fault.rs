@@ -46,6 +46,13 @@ impl Fault {
         Err(Error::Fault(Box::new(Self { later: faults.collect(), unrecorded, ..first })))
     }
 
+    pub(crate) fn followed_by(mut self, mut next: Self) -> Self {
+        let rest = std::mem::take(&mut next.later);
+        self.unrecorded = self.unrecorded.saturating_add(std::mem::take(&mut next.unrecorded));
+        self.later.extend([next].into_iter().chain(rest));
+        self
+    }
+
     /// The error for what `shaders` recorded in a device's status block, if they recorded anything.
     pub fn check_status(status: &Status, shaders: &[&Shader]) -> Result<()> {
         let recorded = status.records.len().min(status.fault_count as usize);

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::{Error, Result};
+
 /// What sort of hardware a device is, best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
@@ -26,6 +28,9 @@ pub struct Limits {
     pub workgroup_size: [u32; 3],
     /// Workgroups in a grid along each axis.
     pub workgroup_count: [u32; 3],
+    /// The same for an [indirect](crate::Grid::indirect) grid, if the device reads those itself.
+    /// Otherwise the host waits to read it, and the limit is that of any grid.
+    pub indirect_workgroup_count: Option<[u32; 3]>,
     /// Bytes of workgroup memory.
     pub workgroup_memory: u32,
     /// Bytes in one buffer.
@@ -38,6 +43,7 @@ impl Default for Limits {
             workgroup_lanes: 1024,
             workgroup_size: [1024; 3],
             workgroup_count: [i32::MAX as u32; 3],
+            indirect_workgroup_count: None,
             workgroup_memory: 1 << 20,
             allocation: isize::MAX as u64,
         }
@@ -85,6 +91,25 @@ impl DeviceInfo {
             features: Vec::new(),
             opt_in_features: Vec::new(),
         }
+    }
+
+    /// The error for an allocation of `bytes` that the device cannot make.
+    pub fn out_of_memory(&self, bytes: impl Into<u128>) -> Error {
+        let (device, limit) = (self.to_string(), self.limits.allocation);
+        Error::OutOfMemory { bytes: bytes.into(), limit, device }
+    }
+
+    #[inline]
+    pub(crate) fn check_limit(
+        &self,
+        requested: u128,
+        limit: u64,
+        what: impl FnOnce() -> String,
+    ) -> Result<()> {
+        if requested <= limit.into() {
+            return Ok(());
+        }
+        Err(Error::Limit { what: what(), requested, limit, device: self.to_string() })
     }
 }
 

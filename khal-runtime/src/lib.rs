@@ -1,9 +1,12 @@
 //! The host side of khal: buffers, launches, and the [`Driver`] that a backend implements.
 //!
 //! Every check on a launch or a transfer happens here, once, so drivers can trust what they get.
+//! Programs use `khal`, which has what they need of this crate.
 
+mod allocation;
 mod arguments;
 mod buffer;
+mod command;
 mod context;
 mod driver;
 pub mod embedded;
@@ -14,16 +17,25 @@ mod info;
 mod kernel;
 mod launch;
 pub mod manifest;
+mod queue;
+mod recording;
 mod timer;
 
 pub use arguments::{ArgumentReader, Arguments, MAX_ARGUMENT_BYTES};
 pub use buffer::{Buffer, BufferSlice, BufferSliceMut, MAX_BUFFER_LEN};
+pub use command::{Command, HostEntry, IndirectGrid, Launch, Program};
 pub use context::Context;
-pub use driver::{ALLOCATION_ALIGN, Driver, HostEntry, Launch, Program, Timestamp};
+pub use driver::{ALLOCATION_ALIGN, Driver, Handle};
 pub use error::{Error, Result};
 pub use fault::Fault;
-pub use grid::{Extent, Grid};
+pub use grid::{Extent, Grid, GridLimit, LaunchGrid};
 pub use info::{DeviceInfo, DeviceKind, Limits};
 pub use kernel::{Kernel, KernelInfo, Launcher};
 pub use launch::{launch, resident_workgroups};
+pub use queue::{Event, MAX_QUEUES};
+pub use recording::Recording;
 pub use timer::Timer;
+
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

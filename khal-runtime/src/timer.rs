@@ -2,17 +2,18 @@
 
 use std::time::Duration;
 
-use crate::{Context, Result, Timestamp};
+use crate::{Context, Handle, Result, recording};
 
 /// A running timer, from [`Context::start_timer`].
 #[must_use = "a timer tells nothing until it is stopped"]
 pub struct Timer<'a> {
     context: &'a Context,
-    start: Timestamp,
+    start: Handle,
 }
 
 impl<'a> Timer<'a> {
     pub(crate) fn start(context: &'a Context) -> Result<Self> {
+        recording::refuse(context, "start a timer")?;
         Ok(Self { context, start: context.driver().timestamp()? })
     }
 
@@ -20,7 +21,7 @@ impl<'a> Timer<'a> {
     pub fn stop(self) -> Result<Duration> {
         let driver = self.context.driver();
         let end = driver.timestamp()?;
-        driver.synchronize()?;
+        self.context.synchronize()?;
         driver.elapsed(&self.start, &end)
     }
 }

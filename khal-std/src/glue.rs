@@ -5,7 +5,7 @@ pub mod device;
 
 pub use khal_runtime::manifest::ParameterKind;
 pub use khal_runtime::{ArgumentReader, Arguments, BufferSlice, BufferSliceMut};
-pub use khal_runtime::{Grid, Kernel, Launcher, Result};
+pub use khal_runtime::{Kernel, LaunchGrid, Launcher, Result};
 
 use crate::{Backend, Lane, Pod, SliceMut, WorkgroupArray, WorkgroupSlice};
 
@@ -46,7 +46,7 @@ pub const fn workgroup_size(axes: &[u64]) -> [u32; 3] {
 #[inline]
 pub unsafe fn launch<K: Kernel>(
     launcher: &impl Launcher,
-    grid: Grid,
+    grid: LaunchGrid<'_>,
     arguments: &Arguments<'_>,
 ) -> Result<()> {
     cfg_select! {

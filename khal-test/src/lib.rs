@@ -16,7 +16,7 @@
 //! }
 //! ```
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use khal::Device;
 
@@ -64,15 +64,38 @@ impl Suite {
     /// Adds `tests` for each of `backends`. Tests of one device take turns, so that one's kernel
     /// panic does not become another's error.
     pub fn on<N: AsRef<str>>(
-        mut self,
+        self,
         backends: &[&str],
         tests: impl IntoIterator<Item = (N, DeviceTest)>,
     ) -> Self {
+        self.add(backends, tests, false)
+    }
+
+    /// Adds `tests` for each of [`BACKENDS`], to run while no other device's does. Two backends can
+    /// be one GPU, so a test that fills its memory needs this.
+    pub fn on_each_device_alone<N: AsRef<str>>(
+        self,
+        tests: impl IntoIterator<Item = (N, DeviceTest)>,
+    ) -> Self {
+        self.add(BACKENDS, tests, true)
+    }
+
+    fn add<N: AsRef<str>>(
+        mut self,
+        backends: &[&str],
+        tests: impl IntoIterator<Item = (N, DeviceTest)>,
+        is_alone: bool,
+    ) -> Self {
+        static RUNNING: RwLock<()> = RwLock::new(());
         for (name, test) in tests {
             for backend in backends {
                 let body: Option<Body> = match self.device(backend) {
                     Ok(device) => Some(Box::new(move || {
                         let device = device.lock().unwrap_or_else(PoisonError::into_inner);
+                        let _turn = (
+                            is_alone.then(|| RUNNING.write()),
+                            (!is_alone).then(|| RUNNING.read()),
+                        );
                         // Whatever an earlier test left has already failed that test.
                         let _ = device.synchronize();
                         test(&device).and_then(|()| device.synchronize()).map_err(|e| e.to_string())

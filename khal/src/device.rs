@@ -7,9 +7,10 @@ use khal_runtime::{Context, DeviceInfo, Error, HostEntry, Kernel, KernelInfo, La
 
 use crate::backends::{self, BACKENDS};
 
-/// A device of one of the built-in backends, chosen at run time. Clones are the same device.
+/// A device of one of the built-in backends, chosen at run time. Clones are the same device
+/// and queue.
 #[derive(Clone, Debug)]
-pub struct Device(Context);
+pub struct Device(pub(crate) Context);
 
 impl Device {
     /// The device that `KHAL_DEVICE` names, or else the best that opens: a GPU before the CPU, and
@@ -37,6 +38,11 @@ impl Device {
     /// The same, with `options`.
     pub fn cpu_with(options: CpuOptions) -> Result<Self> {
         Ok(Self(Context::new(CpuDriver::with_split_code(options)?)))
+    }
+
+    /// The same device, with work going to [another queue](Context::queue).
+    pub fn queue(&self, number: usize) -> Result<Self> {
+        self.0.queue(number).map(Self)
     }
 
     /// Whether the kernel `K` runs as split code or as fibers, and why; none if this is no CPU.

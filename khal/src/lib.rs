@@ -5,11 +5,15 @@
 
 mod backends;
 mod device;
+mod interop;
 
 pub use device::Device;
-pub use khal_backend_cpu::{Cpu, CpuMode, CpuOptions, HostDevice};
-pub use khal_runtime::{Buffer, BufferSlice, BufferSliceMut, Context, Launcher, Timer};
-pub use khal_runtime::{DeviceInfo, DeviceKind, Error, Extent, Fault, Grid, Limits, Result};
+pub use khal_backend_cpu::{Cpu, CpuMode, CpuOptions, HostDevice, host_geometry};
+pub use khal_runtime::{
+    Buffer, BufferSlice, BufferSliceMut, Context, Event, Launcher, Recording, Timer,
+};
+pub use khal_runtime::{DeviceInfo, DeviceKind, Error, Extent, Fault, Grid, LaunchGrid, Limits};
+pub use khal_runtime::{MAX_QUEUES, Result};
 
 /// Has rustdoc compile the manual's programs.
 #[cfg(doctest)]
@@ -18,4 +22,6 @@ mod manual {
     mod readme {}
     #[doc = include_str!("../../docs/kernels.md")]
     mod kernels {}
+    #[doc = include_str!("../../docs/host.md")]
+    mod host {}
 }

@@ -49,7 +49,7 @@ fn run<const INDEX: usize>(device: &Device, call: Call) -> Result<()> {
     arguments.value(call);
     let grid = Grid::workgroups(call.workgroups.map(|count| count as usize));
     // SAFETY: each twin takes a `Call`, and stays within the sizes that it gives.
-    Ok(unsafe { khal_runtime::launch::<Module<INDEX>>(device, grid, &arguments) }?)
+    Ok(unsafe { khal_runtime::launch::<Module<INDEX>>(device, grid.into(), &arguments) }?)
 }
 
 fn register(kernel: KernelInfo, target: &str, code: &'static [u8]) {

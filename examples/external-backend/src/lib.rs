@@ -7,7 +7,7 @@ mod profile;
 
 use khal::Cpu;
 use khal_std::prelude::*;
-use khal_std::{Barrier, Geometry, Index, Memory, Subgroup};
+use khal_std::{Barrier, Index, Memory, Subgroup};
 
 use profile::count;
 pub use profile::{Profile, Traffic, measure};
@@ -17,23 +17,7 @@ pub use profile::{Profile, Traffic, measure};
 pub struct Counting;
 
 // Where a lane is. Only the CPU's scheduler knows.
-impl Geometry for Counting {
-    fn local_index() -> u32 {
-        Cpu::local_index()
-    }
-
-    fn workgroup_id() -> [u32; 3] {
-        Cpu::workgroup_id()
-    }
-
-    fn workgroup_size() -> [u32; 3] {
-        Cpu::workgroup_size()
-    }
-
-    fn workgroup_count() -> [u32; 3] {
-        Cpu::workgroup_count()
-    }
-}
+khal::host_geometry!(Counting);
 
 // Every access through a view comes here. A `&[T]` is a plain slice, so its reads do not.
 // The traits' methods are `#[track_caller]`, so `count` learns the kernel's own line.

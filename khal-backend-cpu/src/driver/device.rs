@@ -42,6 +42,11 @@ impl<B: Backend> HostDevice<B> {
     pub fn with_context(context: Context) -> Self {
         Self { context, backend: PhantomData }
     }
+
+    /// The same device, with work going to [another queue](Context::queue).
+    pub fn queue(&self, number: usize) -> Result<Self> {
+        self.context.queue(number).map(Self::with_context)
+    }
 }
 
 impl<B> Deref for HostDevice<B> {

@@ -3,21 +3,20 @@
 
 mod device;
 mod grid;
+mod memory;
 mod panics;
 mod scheduler;
 mod split;
 mod stacks;
 
-use std::alloc::{self, Layout};
 use std::borrow::Cow;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::mem;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
-use std::{mem, ptr, slice};
 
 use khal_core::feature;
-use khal_runtime::manifest::Shader;
-use khal_runtime::{ALLOCATION_ALIGN, DeviceInfo, DeviceKind, Driver, Error, Fault, Launch};
-use khal_runtime::{KernelInfo, Program, Result, Timestamp};
+use khal_runtime::{DeviceInfo, DeviceKind, Driver, Error, Fault, Launch};
+use khal_runtime::{Handle, KernelInfo, Result};
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 pub use device::{HostDevice, host_entry};
@@ -25,6 +24,7 @@ pub use split::CpuMode;
 
 use crate::abi;
 use crate::intrinsics::workgroup::Shape;
+use memory::{Heap, pointer};
 
 /// How a [`CpuDriver`] runs kernels.
 #[derive(Clone, Copy, Debug)]
@@ -62,9 +62,10 @@ impl CpuOptions {
 /// Runs kernels on the host's cores.
 pub struct CpuDriver {
     info: DeviceInfo,
-    own_threads: Option<ThreadPool>,
+    heap: Arc<Heap>,
+    own_threads: Option<Arc<ThreadPool>>,
     /// Where to find split code, if the device uses it.
-    library: Option<split::Library>,
+    library: Option<Arc<split::Library>>,
     faults: Mutex<(Vec<Fault>, u32)>,
 }
 
@@ -85,14 +86,20 @@ impl CpuDriver {
         info.subgroup_size = subgroup_size;
         info.compute_units = Some(count as u32);
         info.features = vec![feature::DEVICE_BARRIER.into(), feature::CROSS_DEVICE_SCOPE.into()];
-        let own_threads = threads.map(start_threads).transpose()?;
-        Ok(Self { info, own_threads, library: None, faults: Mutex::default() })
+        let own_threads = threads.map(start_threads).transpose()?.map(Arc::new);
+        Ok(Self {
+            info,
+            heap: Arc::default(),
+            own_threads,
+            library: None,
+            faults: Mutex::default(),
+        })
     }
 
     /// Opens a device that runs a kernel's split code if it has any, and else fibers. Split code
     /// ignores the launcher's backend, which should be [`Cpu`](crate::Cpu).
     pub fn with_split_code(options: CpuOptions) -> Result<Self> {
-        let library = Some(split::Library::new(options.vector_lanes)?);
+        let library = Some(Arc::new(split::Library::new(options.vector_lanes)?));
         Ok(Self { library, ..Self::new(options)? })
     }
 
@@ -130,15 +137,11 @@ impl CpuDriver {
 
     fn threads(&self) -> Result<&ThreadPool> {
         static SHARED: OnceLock<ThreadPool> = OnceLock::new();
-        if let Some(threads) = self.own_threads.as_ref().or(SHARED.get()) {
+        if let Some(threads) = self.own_threads.as_deref().or(SHARED.get()) {
             return Ok(threads);
         }
         let threads = start_threads(cores())?;
         Ok(SHARED.get_or_init(|| threads))
-    }
-
-    fn out_of_memory(&self, bytes: u64) -> Error {
-        Error::OutOfMemory { bytes: bytes.into(), device: self.info.to_string() }
     }
 }
 
@@ -160,10 +163,6 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn pointer<T>(address: u64) -> *mut T {
-    ptr::with_exposed_provenance_mut(address as usize)
-}
-
 // SAFETY: addresses are the host's own, and every call has finished when it returns.
 unsafe impl Driver for CpuDriver {
     fn info(&self) -> &DeviceInfo {
@@ -171,22 +170,12 @@ unsafe impl Driver for CpuDriver {
     }
 
     fn allocate(&self, bytes: u64) -> Result<u64> {
-        let layout = Layout::from_size_align(bytes as usize, ALLOCATION_ALIGN).ok();
-        let layout = layout.filter(|layout| layout.size() > 0);
-        // SAFETY: the size is not zero.
-        let start = layout.map_or(ptr::null_mut(), |layout| unsafe { alloc::alloc(layout) });
-        match start.expose_provenance() {
-            0 => Err(self.out_of_memory(bytes)),
-            address => Ok(address as u64),
-        }
+        self.heap.allocate(bytes).ok_or_else(|| self.info.out_of_memory(bytes))
     }
 
     unsafe fn free(&self, address: u64, bytes: u64) {
-        // SAFETY: `allocate` used this layout.
-        unsafe {
-            let layout = Layout::from_size_align_unchecked(bytes as usize, ALLOCATION_ALIGN);
-            alloc::dealloc(pointer(address), layout);
-        }
+        // SAFETY: the caller's promise.
+        unsafe { self.heap.free(address, bytes) }
     }
 
     unsafe fn write(&self, address: u64, data: &[u8]) -> Result<()> {
@@ -208,14 +197,9 @@ unsafe impl Driver for CpuDriver {
     }
 
     unsafe fn fill(&self, address: u64, bytes: u64, word: u32) -> Result<()> {
-        // SAFETY: the caller's promise. The words may be new, and so uninitialised.
-        let words = unsafe { slice::from_raw_parts_mut(pointer(address), bytes as usize / 4) };
-        words.fill(mem::MaybeUninit::new(word));
+        // SAFETY: the caller's promise.
+        unsafe { memory::fill(pointer(address), bytes as usize / 4, word) };
         Ok(())
-    }
-
-    fn load(&self, _: &'static Shader, _: &'static [u8]) -> Result<Program> {
-        Err(failed("load a shader", "it runs the program's own code"))
     }
 
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
@@ -226,7 +210,7 @@ unsafe impl Driver for CpuDriver {
             launch_sized_memory: launch.launch_sized_memory,
             memory_limit: self.info.limits.workgroup_memory,
         };
-        let outcome = match self.split_code(launch.kernel) {
+        let outcome = match self.split_code(&launch.kernel) {
             Ok(code) if self.fits(code, launch.launch_sized_memory) => {
                 split::run(self.threads()?, launch, code)
             }
@@ -254,13 +238,35 @@ unsafe impl Driver for CpuDriver {
         Fault::combine(faults, unrecorded)
     }
 
-    fn timestamp(&self) -> Result<Timestamp> {
+    fn timestamp(&self) -> Result<Handle> {
         Ok(Box::new(Instant::now()))
     }
 
-    fn elapsed(&self, start: &Timestamp, end: &Timestamp) -> Result<Duration> {
+    fn elapsed(&self, start: &Handle, end: &Handle) -> Result<Duration> {
         let instants = start.downcast_ref::<Instant>().zip(end.downcast_ref::<Instant>());
         let (start, end) = instants.ok_or_else(|| failed("read a timer", "it is not its own"))?;
         Ok(end.duration_since(*start))
+    }
+
+    fn allocated_bytes(&self) -> Option<u64> {
+        Some(self.heap.allocated_bytes())
+    }
+
+    fn open_queue(&self) -> Result<Option<Box<dyn Driver>>> {
+        Ok(Some(Box::new(Self {
+            info: self.info.clone(),
+            heap: self.heap.clone(),
+            own_threads: self.own_threads.clone(),
+            library: self.library.clone(),
+            faults: Mutex::default(),
+        })))
+    }
+
+    fn wait_until(&self, _: &Handle) -> Result<()> {
+        Ok(())
+    }
+
+    fn continue_after(&self, _: &Handle) -> Result<()> {
+        Ok(())
     }
 }

@@ -1,11 +1,12 @@
-//! An open GPU: its primary context, and one stream in it.
+//! An open GPU: a context, and one stream in it.
 
 use std::ptr;
+use std::sync::Arc;
 
 use cudarc::driver::sys::{self, CUcontext, CUstream, CUstream_flags};
-use khal_runtime::Result;
+use khal_runtime::{Error, Result};
 
-use super::devices::Gpu;
+use super::devices::{self, Gpu};
 use super::error::Check;
 
 /// What every other object of the driver is made from, and keeps alive.
@@ -13,6 +14,16 @@ pub struct Device {
     pub gpu: Gpu,
     context: CUcontext,
     stream: CUstream,
+    origin: Origin,
+}
+
+enum Origin {
+    /// It holds the GPU's primary context, and made the stream.
+    Opened,
+    /// Both are the program's.
+    Adopted,
+    /// It made the stream, in the context of another.
+    Beside(#[expect(dead_code, reason = "it keeps the context alive")] Arc<Device>),
 }
 
 // SAFETY: CUDA's handles belong to no thread, and its calls may be made from many at once.
@@ -25,7 +36,36 @@ impl Device {
         let mut context = ptr::null_mut();
         // SAFETY: the handle is a GPU's.
         unsafe { sys::cuDevicePrimaryCtxRetain(&mut context, gpu.handle) }.check("open the GPU")?;
-        let mut device = Self { gpu, context, stream: ptr::null_mut() };
+        Self::with_new_stream(gpu, context, Origin::Opened)
+    }
+
+    /// # Safety
+    /// The stream and its context outlive the result.
+    pub unsafe fn adopt(stream: CUstream) -> Result<Self> {
+        const ADOPT: &str = "adopt a stream";
+        // The null stream, and the two other default ones, mean something else on each thread.
+        if stream.addr() <= 2 {
+            return Err(Error::Invalid("cannot adopt one of CUDA's default streams".to_owned()));
+        }
+        devices::count()?;
+        let (mut context, mut handle) = (ptr::null_mut(), 0);
+        // SAFETY: the caller's promise.
+        unsafe {
+            sys::cuStreamGetCtx(stream, &mut context).check(ADOPT)?;
+            sys::cuCtxSetCurrent(context).check(ADOPT)?;
+            sys::cuCtxGetDevice(&mut handle).check(ADOPT)?;
+        }
+        // A GPU's handle is its number.
+        Ok(Self { gpu: Gpu::find(handle as usize)?, context, stream, origin: Origin::Adopted })
+    }
+
+    /// Another stream in the same context.
+    pub fn beside(self: &Arc<Self>) -> Result<Self> {
+        Self::with_new_stream(self.gpu, self.context, Origin::Beside(self.clone()))
+    }
+
+    fn with_new_stream(gpu: Gpu, context: CUcontext, origin: Origin) -> Result<Self> {
+        let mut device = Self { gpu, context, stream: ptr::null_mut(), origin };
         device.enter()?;
         let flags = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
         // SAFETY: the context is current.
@@ -46,16 +86,34 @@ impl Device {
         // SAFETY: the stream lives as long as `self`.
         unsafe { sys::cuStreamSynchronize(self.enter()?) }.check("wait for the GPU")
     }
+
+    /// # Safety
+    /// As for [`Driver::copy`](khal_runtime::Driver::copy).
+    pub unsafe fn copy(&self, from: u64, to: u64, bytes: u64) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { sys::cuMemcpyDtoDAsync_v2(to, from, bytes as usize, self.enter()?) }.check("copy")
+    }
+
+    /// # Safety
+    /// As for [`Driver::fill`](khal_runtime::Driver::fill).
+    pub unsafe fn fill(&self, address: u64, bytes: u64, word: u32) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { sys::cuMemsetD32Async(address, word, bytes as usize / 4, self.enter()?) }
+            .check("fill")
+    }
 }
 
 impl Drop for Device {
     fn drop(&mut self) {
-        // SAFETY: both are this device's own, and whatever used them held it alive.
+        let owns_stream = !matches!(self.origin, Origin::Adopted) && !self.stream.is_null();
+        // SAFETY: each is this device's own, and whatever used them held it alive.
         unsafe {
-            if !self.stream.is_null() && self.enter().is_ok() {
+            if owns_stream && self.enter().is_ok() {
                 sys::cuStreamDestroy_v2(self.stream);
             }
-            sys::cuDevicePrimaryCtxRelease_v2(self.gpu.handle);
+            if matches!(self.origin, Origin::Opened) {
+                sys::cuDevicePrimaryCtxRelease_v2(self.gpu.handle);
+            }
         }
     }
 }

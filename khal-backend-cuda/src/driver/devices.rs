@@ -10,8 +10,8 @@ use khal_runtime::{DeviceInfo, DeviceKind, Error, Result};
 
 use super::error::{Check, describe};
 
-/// CUDA 11.2, the first with memory pools.
-const OLDEST_DRIVER: i32 = 11_020;
+/// CUDA 11.4, the first with all the calls for memory pools and graphs.
+const OLDEST_DRIVER: i32 = 11_040;
 
 /// The architectures that a shader can require, oldest first.
 const ARCHITECTURES: [u32; 3] = [70, 80, 90];
@@ -32,7 +32,8 @@ pub fn devices() -> Result<Vec<DeviceInfo>> {
     }
 }
 
-fn count() -> Result<usize> {
+/// How many GPUs there are. It starts the library.
+pub fn count() -> Result<usize> {
     static STARTED: OnceLock<Result<(), String>> = OnceLock::new();
     STARTED.get_or_init(start).clone().map_err(Error::NoDevice)?;
     let mut count = 0;
@@ -56,7 +57,7 @@ fn start() -> Result<(), String> {
     succeeded(unsafe { sys::cuDriverGetVersion(&mut version) })?;
     if version < OLDEST_DRIVER {
         let (major, minor) = (version / 1000, version % 1000 / 10);
-        return Err(format!("the NVIDIA driver is for CUDA {major}.{minor}, and khal needs 11.2"));
+        return Err(format!("the NVIDIA driver is for CUDA {major}.{minor}, and khal needs 11.4"));
     }
     // SAFETY: the library is loaded.
     succeeded(unsafe { sys::cuInit(0) })

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::{mem, ptr};
 
 use cudarc::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED;
-use cudarc::driver::sys::{self, CUmemoryPool, CUresult};
+use cudarc::driver::sys::{self, CUmemPool_attribute, CUmemoryPool, CUresult};
 use khal_runtime::{DeviceInfo, DeviceKind, Result};
 
 use super::device::Device;
@@ -14,67 +14,44 @@ use super::lock;
 /// The pool keeps up to one part in this many of the GPU's memory for later allocations.
 const KEPT_SHARE: u64 = 8;
 
+/// One queue's way to the GPU's memory.
 pub struct Memory {
-    device: Arc<Device>,
     /// A pool of the driver's own, so that its settings touch no other user of the context.
-    pool: Option<CUmemoryPool>,
+    pool: Option<Arc<Pool>>,
     /// Without a pool a free waits for the GPU, so it is put off until the next wait.
     deferred: Mutex<Vec<u64>>,
     /// Requests over this size are first compared with the free memory, since a pool that is asked
     /// for too much takes all that there is before it fails.
     large: u64,
+    device: Arc<Device>,
 }
 
+/// Each queue that shares it keeps its context alive.
+struct Pool(CUmemoryPool);
+
 // SAFETY: a pool belongs to no thread, and may be used from many at once.
-unsafe impl Send for Memory {}
+unsafe impl Send for Pool {}
 // SAFETY: likewise.
-unsafe impl Sync for Memory {}
+unsafe impl Sync for Pool {}
 
 impl Memory {
     pub fn new(device: &Arc<Device>, info: &DeviceInfo) -> Result<Self> {
-        let mut kept = info.limits.allocation / KEPT_SHARE;
+        let kept = info.limits.allocation / KEPT_SHARE;
         // An integrated GPU does not count as free what the system could give it.
         let large = if info.kind == DeviceKind::DiscreteGpu { kept } else { u64::MAX };
-        let mut memory =
-            Self { device: device.clone(), pool: None, deferred: Mutex::default(), large };
-        if device.gpu.has(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? {
-            let properties = sys::CUmemPoolProps {
-                allocType: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
-                location: sys::CUmemLocation {
-                    type_: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
-                    id: device.gpu.handle,
-                },
-                // SAFETY: zero is a value of every field, and means its default.
-                ..unsafe { mem::zeroed() }
-            };
-            let mut pool = ptr::null_mut();
-            device.enter()?;
-            // SAFETY: the context is current.
-            unsafe { sys::cuMemPoolCreate(&mut pool, &properties) }.check("make a memory pool")?;
-            memory.pool = Some(pool);
-            let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
-            // SAFETY: this attribute is a `u64`.
-            unsafe { sys::cuMemPoolSetAttribute(pool, threshold, (&raw mut kept).cast()) }
-                .check("make a memory pool")?;
-        }
-        Ok(memory)
+        let has_pools = device.gpu.has(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)?;
+        let pool = has_pools.then(|| Pool::new(device, kept).map(Arc::new)).transpose()?;
+        Ok(Self { pool, deferred: Mutex::default(), large, device: device.clone() })
     }
 
-    /// The address of new memory, or none if there is too little even after all frees have run.
+    /// The same pool, for another stream.
+    pub fn share_with(&self, device: &Arc<Device>) -> Self {
+        let (pool, device) = (self.pool.clone(), device.clone());
+        Self { pool, deferred: Mutex::default(), large: self.large, device }
+    }
+
+    /// The address of new memory, or none if there is too little.
     pub fn allocate(&self, bytes: u64) -> Result<Option<u64>> {
-        if let Some(address) = self.try_allocate(bytes)? {
-            return Ok(Some(address));
-        }
-        self.device.wait()?;
-        self.release_deferred()?;
-        if let Some(pool) = self.pool {
-            // SAFETY: the pool lives as long as `self`.
-            unsafe { sys::cuMemPoolTrimTo(pool, 0) }.check("trim the memory pool")?;
-        }
-        self.try_allocate(bytes)
-    }
-
-    fn try_allocate(&self, bytes: u64) -> Result<Option<u64>> {
         let (stream, mut address) = (self.device.enter()?, 0);
         if bytes > self.large {
             let (mut free, mut total) = (0, 0);
@@ -86,9 +63,9 @@ impl Memory {
         }
         // SAFETY: the context is current, and the pool and the stream are in it.
         let code = unsafe {
-            match self.pool {
+            match &self.pool {
                 Some(pool) => {
-                    sys::cuMemAllocFromPoolAsync(&mut address, bytes as usize, pool, stream)
+                    sys::cuMemAllocFromPoolAsync(&mut address, bytes as usize, pool.0, stream)
                 }
                 None => sys::cuMemAlloc_v2(&mut address, bytes as usize),
             }
@@ -125,15 +102,61 @@ impl Memory {
         }
         Ok(())
     }
+
+    /// Waits for every free, and gives what the pool has to spare back to the system.
+    pub fn reclaim(&self) -> Result<()> {
+        self.device.wait()?;
+        self.release_deferred()?;
+        let Some(pool) = &self.pool else { return Ok(()) };
+        // SAFETY: the pool is alive.
+        unsafe { sys::cuMemPoolTrimTo(pool.0, 0) }.check("trim the memory pool")
+    }
+
+    pub fn allocated_bytes(&self) -> Option<u64> {
+        let (used, mut bytes) = (CUmemPool_attribute::CU_MEMPOOL_ATTR_USED_MEM_CURRENT, 0u64);
+        let pool = self.pool.as_ref()?;
+        self.device.enter().ok()?;
+        // SAFETY: this attribute is a `u64`.
+        let code = unsafe { sys::cuMemPoolGetAttribute(pool.0, used, (&raw mut bytes).cast()) };
+        (code == CUresult::CUDA_SUCCESS).then_some(bytes)
+    }
 }
 
 impl Drop for Memory {
     fn drop(&mut self) {
         // These fail only in a context that is lost, whose memory goes with it.
         let _ = self.device.wait().and_then(|()| self.release_deferred());
-        if let Some(pool) = self.pool {
-            // SAFETY: the pool is this object's own.
-            unsafe { sys::cuMemPoolDestroy(pool) };
-        }
+    }
+}
+
+impl Pool {
+    fn new(device: &Device, mut kept: u64) -> Result<Self> {
+        const MAKE: &str = "make a memory pool";
+        let properties = sys::CUmemPoolProps {
+            allocType: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
+            location: sys::CUmemLocation {
+                type_: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
+                id: device.gpu.handle,
+            },
+            // SAFETY: zero is a value of every field, and means its default.
+            ..unsafe { mem::zeroed() }
+        };
+        let mut handle = ptr::null_mut();
+        device.enter()?;
+        // SAFETY: the context is current.
+        unsafe { sys::cuMemPoolCreate(&mut handle, &properties) }.check(MAKE)?;
+        let (pool, threshold) =
+            (Self(handle), CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD);
+        // SAFETY: this attribute is a `u64`.
+        unsafe { sys::cuMemPoolSetAttribute(handle, threshold, (&raw mut kept).cast()) }
+            .check(MAKE)?;
+        Ok(pool)
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        // SAFETY: the pool is this object's own.
+        unsafe { sys::cuMemPoolDestroy(self.0) };
     }
 }

@@ -3,11 +3,13 @@
 mod device;
 mod devices;
 mod error;
+mod event;
+mod graph;
 mod memory;
 mod program;
 mod queue;
-mod timestamp;
 
+use std::ffi::c_void;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -15,20 +17,21 @@ use cudarc::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY
 use cudarc::driver::sys::{self, CUpointer_attribute};
 use khal_core::status::Status;
 use khal_runtime::manifest::Shader;
-use khal_runtime::{DeviceInfo, Driver, Error, Launch, Program, Result, Timestamp};
+use khal_runtime::{Command, DeviceInfo, Driver, Handle, Launch, Program, Result};
 
 pub use devices::devices;
 
 use device::Device;
 use devices::Gpu;
 use error::{Check, failed};
+use event::Event;
 use memory::Memory;
 use queue::Queue;
-use timestamp::Event;
 
-/// Runs kernels on an NVIDIA GPU, on a stream of its own in the GPU's primary context.
+/// Runs kernels on an NVIDIA GPU, on a stream of its own in the GPU's primary context, or on one
+/// that it [adopts](Self::adopt).
 ///
-/// Each call leaves that context current on the calling thread.
+/// Each call leaves the stream's context current on the calling thread.
 pub struct CudaDriver {
     info: DeviceInfo,
     device: Arc<Device>,
@@ -40,12 +43,28 @@ pub struct CudaDriver {
 impl CudaDriver {
     /// Opens the one of the [`devices`] that has this [`index`](DeviceInfo::index).
     pub fn open(index: usize) -> Result<Self> {
-        let gpu = Gpu::find(index)?;
-        let (info, shares_page_tables) = (gpu.describe()?, gpu.has(SHARES_PAGE_TABLES)?);
-        let device = Arc::new(Device::open(gpu)?);
+        Self::first(Device::open(Gpu::find(index)?)?)
+    }
+
+    /// Runs kernels on a `CUstream` of the program's, in that stream's context.
+    ///
+    /// # Safety
+    /// The stream and its context outlive the driver, and all that is made from it.
+    pub unsafe fn adopt(stream: *mut c_void) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        Self::first(unsafe { Device::adopt(stream.cast())? })
+    }
+
+    fn first(device: Device) -> Result<Self> {
+        let (info, device) = (device.gpu.describe()?, Arc::new(device));
         let memory = Memory::new(&device, &info)?;
+        Self::new(info, device, memory)
+    }
+
+    fn new(info: DeviceInfo, device: Arc<Device>, memory: Memory) -> Result<Self> {
+        let shares_page_tables = device.gpu.has(SHARES_PAGE_TABLES)?;
         let bytes = size_of::<Status>() as u64;
-        let status = memory.allocate(bytes)?.ok_or_else(|| out_of_memory(&info, bytes))?;
+        let status = memory.allocate(bytes)?.ok_or_else(|| info.out_of_memory(bytes))?;
         let queue = Mutex::new(Queue::new(status));
         let driver = Self { info, device, memory, queue, shares_page_tables };
         // SAFETY: this is the whole allocation.
@@ -74,8 +93,8 @@ impl Drop for CudaDriver {
     }
 }
 
-fn out_of_memory(info: &DeviceInfo, bytes: u64) -> Error {
-    Error::OutOfMemory { bytes: bytes.into(), device: info.to_string() }
+fn own<T: 'static>(handle: &Handle) -> Result<&T> {
+    handle.downcast_ref().ok_or_else(|| failed("use a handle", "it is another driver's"))
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -89,7 +108,7 @@ unsafe impl Driver for CudaDriver {
     }
 
     fn allocate(&self, bytes: u64) -> Result<u64> {
-        self.memory.allocate(bytes)?.ok_or_else(|| out_of_memory(&self.info, bytes))
+        self.memory.allocate(bytes)?.ok_or_else(|| self.info.out_of_memory(bytes))
     }
 
     unsafe fn free(&self, address: u64, _: u64) {
@@ -116,18 +135,18 @@ unsafe impl Driver for CudaDriver {
 
     unsafe fn copy(&self, from: u64, to: u64, bytes: u64) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { sys::cuMemcpyDtoDAsync_v2(to, from, bytes as usize, self.device.enter()?) }
-            .check("copy")
+        unsafe { self.device.copy(from, to, bytes) }
     }
 
     unsafe fn fill(&self, address: u64, bytes: u64, word: u32) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { sys::cuMemsetD32Async(address, word, bytes as usize / 4, self.device.enter()?) }
-            .check("fill")
+        unsafe { self.device.fill(address, bytes, word) }
     }
 
     fn load(&self, shader: &'static Shader, code: &'static [u8]) -> Result<Program> {
-        let program = program::Program::load(&self.device, shader, code)?;
+        let load = || program::Program::load(&self.device, shader, code);
+        // Code takes memory too, and the pool may hold all that is free.
+        let program = load().or_else(|_| self.reclaim().and_then(|()| load()))?;
         Ok(lock(&self.queue).add(program))
     }
 
@@ -145,13 +164,47 @@ unsafe impl Driver for CudaDriver {
         lock(&self.queue).synchronize(&self.device)
     }
 
-    fn timestamp(&self) -> Result<Timestamp> {
-        Ok(Box::new(Event::record(&self.device)?))
+    fn timestamp(&self) -> Result<Handle> {
+        Ok(Box::new(Event::timestamp(&self.device)?))
     }
 
-    fn elapsed(&self, start: &Timestamp, end: &Timestamp) -> Result<Duration> {
-        let events = start.downcast_ref::<Event>().zip(end.downcast_ref::<Event>());
-        let (start, end) = events.ok_or_else(|| failed("read a timer", "it is not its own"))?;
-        end.since(start)
+    fn elapsed(&self, start: &Handle, end: &Handle) -> Result<Duration> {
+        own::<Event>(end)?.since(own(start)?)
+    }
+
+    fn reclaim(&self) -> Result<()> {
+        self.memory.reclaim()
+    }
+
+    fn allocated_bytes(&self) -> Option<u64> {
+        self.memory.allocated_bytes()
+    }
+
+    fn open_queue(&self) -> Result<Option<Box<dyn Driver>>> {
+        let device = Arc::new(self.device.beside()?);
+        let memory = self.memory.share_with(&device);
+        Ok(Some(Box::new(Self::new(self.info.clone(), device, memory)?)))
+    }
+
+    fn mark(&self) -> Result<Handle> {
+        Ok(Box::new(Event::mark(&self.device)?))
+    }
+
+    fn wait_until(&self, mark: &Handle) -> Result<()> {
+        own::<Event>(mark)?.wait()
+    }
+
+    fn continue_after(&self, mark: &Handle) -> Result<()> {
+        own::<Event>(mark)?.hold_back(&self.device)
+    }
+
+    unsafe fn record(&self, commands: &[Command<'_>]) -> Result<Option<Handle>> {
+        // SAFETY: the caller's promise.
+        Ok(Some(Box::new(unsafe { lock(&self.queue).record(&self.device, commands)? })))
+    }
+
+    unsafe fn replay(&self, sequence: &Handle) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { lock(&self.queue).replay(own(sequence)?) }
     }
 }

@@ -3,14 +3,16 @@
 use std::ffi::c_void;
 use std::mem::offset_of;
 use std::ptr;
+use std::sync::Arc;
 
 use cudarc::driver::sys;
 use khal_core::Zeroable;
 use khal_core::status::Status;
-use khal_runtime::{Fault, Launch, Result};
+use khal_runtime::{Command, Fault, Launch, Result};
 
 use super::device::Device;
 use super::error::{Check, failed};
+use super::graph::Graph;
 use super::program::Program;
 
 /// What launches share. The driver keeps it under one lock, so that no launch can come between the
@@ -79,6 +81,34 @@ impl Queue {
             }
         };
         code.check("launch a kernel")
+    }
+
+    /// # Safety
+    /// Each command is safe to queue.
+    pub unsafe fn record(
+        &mut self,
+        device: &Arc<Device>,
+        commands: &[Command<'_>],
+    ) -> Result<Graph> {
+        let faulted_launch = self.status + offset_of!(Status, faulted_launch) as u64;
+        // SAFETY: the caller's promise.
+        Graph::capture(device, |stream| unsafe {
+            // Launches keep their numbers, and must not take an earlier replay's fault for their own.
+            stream.fill(faulted_launch, 4, 0)?;
+            commands.iter().try_for_each(|command| match *command {
+                Command::Launch(ref launch) => self.launch(stream, launch),
+                Command::Copy { from, to, bytes } => stream.copy(from, to, bytes),
+                Command::Fill { address, bytes, word } => stream.fill(address, bytes, word),
+            })
+        })
+    }
+
+    /// # Safety
+    /// This queue recorded the graph, and its memory is alive.
+    pub unsafe fn replay(&mut self, graph: &Graph) -> Result<()> {
+        self.launched_since_read = true;
+        // SAFETY: the caller's promise.
+        unsafe { graph.launch() }
     }
 
     /// Waits for the stream, and takes the faults out of the status block.

@@ -8,13 +8,17 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ash::prelude::VkResult;
-use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
+use ash::vk::{self, PipelineStageFlags as Stage};
 use gpu_allocator::MemoryLocation;
 use khal_runtime::{MAX_ARGUMENT_BYTES, Result};
 
 use super::buffer::{Buffer, Place};
 use super::device::Device;
+use super::encoder::{self, ANY_WRITES, Encoder, HOST_READS, OWN_WORK, OWN_WRITES};
 use super::error::{Check, describe, failed};
+use super::lock;
+use super::sequence::Sequence;
+use super::timeline::{Mark, Timeline};
 use super::timestamp::Reading;
 
 const BATCHES: usize = 8;
@@ -23,8 +27,6 @@ const COMMANDS: usize = 64;
 pub const STAGING_BYTES: usize = 2 << 20;
 const ARGUMENT_BYTES: usize = MAX_ARGUMENT_BYTES.next_multiple_of(256);
 
-const WORK: Stage = Stage::from_raw(Stage::COMPUTE_SHADER.as_raw() | Stage::TRANSFER.as_raw());
-
 /// The number of a batch, from one. Zero stands for no work at all.
 pub type Ticket = u64;
 
@@ -32,10 +34,13 @@ pub type Ticket = u64;
 struct Batch {
     pool: vk::CommandPool,
     commands: vk::CommandBuffer,
-    fence: vk::Fence,
     queries: vk::QueryPool,
     /// Where the result of each query goes.
     readings: Vec<Reading>,
+    /// What it waits for, in another queue.
+    awaited: Option<Mark>,
+    /// What is submitted after its own commands.
+    sequence: Option<Arc<Sequence>>,
 }
 
 /// What the batch that is being recorded has used.
@@ -48,6 +53,9 @@ struct Recording {
 
 pub struct Batches {
     device: Arc<Device>,
+    /// The index of the device's queue that they go to.
+    queue: usize,
+    timeline: Arc<Timeline>,
     ring: [Batch; BATCHES],
     staging: Buffer,
     arguments: Buffer,
@@ -71,6 +79,8 @@ impl Batches {
         let buffer = |bytes, location| Buffer::new(device, (BATCHES * bytes) as u64, location);
         let mut batches = Self {
             device: device.clone(),
+            queue: device.choose_queue(),
+            timeline: Arc::new(Timeline::new(device)?),
             ring: Default::default(),
             staging: buffer(STAGING_BYTES, MemoryLocation::GpuToCpu)?,
             arguments: buffer(COMMANDS * ARGUMENT_BYTES, MemoryLocation::CpuToGpu)?,
@@ -79,11 +89,7 @@ impl Batches {
             finished: 0,
             broken: None,
         };
-        batches
-            .ring
-            .iter_mut()
-            .try_for_each(|batch| batch.create(device))
-            .check("open the device")?;
+        batches.ring.iter_mut().try_for_each(|batch| batch.create(device)).check("open a queue")?;
         Ok(batches)
     }
 
@@ -100,11 +106,8 @@ impl Batches {
             self.guard(begun, "queue work")?;
         }
         let buffer = self.ring[slot(ticket)].commands;
-        let access = Access::SHADER_READ
-            | Access::SHADER_WRITE
-            | Access::TRANSFER_READ
-            | Access::TRANSFER_WRITE;
-        self.barrier(buffer, WORK, access);
+        // SAFETY: the batch has been begun.
+        unsafe { encoder::barrier(&self.device, buffer, OWN_WRITES, OWN_WORK) };
         let start = slot(ticket) * STAGING_BYTES + self.recording.staging;
         self.recording.commands += 1;
         self.recording.staging += staging.next_multiple_of(64);
@@ -112,21 +115,10 @@ impl Batches {
         Ok(Command { buffer, ticket, staging })
     }
 
-    /// Makes the writes of all earlier commands, of earlier batches too, visible to what follows.
-    fn barrier(&self, buffer: vk::CommandBuffer, stage: Stage, access: Access) {
-        let barrier = vk::MemoryBarrier::default()
-            .src_access_mask(Access::SHADER_WRITE | Access::TRANSFER_WRITE)
-            .dst_access_mask(access);
-        let flags = vk::DependencyFlags::empty();
-        // SAFETY: callers pass the buffer that is recording.
-        unsafe {
-            self.device.raw.cmd_pipeline_barrier(buffer, WORK, stage, flags, &[barrier], &[], &[])
-        };
-    }
-
     /// Submits the batch, so that the host sees what `command`, its last, wrote once it finishes.
     pub fn submit_for_host(&mut self, command: &Command) -> Result<()> {
-        self.barrier(command.buffer, Stage::HOST, Access::HOST_READ);
+        // SAFETY: the batch of the last command is being recorded.
+        unsafe { encoder::barrier(&self.device, command.buffer, OWN_WRITES, HOST_READS) };
         self.submit()
     }
 
@@ -139,25 +131,29 @@ impl Batches {
         unsafe { self.staging.mapped(command.staging.0.clone()) }
     }
 
-    /// The device address of a copy of `arguments` that lasts as long as `command`, the latest.
-    pub fn store_arguments(&mut self, command: &Command, arguments: &[u8]) -> u64 {
-        assert!(command.ticket > self.submitted && arguments.len() <= ARGUMENT_BYTES);
-        let start =
-            (slot(command.ticket) * COMMANDS + self.recording.commands - 1) * ARGUMENT_BYTES;
-        // SAFETY: the range is in the share of the batch that is being recorded.
-        unsafe { self.arguments.mapped(start..start + arguments.len()) }.copy_from_slice(arguments);
-        self.arguments.address + start as u64
+    /// Submits the batch, with `sequence` after it.
+    pub fn replay(&mut self, sequence: Arc<Sequence>) -> Result<()> {
+        let ticket = self.command(0)?.ticket;
+        self.ring[slot(ticket)].sequence = Some(sequence);
+        self.submit()
     }
 
-    /// # Safety
-    /// `command` is the latest, and `pipeline` lives until it has run.
-    #[inline]
-    pub unsafe fn bind(&mut self, command: &Command, pipeline: vk::Pipeline) {
-        if std::mem::replace(&mut self.recording.pipeline, pipeline) != pipeline {
-            let point = vk::PipelineBindPoint::COMPUTE;
-            // SAFETY: the caller's promise.
-            unsafe { self.device.raw.cmd_bind_pipeline(command.buffer, point, pipeline) };
+    /// Submits every command so far, and gives their end.
+    pub fn mark(&mut self) -> Result<Mark> {
+        // What the lender of a device has put in its queue comes before the mark too.
+        if self.device.raw.is_adopted {
+            self.command(0)?;
         }
+        self.submit()?;
+        Ok(Mark { timeline: self.timeline.clone(), ticket: self.submitted })
+    }
+
+    /// Begins a batch that waits for `mark`.
+    pub fn continue_after(&mut self, mark: Mark) -> Result<()> {
+        self.submit()?;
+        let ticket = self.command(0)?.ticket;
+        self.ring[slot(ticket)].awaited = Some(mark);
+        Ok(())
     }
 
     /// Queues a reading of the clock, which has its value once the batch is seen to have finished.
@@ -189,7 +185,9 @@ impl Batches {
 
     fn submit(&mut self) -> Result<()> {
         if std::mem::take(&mut self.recording).commands > 0 {
-            let submitted = self.ring[slot(self.submitted + 1)].submit(&self.device);
+            let ticket = self.submitted + 1;
+            let submitted =
+                self.ring[slot(ticket)].submit(&self.device, self.queue, &self.timeline, ticket);
             self.guard(submitted, "submit work")?;
             self.submitted += 1;
         }
@@ -218,7 +216,9 @@ impl Batches {
             return Err(failed("use the device", cause));
         }
         while self.finished < last {
-            match self.ring[slot(self.finished + 1)].retire(&self.device, timeout) {
+            let ticket = self.finished + 1;
+            let waited = self.timeline.wait(ticket, timeout);
+            match waited.and_then(|()| self.ring[slot(ticket)].retire(&self.device)) {
                 Err(vk::Result::TIMEOUT) if timeout == 0 => break,
                 retired => self.guard(retired, "wait for the device")?,
             }
@@ -235,16 +235,35 @@ impl Batches {
     }
 }
 
+impl Encoder for Batches {
+    #[inline]
+    fn next(&mut self) -> Result<vk::CommandBuffer> {
+        Ok(self.command(0)?.buffer)
+    }
+
+    fn store_arguments(&mut self, arguments: &[u8]) -> u64 {
+        assert!(self.recording.commands > 0 && arguments.len() <= ARGUMENT_BYTES);
+        let start = (slot(self.latest()) * COMMANDS + self.recording.commands - 1) * ARGUMENT_BYTES;
+        // SAFETY: the range is in the share of the batch that is being recorded.
+        unsafe { self.arguments.mapped(start..start + arguments.len()) }.copy_from_slice(arguments);
+        self.arguments.address + start as u64
+    }
+
+    #[inline]
+    fn pipeline(&mut self) -> &mut vk::Pipeline {
+        &mut self.recording.pipeline
+    }
+}
+
 impl Drop for Batches {
     fn drop(&mut self) {
         let raw = &self.device.raw;
         // SAFETY: nothing runs after the wait, even a failed one, and a null handle is ignored.
         unsafe {
-            let _ = raw.queue_wait_idle(self.device.queue);
+            let _ = raw.queue_wait_idle(*lock(&self.device.queues[self.queue]));
             for batch in &self.ring {
                 raw.destroy_command_pool(batch.pool, None);
                 raw.destroy_query_pool(batch.queries, None);
-                raw.destroy_fence(batch.fence, None);
             }
         }
     }
@@ -257,49 +276,63 @@ fn slot(ticket: Ticket) -> usize {
 /// A batch is begun, submitted and retired, in that order, under the driver's one lock.
 impl Batch {
     fn create(&mut self, device: &Device) -> VkResult<()> {
-        let pool = vk::CommandPoolCreateInfo::default().queue_family_index(device.gpu.queue_family);
+        self.commands = encoder::create(device, &mut self.pool)?;
         let queries = vk::QueryPoolCreateInfo::default()
             .query_type(vk::QueryType::TIMESTAMP)
             .query_count(COMMANDS as u32);
-        // SAFETY: these need nothing but a live device.
-        unsafe {
-            self.pool = device.raw.create_command_pool(&pool, None)?;
-            let one = vk::CommandBufferAllocateInfo::default()
-                .command_pool(self.pool)
-                .command_buffer_count(1);
-            self.commands = device.raw.allocate_command_buffers(&one)?[0];
-            self.fence = device.raw.create_fence(&Default::default(), None)?;
-            self.queries = device.raw.create_query_pool(&queries, None)?;
-        }
+        // SAFETY: it needs nothing but a live device.
+        self.queries = unsafe { device.raw.create_query_pool(&queries, None)? };
         Ok(())
     }
 
     fn begin(&mut self, device: &Device) -> VkResult<()> {
-        let once = vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT;
+        let info = vk::CommandBufferBeginInfo::default()
+            .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         // SAFETY: the batch is new or retired.
         unsafe {
-            device.raw.reset_fences(&[self.fence])?;
             device.raw.reset_command_pool(self.pool, vk::CommandPoolResetFlags::empty())?;
-            device.raw.begin_command_buffer(
-                self.commands,
-                &vk::CommandBufferBeginInfo::default().flags(once),
-            )
+            device.raw.begin_command_buffer(self.commands, &info)?;
+            if device.raw.is_adopted {
+                encoder::barrier(device, self.commands, ANY_WRITES, OWN_WORK);
+            }
         }
+        Ok(())
     }
 
-    fn submit(&mut self, device: &Device) -> VkResult<()> {
-        let commands = [self.commands];
-        // SAFETY: the batch has been begun, and the lock keeps other threads off the queue.
+    /// Submits it to the device's queue of that index, to set `timeline` to `ticket` at its end.
+    fn submit(
+        &self,
+        device: &Device,
+        queue: usize,
+        timeline: &Timeline,
+        ticket: Ticket,
+    ) -> VkResult<()> {
+        let replayed = self.sequence.as_ref().map(|sequence| sequence.commands);
+        let commands = [self.commands, replayed.unwrap_or_default()];
+        let awaited = self.awaited.as_ref();
+        let (semaphore, value) =
+            (awaited.map(|it| it.timeline.handle), awaited.map(|it| it.ticket));
+        let (stage, signalled, tickets) =
+            (awaited.map(|_| Stage::ALL_COMMANDS), [timeline.handle], [ticket]);
+        let mut values = vk::TimelineSemaphoreSubmitInfo::default()
+            .wait_semaphore_values(value.as_slice())
+            .signal_semaphore_values(&tickets);
+        let submission = vk::SubmitInfo::default()
+            .wait_semaphores(semaphore.as_slice())
+            .wait_dst_stage_mask(stage.as_slice())
+            .command_buffers(&commands[..1 + usize::from(replayed.is_some())])
+            .signal_semaphores(&signalled)
+            .push_next(&mut values);
+        // SAFETY: the batch has been begun, and keeps what it refers to until it is retired.
         unsafe {
-            device.raw.end_command_buffer(self.commands)?;
-            let submission = vk::SubmitInfo::default().command_buffers(&commands);
-            device.raw.queue_submit(device.queue, &[submission], self.fence)
+            encoder::end(device, self.commands)?;
+            device.raw.queue_submit(*lock(&device.queues[queue]), &[submission], vk::Fence::null())
         }
     }
 
-    fn retire(&mut self, device: &Device, timeout: u64) -> VkResult<()> {
-        // SAFETY: the batch has been submitted with this fence.
-        unsafe { device.raw.wait_for_fences(&[self.fence], true, timeout)? };
+    /// Takes the results of a batch that has finished, and lets go of what it needed.
+    fn retire(&mut self, device: &Device) -> VkResult<()> {
+        (self.awaited, self.sequence) = (None, None);
         if !self.readings.is_empty() {
             let ticks = &mut [0u64; COMMANDS][..self.readings.len()];
             let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;

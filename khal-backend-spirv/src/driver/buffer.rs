@@ -3,11 +3,12 @@
 use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use ash::vk;
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
 use gpu_allocator::{AllocationError, MemoryLocation};
-use khal_runtime::{ALLOCATION_ALIGN, Error, Result};
+use khal_runtime::{ALLOCATION_ALIGN, Result};
 
 use super::device::Device;
 use super::error::{describe, failed};
@@ -35,14 +36,20 @@ pub struct Place {
 
 impl Buffer {
     pub fn new(device: &Arc<Device>, bytes: u64, location: MemoryLocation) -> Result<Self> {
+        let out_of_memory = || device.gpu.info.out_of_memory(bytes);
+        // Some drivers give out more than the heap holds, and then page or end the process.
+        if bytes > device.gpu.memory.saturating_sub(device.allocated.load(Relaxed)) {
+            return Err(out_of_memory());
+        }
         let refused = |code| match code {
             vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY => {
-                out_of_memory(device, bytes)
+                out_of_memory()
             }
             code => failed(ALLOCATE, describe(code)),
         };
         let usage = vk::BufferUsageFlags::STORAGE_BUFFER
             | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS
+            | vk::BufferUsageFlags::INDIRECT_BUFFER
             | vk::BufferUsageFlags::TRANSFER_SRC
             | vk::BufferUsageFlags::TRANSFER_DST;
         let align = ALLOCATION_ALIGN as u64;
@@ -67,13 +74,14 @@ impl Buffer {
         };
         buffer.allocation =
             lock(&device.allocator).allocate(&description).map_err(|error| match error {
-                AllocationError::OutOfMemory => out_of_memory(device, bytes),
+                AllocationError::OutOfMemory => out_of_memory(),
                 // The allocator gives this code only as text.
                 AllocationError::Internal(why) if why.contains("OUT_OF_HOST_MEMORY") => {
-                    out_of_memory(device, bytes)
+                    out_of_memory()
                 }
                 error => failed(ALLOCATE, error),
             })?;
+        device.allocated.fetch_add(buffer.footprint(), Relaxed);
         // SAFETY: the memory meets the buffer's requirements, and both were made for addressing.
         let start = unsafe {
             let (memory, offset) = (buffer.allocation.memory(), buffer.allocation.offset());
@@ -84,6 +92,7 @@ impl Buffer {
         };
         buffer.address = start.next_multiple_of(align);
         buffer.padding = buffer.address - start;
+        lock(&device.places).insert(buffer.address, buffer.place(0));
         Ok(buffer)
     }
 
@@ -115,13 +124,11 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
+        lock(&self.device.places).remove(&self.address);
+        self.device.allocated.fetch_sub(self.footprint(), Relaxed);
         // SAFETY: the owner kept the buffer until no command used it.
         unsafe { self.device.raw.destroy_buffer(self.handle, None) };
         // It fails only for an allocation that is not this allocator's.
         let _ = lock(&self.device.allocator).free(mem::take(&mut self.allocation));
     }
-}
-
-pub fn out_of_memory(device: &Device, bytes: u64) -> Error {
-    Error::OutOfMemory { bytes: bytes.into(), device: device.gpu.info.to_string() }
 }

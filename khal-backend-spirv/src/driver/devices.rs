@@ -25,8 +25,8 @@ const SUBGROUP_OPERATIONS: [(&str, Operations); 6] = [
 pub fn devices() -> Result<Vec<DeviceInfo>> {
     let instance = Instance::get()?;
     let (mut usable, mut reasons) = (Vec::new(), Vec::new());
-    for (index, handle) in handles(instance)?.into_iter().enumerate() {
-        match Gpu::describe(instance, index, handle) {
+    for (index, handle) in handles(&instance.raw)?.into_iter().enumerate() {
+        match Gpu::describe(&instance.raw, index, handle, Use::Own(instance)) {
             Ok(gpu) => usable.push(gpu.info),
             Err(error) => reasons.push(error.to_string()),
         }
@@ -38,24 +38,31 @@ pub fn devices() -> Result<Vec<DeviceInfo>> {
     }
 }
 
-fn handles(instance: &Instance) -> Result<Vec<vk::PhysicalDevice>> {
+fn handles(instance: &ash::Instance) -> Result<Vec<vk::PhysicalDevice>> {
     // SAFETY: the instance is alive.
-    match unsafe { instance.raw.enumerate_physical_devices() } {
+    match unsafe { instance.enumerate_physical_devices() } {
         // The loader says this when drivers are installed and none has hardware.
         Err(vk::Result::ERROR_INITIALIZATION_FAILED) => Ok(Vec::new()),
         handles => handles.check("list the devices"),
     }
 }
 
+/// Who makes the logical device, and so chooses its features and its queue.
+enum Use<'a> {
+    Own(&'a Instance),
+    Adopted { features: Box<Features>, family: usize },
+}
+
 /// A device that khal can use, which need not be open.
 pub struct Gpu {
-    pub instance: &'static Instance,
+    pub instance: ash::Instance,
     pub handle: vk::PhysicalDevice,
     pub info: DeviceInfo,
     pub properties: vk::PhysicalDeviceProperties,
     pub features: Features,
     pub modes: Modes,
     pub queue_family: u32,
+    pub queue_count: u32,
     /// The bits of the clock that count. There are none if the queue has no clock.
     pub clock_bits: u32,
     /// The size of the heap that buffers are in.
@@ -69,29 +76,41 @@ pub struct Gpu {
 impl Gpu {
     pub fn find(index: usize) -> Result<Self> {
         let instance = Instance::get()?;
-        let handles = handles(instance)?;
+        let handles = handles(&instance.raw)?;
         let handle = handles.get(index).ok_or_else(|| {
             Error::NoDevice(format!("there is no vulkan:{index}: Vulkan finds {}", handles.len()))
         })?;
-        Self::describe(instance, index, *handle)
+        Self::describe(&instance.raw, index, *handle, Use::Own(instance))
+    }
+
+    /// # Safety
+    /// A device was made from `handle` and `info`.
+    pub unsafe fn adopt(
+        instance: &ash::Instance,
+        handle: vk::PhysicalDevice,
+        info: &vk::DeviceCreateInfo<'_>,
+        family: u32,
+    ) -> Result<Self> {
+        let index = handles(instance)?.iter().position(|&listed| listed == handle).unwrap_or(0);
+        // SAFETY: the caller's promise.
+        let features = Box::new(unsafe { Features::enabled_by(info) });
+        Self::describe(instance, index, handle, Use::Adopted { features, family: family as usize })
     }
 
     /// What the device is, or why khal cannot use it.
     fn describe(
-        instance: &'static Instance,
+        instance: &ash::Instance,
         index: usize,
         handle: vk::PhysicalDevice,
+        usage: Use<'_>,
     ) -> Result<Self> {
         // SAFETY: the handle is this instance's.
         let (properties, extensions, families, memory) = unsafe {
             (
-                instance.raw.get_physical_device_properties(handle),
-                instance
-                    .raw
-                    .enumerate_device_extension_properties(handle)
-                    .check("query a device")?,
-                instance.raw.get_physical_device_queue_family_properties(handle),
-                instance.raw.get_physical_device_memory_properties(handle),
+                instance.get_physical_device_properties(handle),
+                instance.enumerate_device_extension_properties(handle).check("query a device")?,
+                instance.get_physical_device_queue_family_properties(handle),
+                instance.get_physical_device_memory_properties(handle),
             )
         };
         let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy();
@@ -103,14 +122,23 @@ impl Gpu {
         let computes = |family: &vk::QueueFamilyProperties| {
             family.queue_flags.contains(vk::QueueFlags::COMPUTE)
         };
-        let Some(family) = families.iter().position(computes) else {
-            return refuse("has no compute queue");
+        let (mut features, family, lacks) = match usage {
+            Use::Own(own) => (
+                Features::query(own, handle, &extensions),
+                families.iter().position(computes),
+                "lacks",
+            ),
+            Use::Adopted { features, family } => (
+                *features,
+                families.get(family).is_some_and(computes).then_some(family),
+                "was made without",
+            ),
         };
-        let mut features = Features::query(instance, handle, &extensions);
+        let Some(family) = family else { return refuse(&format!("{lacks} a compute queue")) };
         let lacking = features.list().filter(|&(_, need, has)| need == Need::Always && !has);
         let lacking: Vec<_> = lacking.map(|(name, ..)| name).collect();
         if !lacking.is_empty() {
-            return refuse(&format!("lacks {}, which khal needs", lacking.join(" and ")));
+            return refuse(&format!("{lacks} {}, which khal needs", lacking.join(" and ")));
         }
 
         let more = MoreProperties { instance, handle, extensions };
@@ -126,7 +154,10 @@ impl Gpu {
         if modes.preserves_f32_denormals() {
             info.features.push("shaderDenormPreserveFloat32".to_owned());
         }
-        info.opt_in_features = vec![feature::DEVICE_BARRIER.to_owned()];
+        // A write reaches another workgroup in several steps, through each one's first lane.
+        if features.has_chains() {
+            info.opt_in_features.push(feature::DEVICE_BARRIER.to_owned());
+        }
 
         // A shader's local size is one-dimensional, whatever the shape of its workgroup.
         let limits = &properties.limits;
@@ -138,6 +169,10 @@ impl Gpu {
         info.limits.workgroup_lanes = lanes;
         info.limits.workgroup_size = [lanes; 3];
         info.limits.workgroup_memory = limits.max_compute_shared_memory_size;
+        // An indirect grid is one dispatch. With these bounds, its size fits in 64 bits.
+        let [x, y, z] = limits.max_compute_work_group_count;
+        let [y, z] = [y, z].map(|count| count.min(u16::MAX.into()));
+        info.limits.indirect_workgroup_count = Some([x.min(info.limits.workgroup_count[0]), y, z]);
         let memory = device_memory(&memory);
         let largest = memory.min(v11.max_memory_allocation_size).min(more.largest_buffer());
         // Each buffer has room to spare, to align its start.
@@ -145,13 +180,14 @@ impl Gpu {
         info.limits.allocation = (largest / align).saturating_sub(1) * align;
 
         Ok(Self {
-            instance,
+            instance: instance.clone(),
             handle,
             info,
             properties,
             features,
             modes,
             queue_family: family as u32,
+            queue_count: families[family].queue_count,
             clock_bits: families[family].timestamp_valid_bits,
             memory,
             pins_subgroup_size: pinned.is_some(),
@@ -193,18 +229,18 @@ fn device_memory(memory: &vk::PhysicalDeviceMemoryProperties) -> u64 {
 }
 
 /// Reads the properties that later versions and extensions added, from a device of Vulkan 1.2.
-struct MoreProperties {
-    instance: &'static Instance,
+struct MoreProperties<'a> {
+    instance: &'a ash::Instance,
     handle: vk::PhysicalDevice,
     extensions: Vec<vk::ExtensionProperties>,
 }
 
-impl MoreProperties {
+impl MoreProperties<'_> {
     fn core<P: vk::ExtendsPhysicalDeviceProperties2 + Default>(&self) -> P {
         let mut properties = P::default();
         let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut properties);
         // SAFETY: the handle is this instance's, and callers name a structure that it knows.
-        unsafe { self.instance.raw.get_physical_device_properties2(self.handle, &mut chain) };
+        unsafe { self.instance.get_physical_device_properties2(self.handle, &mut chain) };
         properties
     }
 

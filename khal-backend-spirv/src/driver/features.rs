@@ -29,6 +29,13 @@ pub enum Need {
     Driver,
 }
 
+const EXTENSIONS: [&CStr; 4] = [
+    ext::shader_atomic_float::NAME,
+    ext::subgroup_size_control::NAME,
+    khr::portability_subset::NAME,
+    khr::shader_maximal_reconvergence::NAME,
+];
+
 /// The first version of Vulkan to describe maximal reconvergence. An older validation layer
 /// refuses it.
 const RECONVERGENCE_VERSION: u32 = vk::make_api_version(0, 1, 3, 276);
@@ -40,25 +47,54 @@ impl Features {
         physical: vk::PhysicalDevice,
         offered: &[vk::ExtensionProperties],
     ) -> Self {
-        let mut extensions = vec![
-            ext::shader_atomic_float::NAME,
-            ext::subgroup_size_control::NAME,
-            khr::portability_subset::NAME,
-        ];
-        if instance.validated.is_none_or(|layer| layer >= RECONVERGENCE_VERSION) {
-            extensions.push(khr::shader_maximal_reconvergence::NAME);
+        let mut extensions = Vec::from(EXTENSIONS);
+        if instance.validated.is_some_and(|layer| layer < RECONVERGENCE_VERSION) {
+            extensions.retain(|&name| name != khr::shader_maximal_reconvergence::NAME);
         }
         extensions.retain(|name| offers(offered, name));
-        let mut used = Self { extensions, ..Self::default() };
-        let mut all = used.clone();
+        let mut all = Self { extensions, ..Self::default() };
         let mut chain = all.chain();
         // SAFETY: the device knows every structure in the chain.
         unsafe { instance.raw.get_physical_device_features2(physical, &mut chain) };
         all.core = chain.features;
-        for ((.., used), (.., present)) in used.table().into_iter().zip(all.table()) {
+        all.used()
+    }
+
+    /// Those that `info` turns on and khal uses.
+    ///
+    /// # Safety
+    /// A device can be made from `info`.
+    pub unsafe fn enabled_by(info: &vk::DeviceCreateInfo<'_>) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let named = |at| CStr::from_ptr(*info.pp_enabled_extension_names.add(at as usize));
+            let is_named =
+                |&name: &&CStr| (0..info.enabled_extension_count).any(|at| named(at) == name);
+            let linked_core = linked::<vk::PhysicalDeviceFeatures2<'_>>(info).features;
+            let mut all = Self {
+                extensions: EXTENSIONS.into_iter().filter(is_named).collect(),
+                core: info.p_enabled_features.as_ref().copied().unwrap_or(linked_core),
+                v11: linked(info),
+                v12: linked(info),
+                atomic_float: linked(info),
+                size_control: linked(info),
+                reconvergence: linked(info),
+            };
+            all.used()
+        }
+    }
+
+    /// The same without the links, and without the features that khal has no use for.
+    fn used(&mut self) -> Self {
+        let mut used = Self { extensions: self.extensions.clone(), ..Self::default() };
+        for ((.., used), (.., present)) in used.table().into_iter().zip(self.table()) {
             *used = *present;
         }
         used
+    }
+
+    pub fn has_chains(&self) -> bool {
+        self.v12.vulkan_memory_model_availability_visibility_chains == vk::TRUE
     }
 
     /// The structures linked as Vulkan takes them. It can be called once, so call it on a clone.
@@ -89,6 +125,7 @@ impl Features {
             ("bufferDeviceAddress", Always, &mut v12.buffer_device_address),
             ("vulkanMemoryModel", Always, &mut v12.vulkan_memory_model),
             ("vulkanMemoryModelDeviceScope", Always, &mut v12.vulkan_memory_model_device_scope),
+            ("timelineSemaphore", Always, &mut v12.timeline_semaphore),
             ("shaderInt64", Always, &mut core.shader_int64),
             ("shaderInt8", Shader, &mut v12.shader_int8),
             ("shaderInt16", Shader, &mut core.shader_int16),
@@ -110,5 +147,20 @@ impl Features {
             ("computeFullSubgroups", Driver, &mut size_control.compute_full_subgroups),
             ("shaderMaximalReconvergence", Driver, &mut reconvergence.shader_maximal_reconvergence),
         ]
+    }
+}
+
+/// The `S` that is linked to `info`, or one with nothing turned on.
+///
+/// # Safety
+/// The links are valid.
+unsafe fn linked<S: vk::TaggedStructure + Copy + Default>(info: &vk::DeviceCreateInfo<'_>) -> S {
+    let mut next = info.p_next.cast::<vk::BaseInStructure<'_>>();
+    // SAFETY: the caller's promise; and each structure starts with its type and its link.
+    unsafe {
+        while !next.is_null() && (*next).s_type != S::STRUCTURE_TYPE {
+            next = (*next).p_next;
+        }
+        next.cast::<S>().as_ref().copied().unwrap_or_default()
     }
 }

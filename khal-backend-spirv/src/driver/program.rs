@@ -7,7 +7,7 @@ use std::sync::Arc;
 use ash::vk;
 use khal_core::feature::DEVICE_BARRIER;
 use khal_runtime::manifest::Shader;
-use khal_runtime::{Error, Launch, Result};
+use khal_runtime::{Error, GridLimit, Launch, Result};
 
 use super::cache::Cache;
 use super::device::Device;
@@ -22,8 +22,10 @@ pub struct Program {
     pub layout: vk::PipelineLayout,
     pub shader: &'static Shader,
     pub cooperative: bool,
-    /// By the workgroup memory that the launch sized, which a pipeline fixes.
-    pipelines: BTreeMap<u32, vk::Pipeline>,
+    /// What its indirect grids are checked against, once it has had one.
+    pub indirect_limit: Option<GridLimit>,
+    /// By the workgroup memory that the launch sized, and whether it is indirect.
+    pipelines: BTreeMap<(u32, bool), vk::Pipeline>,
 }
 
 impl Program {
@@ -37,6 +39,7 @@ impl Program {
             layout: vk::PipelineLayout::null(),
             shader,
             cooperative: shader.requires(DEVICE_BARRIER),
+            indirect_limit: None,
             pipelines: BTreeMap::new(),
         };
         let module = vk::ShaderModuleCreateInfo::default().code(&words);
@@ -55,22 +58,28 @@ impl Program {
     /// The pipeline for `launch`, which is compiled on first use.
     #[inline]
     pub fn pipeline_for(&mut self, launch: &Launch<'_>, cache: &Cache) -> Result<vk::Pipeline> {
-        let memory = launch.launch_sized_memory.div_ceil(16).max(1);
-        if let Some(&pipeline) = self.pipelines.get(&memory) {
+        let variant = (launch.launch_sized_memory.div_ceil(16).max(1), launch.indirect.is_some());
+        if let Some(&pipeline) = self.pipelines.get(&variant) {
             return Ok(pipeline);
         }
-        let pipeline = self.compile(launch.kernel.workgroup_lanes(), memory, cache)?;
-        self.pipelines.insert(memory, pipeline);
+        let pipeline = self.compile(launch.kernel.workgroup_lanes(), variant, cache)?;
+        self.pipelines.insert(variant, pipeline);
         Ok(pipeline)
     }
 
     #[cold]
-    fn compile(&self, lanes: u32, memory: u32, cache: &Cache) -> Result<vk::Pipeline> {
+    fn compile(
+        &self,
+        lanes: u32,
+        (memory, is_indirect): (u32, bool),
+        cache: &Cache,
+    ) -> Result<vk::Pipeline> {
         let (gpu, subgroup_size) = (&self.device.gpu, self.device.gpu.info.subgroup_size);
         let constants = [
             (specialization::LAUNCH_SIZED_MEMORY, memory),
             (specialization::SUBGROUP_SIZE, subgroup_size),
             (specialization::LAVAPIPE, gpu.lavapipe),
+            (specialization::INDIRECT, is_indirect.into()),
         ];
         let entry = |(&(constant_id, _), at)| vk::SpecializationMapEntry {
             constant_id,

@@ -1,6 +1,6 @@
 //! Copies and fills. The host's side goes through staging memory, a bounded chunk at a time.
 //!
-//! For each function, the range that starts at a place must lie in a buffer that lives until the
+//! For each function, the range that starts at an address must lie in a buffer that lives until the
 //! command has run.
 
 use ash::vk;
@@ -9,21 +9,18 @@ use khal_runtime::Result;
 use super::batches::{Batches, Command, STAGING_BYTES};
 use super::buffer::Place;
 use super::device::Device;
+use super::encoder::Encoder;
 
 /// # Safety
 /// See the module.
-pub unsafe fn write(
-    device: &Device,
-    batches: &mut Batches,
-    mut to: Place,
-    data: &[u8],
-) -> Result<()> {
+pub unsafe fn write(device: &Device, batches: &mut Batches, to: u64, data: &[u8]) -> Result<()> {
+    let mut to = device.place(to);
     for chunk in data.chunks(STAGING_BYTES) {
         let command = batches.command(chunk.len())?;
         // SAFETY: the caller's promise, and the batch is being recorded.
         unsafe {
             batches.staged(&command).copy_from_slice(chunk);
-            record_copy(device, &command, command.staging.1, to, chunk.len() as u64);
+            record_copy(device, command.buffer, command.staging.1, to, chunk.len() as u64);
         }
         to.offset += chunk.len() as u64;
     }
@@ -37,7 +34,7 @@ pub unsafe fn write(
 pub unsafe fn read(
     device: &Device,
     batches: &mut Batches,
-    mut from: Place,
+    from: u64,
     data: &mut [u8],
 ) -> Result<()> {
     let collect = |batches: &mut Batches, (command, chunk): (Command, &mut [u8])| {
@@ -46,11 +43,11 @@ pub unsafe fn read(
         chunk.copy_from_slice(unsafe { batches.staged(&command) });
         Ok(())
     };
-    let mut in_flight = None;
+    let (mut from, mut in_flight) = (device.place(from), None);
     for chunk in data.chunks_mut(STAGING_BYTES) {
         let command = batches.command(chunk.len())?;
         // SAFETY: the caller's promise.
-        unsafe { record_copy(device, &command, from, command.staging.1, chunk.len() as u64) };
+        unsafe { record_copy(device, command.buffer, from, command.staging.1, chunk.len() as u64) };
         batches.submit_for_host(&command)?;
         from.offset += chunk.len() as u64;
         if let Some(earlier) = in_flight.replace((command, chunk)) {
@@ -64,13 +61,13 @@ pub unsafe fn read(
 /// See the module. The ranges do not overlap.
 pub unsafe fn copy(
     device: &Device,
-    batches: &mut Batches,
-    from: Place,
-    to: Place,
+    encoder: &mut impl Encoder,
+    from: u64,
+    to: u64,
     bytes: u64,
 ) -> Result<()> {
     // SAFETY: the caller's promise.
-    unsafe { record_copy(device, &batches.command(0)?, from, to, bytes) };
+    unsafe { record_copy(device, encoder.next()?, device.place(from), device.place(to), bytes) };
     Ok(())
 }
 
@@ -78,19 +75,25 @@ pub unsafe fn copy(
 /// See the module. The range is made of whole words.
 pub unsafe fn fill(
     device: &Device,
-    batches: &mut Batches,
-    to: Place,
+    encoder: &mut impl Encoder,
+    to: u64,
     bytes: u64,
     word: u32,
 ) -> Result<()> {
-    let command = batches.command(0)?;
+    let (commands, to) = (encoder.next()?, device.place(to));
     // SAFETY: the caller's promise.
-    unsafe { device.raw.cmd_fill_buffer(command.buffer, to.buffer, to.offset, bytes, word) };
+    unsafe { device.raw.cmd_fill_buffer(commands, to.buffer, to.offset, bytes, word) };
     Ok(())
 }
 
-unsafe fn record_copy(device: &Device, command: &Command, from: Place, to: Place, size: u64) {
+unsafe fn record_copy(
+    device: &Device,
+    commands: vk::CommandBuffer,
+    from: Place,
+    to: Place,
+    size: u64,
+) {
     let region = vk::BufferCopy { src_offset: from.offset, dst_offset: to.offset, size };
     // SAFETY: see the module.
-    unsafe { device.raw.cmd_copy_buffer(command.buffer, from.buffer, to.buffer, &[region]) };
+    unsafe { device.raw.cmd_copy_buffer(commands, from.buffer, to.buffer, &[region]) };
 }

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use khal::{Cpu, CpuOptions, HostDevice};
 use khal_std::prelude::*;
-use khal_std::{Barrier, Geometry, Index, Memory, Subgroup};
+use khal_std::{Barrier, Index, Memory, Subgroup};
 use khal_test::Suite;
 
 #[derive(Clone, Copy, Debug)]
@@ -85,23 +85,7 @@ struct Broken;
 // SAFETY: `check_bounds` returns only for an index that is in bounds.
 unsafe impl Index for Broken {}
 
-impl Geometry for Broken {
-    fn local_index() -> u32 {
-        Cpu::local_index()
-    }
-
-    fn workgroup_id() -> [u32; 3] {
-        Cpu::workgroup_id()
-    }
-
-    fn workgroup_size() -> [u32; 3] {
-        Cpu::workgroup_size()
-    }
-
-    fn workgroup_count() -> [u32; 3] {
-        Cpu::workgroup_count()
-    }
-}
+khal::host_geometry!(Broken);
 
 impl Barrier for Broken {
     fn subgroup_barrier(memory: Scope, semantics: Semantics) {

@@ -184,3 +184,24 @@ pub fn workgroup_memories_are_apart(device: &Device) -> Result<()> {
     assert_eq!(output.to_vec()?, expected);
     Ok(())
 }
+
+/// A mistake: compiled code would take each element for twice its size.
+type Shifty = [u32; if cfg!(khal_device) { 2 } else { 1 }];
+
+#[kernel(workgroup_size = 1)]
+fn shifty<B: Backend>(_: Lane<B>, elements: SliceMut<B, Shifty>) {
+    elements.write(0, [7; _]);
+}
+
+pub fn a_shader_of_another_layout_never_runs(device: &Device) -> Result<()> {
+    let mut elements = device.zeros::<Shifty>(2)?;
+    let launched = shifty::launch(device, Grid::workgroups(1), &mut elements);
+    if device.info().target.is_some() {
+        crate::refused(launched, &["shifty", "parameter `elements`", "another size", "`cfg`"]);
+        return Ok(());
+    }
+    // The CPU has the program's own code to fall back on.
+    launched?;
+    assert_eq!(elements.cast::<u32>()?.to_vec()?, [7, 0]);
+    Ok(())
+}

@@ -8,7 +8,7 @@ use khal_std::prelude::*;
 use crate::refused;
 
 #[kernel(workgroup_size = 64)]
-fn add<B: Backend, T: Pod + Add<Output = T>>(
+pub fn add<B: Backend, T: Pod + Add<Output = T>>(
     lane: Lane<B>,
     input: &[T],
     amount: T,

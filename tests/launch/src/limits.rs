@@ -70,6 +70,37 @@ pub fn of_workgroup_memory(device: &Device) -> Result<()> {
     Ok(())
 }
 
+const LARGE: usize = 14 << 10;
+
+/// Each lane fills its share of both memories, and then sums another's.
+#[kernel(workgroup_size = 64)]
+fn large_array<B: Backend>(
+    lane: Lane<B>,
+    fixed: WorkgroupArray<B, u32, LARGE>,
+    sized: WorkgroupSlice<B, u32>,
+    sums: SliceMut<B, u32>,
+) {
+    let me = lane.local_index();
+    (me..LARGE).step_by(64).for_each(|at| fixed.write(at, at as u32));
+    sized.write(me, 1 << 24);
+    lane.workgroup().barrier();
+    let sum: u32 = (63 - me..LARGE).step_by(64).map(|at| fixed.read(at)).sum();
+    sums.write(me, sum + sized.read(63 - me));
+}
+
+/// PTX can declare only 48 KiB, and this has 56.
+pub fn a_large_array_fits_or_is_refused(device: &Device) -> Result<()> {
+    let (limit, mut sums) = (device.info().limits.workgroup_memory as usize, device.zeros(64)?);
+    let launched = large_array::launch(device, Grid::workgroups(1), 64, &mut sums);
+    if limit < 4 * (LARGE + 64) {
+        refused(launched, &["workgroup memory", "large_array", &limit.to_string()]);
+        return Ok(());
+    }
+    let sum = |me: u32| (63 - me..LARGE as u32).step_by(64).sum::<u32>() + (1 << 24);
+    assert_eq!(launched.and_then(|()| sums.to_vec())?, Vec::from_iter((0..64).map(sum)));
+    Ok(())
+}
+
 pub fn of_the_arguments(device: &Device) -> Result<()> {
     let launched =
         unpack::<997>::launch(device, Grid::covering(1), &mut device.zeros(64)?, [0; 997]);

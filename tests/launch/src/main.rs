@@ -1,17 +1,27 @@
 //! What a launch promises, on every device.
 
+mod alone;
 mod arguments;
 mod buffers;
 mod device_barrier;
 mod faults;
 mod generics;
 mod grids;
+mod indirect;
+mod large;
 mod limits;
 mod printing;
+mod queues;
+mod recordings;
+mod soak;
+mod waits;
 
 fn main() {
     if std::env::var_os(printing::CHILD).is_some() {
         return printing::child();
+    }
+    if let Some(outcome) = alone::child() {
+        return outcome.unwrap();
     }
     let (suite, name) = (khal_test::Suite::new(), "vulkan::device_barrier::gives_up");
     let suite = match device_barrier::roomy_device() {
@@ -29,6 +39,7 @@ fn main() {
             arguments::large_values_arrive_whole,
             arguments::a_kernel_may_take_nothing,
             arguments::workgroup_memories_are_apart,
+            arguments::a_shader_of_another_layout_never_runs,
             buffers::sub_ranges_are_all_that_a_kernel_sees,
             buffers::bytes_can_start_and_end_anywhere,
             buffers::empty_buffers_do_nothing,
@@ -54,12 +65,51 @@ fn main() {
             grids::covering_rounds_up,
             grids::more_than_65535_workgroups,
             grids::empty_grids_do_nothing,
+            indirect::a_kernel_chooses_the_grid,
+            indirect::large_arguments_arrive,
+            indirect::an_empty_grid_does_nothing,
+            indirect::a_grid_over_the_limits_is_an_error,
+            indirect::a_refusal_and_a_fault_are_both_reported,
+            indirect::bad_buffers_are_refused,
+            indirect::the_device_barrier_keeps_its_limit,
             limits::of_the_grid,
             limits::of_the_workgroup,
             limits::of_workgroup_memory,
             limits::of_the_arguments,
             limits::of_an_allocation,
+            limits::a_large_array_fits_or_is_refused,
+            queues::an_event_orders_two_queues,
+            queues::uses_of_one_buffer_keep_their_order,
+            queues::a_buffer_in_use_elsewhere_can_be_dropped,
+            queues::a_fault_follows_its_results,
+            queues::threads_share_buffers,
+            queues::bad_queues_and_events_are_refused,
+            recordings::each_replay_does_the_work_again,
+            recordings::large_arguments_and_grids_are_kept,
+            recordings::buffers_live_as_long_as_the_recording,
+            recordings::each_replay_reports_its_faults,
+            recordings::an_indirect_grid_is_read_each_time,
+            recordings::the_device_barrier_replays,
+            recordings::other_threads_never_see_half_a_replay,
+            recordings::only_this_thread_and_device_are_recorded,
+            recordings::what_cannot_be_recorded_is_refused,
         ])
+        .on_each_device(khal_test::tests![alone::a_long_run_leaks_nothing_and_loses_no_error,])
+        .on_each_device_alone(khal_test::tests![
+            alone::the_device_works_after_running_out_of_memory,
+            large::works_or_is_refused_by_name
+        ])
+        // The checker's driver has the defaults for queues and recordings.
+        .on(
+            &["check"],
+            khal_test::tests![
+                queues::an_event_orders_two_queues,
+                recordings::an_indirect_grid_is_read_each_time,
+            ],
+        )
+        .test("waits::only_conflicts_wait", || {
+            waits::only_conflicts_wait().map_err(|error| error.to_string())
+        })
         .on(&["cuda", "vulkan"], khal_test::tests![printing::a_gpu_names_the_missing_target])
         .test("cpu::printing::a_kernel_prints", printing::a_kernel_prints)
         .run()

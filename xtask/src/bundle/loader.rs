@@ -17,6 +17,13 @@ pub fn add(workspace: &Workspace, stage: &Stage) -> Result<()> {
 
 /// Whether any of the places where cust looks for libcuda is there.
 pub fn may_link() -> bool {
-    let installed = ["/opt/cuda", "/usr/local/cuda"].map(std::path::Path::new);
-    std::env::var_os("CUDA_LIBRARY_PATH").is_some() || installed.iter().any(|path| path.is_dir())
+    let named = std::env::var_os("CUDA_LIBRARY_PATH").unwrap_or_default();
+    let has_library = |folder: std::path::PathBuf| {
+        ["lib64", "lib64/stubs", "targets/x86_64-linux/lib/stubs"]
+            .iter()
+            .any(|place| folder.join(place).join("libcuda.so").exists())
+    };
+    std::env::split_paths(&named)
+        .chain(["/opt/cuda".into(), "/usr/local/cuda".into()])
+        .any(has_library)
 }

@@ -90,7 +90,7 @@ fn add_shaders(workspace: &Workspace, only: &[String], stage: &Stage) -> Result<
     } else if only.is_empty() {
         build_shaders::write(workspace, &[], &folder)?;
         if !loader::may_link() {
-            eprintln!("note: cust-loader is left out, since CUDA_LIBRARY_PATH is not set");
+            eprintln!("note: cust-loader is left out, since CUDA_LIBRARY_PATH has no libcuda");
         } else if let Err(error) = loader::add(workspace, stage) {
             eprintln!("note: {error}");
         }

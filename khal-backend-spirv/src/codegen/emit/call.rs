@@ -73,7 +73,11 @@ impl Emitter<'_> {
                 self.a.binary(Op::IAdd, first, within)
             }
             count if count.starts_with("workgroup_count") => {
-                pushed(self, push::WORKGROUP_COUNT + 4 * axis(count)?)
+                let flag = self.a.specialized(specialization::INDIRECT, 0);
+                let is_indirect = self.a.test(Op::INotEqual, flag, 0);
+                let dispatched = self.built_in(BuiltIn::NumWorkgroups, axis(count));
+                let whole = pushed(self, push::WORKGROUP_COUNT + 4 * axis(count)?);
+                self.a.select(is_indirect, dispatched, whole)
             }
             "recip_estimate" => {
                 let one = self.a.constant(Scalar::F32, 1f32.to_bits().into());

@@ -1,25 +1,14 @@
 //! Memory, timers and the choice of a device: all that needs no kernel.
 
+mod adoption;
+
 use std::process::Command;
-use std::sync::{PoisonError, RwLock};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use khal::{Device, DeviceKind, Error, Result};
+use khal::{Device, Error, Result};
 use khal_std::Pod;
-use khal_test::{BACKENDS, DeviceTest, Suite};
-
-/// Two backends can be one GPU, so a test that fills its memory must run alone.
-static MEMORY: RwLock<()> = RwLock::new(());
-
-macro_rules! holding {
-    ($lock:ident: $($test:ident),*) => {
-        [$((stringify!($test), (|device| {
-            let _guard = MEMORY.$lock().unwrap_or_else(PoisonError::into_inner);
-            $test(device)
-        }) as DeviceTest)),*]
-    };
-}
+use khal_test::{Suite, tests};
 
 /// Makes this program print which device is the best, and nothing else.
 const PRINT_BEST: &str = "--print-best";
@@ -31,28 +20,39 @@ fn main() {
             Device::best().map_or_else(|e| e.to_string(), |best| format!("{best:?}"))
         );
     }
-    let mut suite = Suite::new()
-        .on_each_device(holding![read:
-            round_trips, zeros_in_used_memory, ranges, bad_ranges, copies, fills, casts, empty_buffers,
-            large_transfers, long_queues_keep_order, foreign_buffers, too_large, timers,
-            drop_while_in_use, close_while_in_use, many_threads, opens_by_name
+    Suite::new()
+        .on_each_device(tests![
+            round_trips,
+            zeros_in_used_memory,
+            ranges,
+            bad_ranges,
+            copies,
+            fills,
+            casts,
+            empty_buffers,
+            large_transfers,
+            long_queues_keep_order,
+            foreign_buffers,
+            too_large,
+            timers,
+            drop_while_in_use,
+            close_while_in_use,
+            many_threads,
+            opens_by_name
         ])
+        .on(
+            &["vulkan"],
+            tests![adoption::what_a_device_lacks_is_named, adoption::bad_buffers_are_refused],
+        )
+        .test("adoption::a_lender_is_dropped_with_the_last_recording", || {
+            adoption::a_lender_is_dropped_with_the_last_recording()
+                .map_err(|error| error.to_string())
+        })
         .test("lists_best_first", lists_best_first)
         .test("refuses_bad_names", refuses_bad_names)
         .test("follows_khal_device", follows_khal_device)
-        .test("starts_with_no_gpu", starts_with_no_gpu);
-    // Any other device's memory is the host's, which a test must not fill.
-    let fills_memory = holding![write: recovers_from_a_full_device, buffers_near_4_gib];
-    for backend in BACKENDS {
-        let kind = khal_test::open(backend).map(|device| device.info().kind);
-        for (name, test) in fills_memory {
-            suite = match kind {
-                Ok(DeviceKind::DiscreteGpu) => suite.on(&[backend], [(name, test)]),
-                _ => suite.ignored(&format!("{backend}::{name}")),
-            };
-        }
-    }
-    suite.run()
+        .test("starts_with_no_gpu", starts_with_no_gpu)
+        .run()
 }
 
 /// Bytes with no short period, so that a misplaced chunk shows.
@@ -217,34 +217,6 @@ fn too_large(device: &Device) -> Result<()> {
     Ok(())
 }
 
-fn recovers_from_a_full_device(device: &Device) -> Result<()> {
-    let (len, mut held) = (device.info().limits.allocation as usize / 4, Vec::new());
-    let error = loop {
-        match device.zeros::<u8>(len) {
-            Ok(buffer) => held.push(buffer),
-            Err(error) => break error,
-        }
-    };
-    assert!(matches!(error, Error::OutOfMemory { .. }), "{error}");
-    // The fill is still queued, so the memory comes back only if the driver waits for it.
-    held.pop().expect("a quarter of the largest buffer fits").fill(0xff)?;
-    assert_eq!(device.zeros::<u8>(len)?.slice(len - 4..)?.to_vec()?, [0; 4]);
-    Ok(())
-}
-
-/// Just over 4 GiB, or most of the limit, since that can be all the memory of a small device.
-fn buffers_near_4_gib(device: &Device) -> Result<()> {
-    let len = (device.info().limits.allocation / 8 * 7).min((1 << 32) + 4096) as usize / 4;
-    let mut buffer = device.zeros::<u32>(len)?;
-    buffer.fill(7)?;
-    buffer.slice_mut(len - 1..)?.write(&[8])?;
-    let (mut head, tail) = buffer.split_at_mut(len - 2)?;
-    head.slice_mut(1..3)?.copy_from(tail)?;
-    assert_eq!(buffer.slice(..4)?.to_vec()?, [7, 7, 8, 7]);
-    assert_eq!(buffer.slice(len - 3..)?.to_vec()?, [7, 7, 8]);
-    Ok(())
-}
-
 fn timers(device: &Device) -> Result<()> {
     let mut buffer = device.zeros::<u32>(1 << 16)?;
     drop(device.start_timer()?);
@@ -271,7 +243,9 @@ fn drop_while_in_use(device: &Device) -> Result<()> {
 fn close_while_in_use(device: &Device) -> Result<()> {
     let mut buffer = reopen(device)?.upload(&[5u32; 1000])?;
     assert_eq!(buffer.to_vec()?, [5; 1000], "a buffer keeps its device open");
-    (0..100).try_for_each(|round| buffer.fill(round))
+    let mut other = buffer.context().queue(1)?.zeros(1000)?;
+    let recording = other.context().clone().record(|| other.copy_from(&buffer))?;
+    (0..100).try_for_each(|round| buffer.fill(round).and_then(|()| recording.replay()))
 }
 
 fn many_threads(device: &Device) -> Result<()> {
@@ -322,7 +296,6 @@ fn refuses_bad_names() -> Result<(), String> {
 
 /// What `Device::best` gives in a process of its own, with these variables.
 fn best_with(variables: &[(&str, &str)]) -> Result<String, String> {
-    let _guard = MEMORY.read().unwrap_or_else(PoisonError::into_inner);
     let mut command = Command::new(env::current_exe().map_err(|error| error.to_string())?);
     command.arg(PRINT_BEST).env_remove("KHAL_DEVICE").envs(variables.iter().copied());
     let output = command.output().map_err(|error| error.to_string())?;

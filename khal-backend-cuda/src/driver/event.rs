@@ -1,4 +1,4 @@
-//! Readings of the GPU's clock.
+//! Points in a stream, to wait for or to read the GPU's clock at.
 
 use std::ptr;
 use std::sync::Arc;
@@ -21,15 +21,34 @@ unsafe impl Send for Event {}
 unsafe impl Sync for Event {}
 
 impl Event {
-    pub fn record(device: &Arc<Device>) -> Result<Self> {
+    pub fn timestamp(device: &Arc<Device>) -> Result<Self> {
+        Self::record(device, CUevent_flags::CU_EVENT_DEFAULT, "start a timer")
+    }
+
+    pub fn mark(device: &Arc<Device>) -> Result<Self> {
+        Self::record(device, CUevent_flags::CU_EVENT_DISABLE_TIMING, "make an event")
+    }
+
+    fn record(device: &Arc<Device>, flags: CUevent_flags, action: &'static str) -> Result<Self> {
         let (stream, mut handle) = (device.enter()?, ptr::null_mut());
         // SAFETY: the context is current.
-        unsafe { sys::cuEventCreate(&mut handle, CUevent_flags::CU_EVENT_DEFAULT as u32) }
-            .check("start a timer")?;
+        unsafe { sys::cuEventCreate(&mut handle, flags as u32) }.check(action)?;
         let event = Self { device: device.clone(), handle };
         // SAFETY: the event and the stream are of one context.
-        unsafe { sys::cuEventRecord(handle, stream) }.check("start a timer")?;
+        unsafe { sys::cuEventRecord(handle, stream) }.check(action)?;
         Ok(event)
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        self.device.enter()?;
+        // SAFETY: the event is alive.
+        unsafe { sys::cuEventSynchronize(self.handle) }.check("wait for an event")
+    }
+
+    /// Has the stream of `other` wait for this.
+    pub fn hold_back(&self, other: &Device) -> Result<()> {
+        // SAFETY: both are alive.
+        unsafe { sys::cuStreamWaitEvent(other.enter()?, self.handle, 0) }.check("wait for an event")
     }
 
     pub fn since(&self, start: &Self) -> Result<Duration> {

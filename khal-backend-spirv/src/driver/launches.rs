@@ -1,0 +1,210 @@
+//! Launches as commands, and the reports that they leave.
+
+use std::mem::{self, offset_of};
+use std::ops::Range;
+use std::sync::Arc;
+
+use ash::vk;
+use bytemuck::{Pod, Zeroable, bytes_of};
+use gpu_allocator::MemoryLocation;
+use khal_core::status::Status;
+use khal_runtime::{Error, Fault, IndirectGrid, Launch, Result};
+
+use super::buffer::Buffer;
+use super::cache::Cache;
+use super::device::Device;
+use super::encoder::Encoder;
+use super::error::failed;
+use super::guard::{Guard, Verdict};
+use super::program::Program;
+use super::transfer;
+use crate::abi::push;
+
+/// The device memory that a queue's launches report to.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Reports {
+    status: Status,
+    verdict: Verdict,
+}
+
+// SAFETY: `repr(C)`, and made of `u32` alone.
+unsafe impl Zeroable for Reports {}
+// SAFETY: likewise.
+unsafe impl Pod for Reports {}
+
+impl Reports {
+    pub const FAULTED_LAUNCH: Range<usize> = word(offset_of!(Self, status.faulted_launch));
+    const BARRIER: Range<usize> = word(offset_of!(Self, status.barrier));
+}
+
+const fn word(offset: usize) -> Range<usize> {
+    offset..offset + 4
+}
+
+/// Its owner must keep it until no queued command uses it.
+pub struct Launches {
+    device: Arc<Device>,
+    cache: Arc<Cache>,
+    programs: Vec<Program>,
+    guard: Option<Guard>,
+    pub reports: Buffer,
+    number: u32,
+}
+
+impl Launches {
+    pub fn new(device: &Arc<Device>, cache: Arc<Cache>) -> Result<Self> {
+        let reports = Buffer::new(device, size_of::<Reports>() as u64, MemoryLocation::GpuOnly)?;
+        Ok(Self {
+            device: device.clone(),
+            cache,
+            programs: Vec::new(),
+            guard: None,
+            reports,
+            number: 0,
+        })
+    }
+
+    pub fn add(&mut self, program: Program) -> khal_runtime::Program {
+        self.programs.push(program);
+        khal_runtime::Program(self.programs.len() - 1)
+    }
+
+    /// Sets these bytes of the reports, which are whole words, to zero.
+    pub fn clear(&self, encoder: &mut impl Encoder, bytes: Range<usize>) -> Result<()> {
+        assert!(bytes.end <= size_of::<Reports>());
+        let address = self.reports.address + bytes.start as u64;
+        // SAFETY: the range is in the buffer, which outlives the command.
+        unsafe { transfer::fill(&self.device, encoder, address, bytes.len() as u64, 0) }
+    }
+
+    /// # Safety
+    /// The arguments are those that the kernel takes.
+    pub unsafe fn encode(&mut self, encoder: &mut impl Encoder, launch: &Launch<'_>) -> Result<()> {
+        let index =
+            launch.program.map(|(program, _)| program.0).filter(|&at| at < self.programs.len());
+        let index = index.ok_or_else(|| failed("launch a kernel", "its shader is not loaded"))?;
+        let program = &mut self.programs[index];
+        let (pipeline, layout) = (program.pipeline_for(launch, &self.cache)?, program.layout);
+        if program.cooperative {
+            self.clear(encoder, Reports::BARRIER)?;
+        }
+        if let Some(grid) = launch.indirect {
+            // SAFETY: the launch borrows its grid.
+            unsafe { self.check_grid(encoder, grid, index)? };
+        }
+        self.number = self.number.checked_add(1).unwrap_or(1);
+
+        let mut constants = PushConstants([0; push::SIZE as usize]);
+        constants.set(push::STATUS, bytes_of(&self.reports.address));
+        constants.set(push::LAUNCH_NUMBER, bytes_of(&self.number));
+        constants.set(push::WORKGROUP_COUNT, bytes_of(&launch.workgroup_count));
+        let limit = self.device.gpu.properties.limits.max_compute_work_group_count;
+        for (first, [x, y, z]) in dispatches(launch.workgroup_count, limit) {
+            let (buffer, raw) = (encoder.next()?, &self.device.raw);
+            constants.set(push::FIRST_WORKGROUP, bytes_of(&first));
+            if push::holds_arguments(launch.arguments.len() as u64) {
+                constants.set(push::ARGUMENTS, launch.arguments);
+            } else {
+                // Each dispatch asks for its own copy, since they need not all be in one batch.
+                constants
+                    .set(push::ARGUMENTS, bytes_of(&encoder.store_arguments(launch.arguments)));
+            }
+            // SAFETY: the caller's promise; programs outlive the commands; and the guard has put a
+            // grid that is within the limits in the verdict.
+            unsafe {
+                if mem::replace(encoder.pipeline(), pipeline) != pipeline {
+                    raw.cmd_bind_pipeline(buffer, vk::PipelineBindPoint::COMPUTE, pipeline);
+                }
+                raw.cmd_push_constants(
+                    buffer,
+                    layout,
+                    vk::ShaderStageFlags::COMPUTE,
+                    0,
+                    &constants.0,
+                );
+                if launch.indirect.is_some() {
+                    let grid = self.reports.place(offset_of!(Reports, verdict.dispatch) as u64);
+                    raw.cmd_dispatch_indirect(buffer, grid.buffer, grid.offset);
+                } else {
+                    raw.cmd_dispatch(buffer, x, y, z);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    unsafe fn check_grid(
+        &mut self,
+        encoder: &mut impl Encoder,
+        grid: IndirectGrid,
+        program: usize,
+    ) -> Result<()> {
+        self.programs[program].indirect_limit = Some(grid.limit);
+        let guard = match &mut self.guard {
+            Some(guard) => guard,
+            none => none.insert(Guard::new(&self.device)?),
+        };
+        let verdict = self.reports.address + offset_of!(Reports, verdict) as u64;
+        // SAFETY: the caller's promise, and the reports outlive the command.
+        unsafe { guard.check(encoder, grid, verdict, program) }
+    }
+
+    /// The error that `reports` tell of, if they tell of any.
+    pub fn explain(&self, Reports { status, verdict }: &Reports) -> Result<()> {
+        if status.fault_count == 0 && verdict.refused_program == 0 {
+            return Ok(());
+        }
+        let shaders: Vec<_> = self.programs.iter().map(|program| program.shader).collect();
+        let refused = (verdict.refused_program as usize).checked_sub(1);
+        let limit = refused.and_then(|index| self.programs.get(index)?.indirect_limit);
+        let count = verdict.refused_grid.map(|count| count as usize);
+        let refusal = limit.map_or(Ok(()), |limit| limit.check(count, &self.device.gpu.info));
+        Error::combine([Fault::check_status(status, &shaders), refusal])
+    }
+}
+
+struct PushConstants([u8; push::SIZE as usize]);
+
+impl PushConstants {
+    #[inline]
+    fn set(&mut self, offset: u32, bytes: &[u8]) {
+        self.0[offset as usize..][..bytes.len()].copy_from_slice(bytes);
+    }
+}
+
+/// The first workgroup and the size of each of the boxes, none over `limit`, that make up `count`.
+fn dispatches(count: [u32; 3], limit: [u32; 3]) -> impl Iterator<Item = ([u32; 3], [u32; 3])> {
+    let next = move |&(mut first): &[u32; 3]| {
+        let axis = (0..3).find(|&axis| count[axis] - first[axis] > limit[axis])?;
+        first[axis] += limit[axis];
+        first[..axis].fill(0);
+        Some(first)
+    };
+    let size = move |first: [u32; 3]| {
+        std::array::from_fn(|axis| limit[axis].min(count[axis] - first[axis]))
+    };
+    std::iter::successors(Some([0; 3]), next).map(move |first| (first, size(first)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dispatches_cover_each_workgroup_once() {
+        let limit = [4, 3, 2];
+        for count in [[1, 1, 1], [4, 3, 2], [5, 1, 1], [1, 7, 1], [8, 6, 4], [9, 7, 5]] {
+            let mut visits = vec![0; count.iter().product::<u32>() as usize];
+            for (first, size) in dispatches(count, limit) {
+                assert!((0..3).all(|axis| (1..=limit[axis]).contains(&size[axis])));
+                let along = |axis: usize| first[axis]..first[axis] + size[axis];
+                for row in along(2).flat_map(|z| along(1).map(move |y| z * count[1] + y)) {
+                    along(0).for_each(|x| visits[(row * count[0] + x) as usize] += 1);
+                }
+            }
+            assert!(visits.iter().all(|&visits| visits == 1), "{count:?}");
+        }
+        assert_eq!(dispatches([i32::MAX as u32, 1, 1], [u32::MAX; 3]).count(), 1);
+    }
+}

@@ -1,0 +1,93 @@
+//! Work that has passed every check, as a driver gets it.
+
+use crate::manifest::Shader;
+use crate::{Driver, GridLimit, KernelInfo, Result};
+
+/// Runs one lane of a kernel on the host, given the launch's arguments.
+pub type HostEntry = unsafe fn(arguments: &[u8]);
+
+/// A driver's number for a shader that it has loaded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Program(pub usize);
+
+/// A launch that has passed every check.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Launch<'a> {
+    /// The kernel.
+    pub kernel: KernelInfo,
+    /// Its loaded shader, if the device has a [`target`](crate::DeviceInfo::target).
+    pub program: Option<(Program, &'static Shader)>,
+    /// Its code in the program itself.
+    pub host_entry: HostEntry,
+    /// Workgroups along each axis, none of them zero.
+    pub workgroup_count: [u32; 3],
+    /// Where the real count is. Only a device that has an
+    /// [`indirect_workgroup_count`](crate::Limits::indirect_workgroup_count) ever gets one.
+    pub indirect: Option<IndirectGrid>,
+    /// The arguments, laid out as the shader's [`parameters`](Shader::parameters) say.
+    pub arguments: &'a [u8],
+    /// Bytes of workgroup memory that the launch sized.
+    pub launch_sized_memory: u32,
+}
+
+/// A grid in device memory.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct IndirectGrid {
+    /// The address of three `u32`: the workgroups along each axis.
+    pub address: u64,
+    /// A grid beyond this must run nothing, and be an error of the next wait.
+    pub limit: GridLimit,
+}
+
+/// One step of a sequence that a driver [records](Driver::record).
+#[derive(Clone, Copy)]
+#[allow(missing_docs, reason = "the fields are the arguments of the driver's methods")]
+#[allow(clippy::large_enum_variant, reason = "a launch must not allocate")]
+pub enum Command<'a> {
+    /// [`Driver::launch`].
+    Launch(Launch<'a>),
+    /// [`Driver::copy`].
+    Copy { from: u64, to: u64, bytes: u64 },
+    /// [`Driver::fill`].
+    Fill { address: u64, bytes: u64, word: u32 },
+}
+
+impl Command<'_> {
+    /// Whether this is an indirect launch whose grid `driver` cannot read for itself.
+    #[inline]
+    pub(crate) fn needs_host(&self, driver: &dyn Driver) -> bool {
+        matches!(self, Self::Launch(Launch { indirect: Some(_), .. }))
+            && driver.info().limits.indirect_workgroup_count.is_none()
+    }
+
+    /// # Safety
+    /// As for the driver's method that it stands for.
+    #[inline]
+    pub(crate) unsafe fn queue(&self, driver: &dyn Driver) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match *self {
+                Self::Launch(launch) if self.needs_host(driver) => launch_from_host(driver, launch),
+                Self::Launch(ref launch) => driver.launch(launch),
+                Self::Copy { from, to, bytes } => driver.copy(from, to, bytes),
+                Self::Fill { address, bytes, word } => driver.fill(address, bytes, word),
+            }
+        }
+    }
+}
+
+/// Waits for the grid of an indirect launch, and then makes a plain one.
+unsafe fn launch_from_host(driver: &dyn Driver, mut launch: Launch<'_>) -> Result<()> {
+    if let Some(IndirectGrid { address, limit }) = launch.indirect.take() {
+        // SAFETY: the launch borrows these three words.
+        unsafe { driver.read(address, bytemuck::bytes_of_mut(&mut launch.workgroup_count))? };
+        if launch.workgroup_count.contains(&0) {
+            return Ok(());
+        }
+        limit.check(launch.workgroup_count.map(|count| count as usize), driver.info())?;
+    }
+    // SAFETY: the caller's promise.
+    unsafe { driver.launch(&launch) }
+}

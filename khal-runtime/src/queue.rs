@@ -1,0 +1,177 @@
+//! Queues, events, and the waits that keep two queues from racing on a buffer.
+//!
+//! Each event ends an *epoch* of its queue. An allocation notes the epoch of its last use on each
+//! queue, and a queue notes the last epoch of each other that it has waited for. A command waits
+//! only if it conflicts with a use from a later epoch than that.
+
+use std::any::TypeId;
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::sync::{Mutex, PoisonError};
+
+use crate::allocation::Access;
+use crate::manifest::Shader;
+use crate::{Command, Context, Driver, Error, Handle, Program, Result, recording};
+
+/// How many queues a device has.
+pub const MAX_QUEUES: usize = 16;
+
+pub struct Queue {
+    pub driver: Box<dyn Driver>,
+    pub programs: Mutex<HashMap<TypeId, (Program, &'static Shader)>>,
+    /// It starts at one.
+    epoch: AtomicU64,
+    awaited: [AtomicU64; MAX_QUEUES],
+    /// A bit for each queue whose results may have reached this one since its last `synchronize`.
+    sources: AtomicU32,
+}
+
+impl Queue {
+    pub fn new(driver: Box<dyn Driver>) -> Self {
+        let (programs, awaited, sources) = Default::default();
+        Self { driver, programs, epoch: AtomicU64::new(1), awaited, sources }
+    }
+}
+
+/// A point in a queue, from [`Context::event`].
+pub struct Event {
+    /// It comes first, so that it is dropped while the device is open.
+    mark: Handle,
+    context: Context,
+    epoch: u64,
+    sources: u32,
+}
+
+impl Event {
+    /// Blocks until the work before the event has finished. A kernel's panic is left for the next
+    /// read or [`synchronize`](Context::synchronize).
+    pub fn wait(&self) -> Result<()> {
+        self.context.driver().wait_until(&self.mark)
+    }
+}
+
+impl fmt::Debug for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "an event in queue {} of {:?}", self.context.number, self.context)
+    }
+}
+
+/// The numbers of the bits that are set.
+pub fn members(set: u32) -> impl Iterator<Item = usize> {
+    (0..MAX_QUEUES).filter(move |number| set >> number & 1 == 1)
+}
+
+impl Context {
+    /// Marks the end of the work that is in this queue so far, and has the device start on it.
+    pub fn event(&self) -> Result<Event> {
+        recording::refuse(self, "make an event")?;
+        self.end_epoch()
+    }
+
+    /// Holds back this queue's later work until `event`, of the same device. It returns at once.
+    pub fn wait_for(&self, event: &Event) -> Result<()> {
+        recording::refuse(self, "wait for an event")?;
+        if !self.is_same_device(&event.context) {
+            return Err(Error::Invalid(format!(
+                "{self:?} cannot wait for another device: {event:?}"
+            )));
+        }
+        self.follow(event, true)
+    }
+
+    /// Waits for this queue, and for any other that it has waited for since the last such call.
+    /// Returns the panics of their kernels, each only once.
+    pub fn synchronize(&self) -> Result<()> {
+        recording::refuse(self, "wait for the device")?;
+        let sources = self.own_queue().sources.swap(0, SeqCst) & !(1 << self.number);
+        let queues = members(sources).chain([self.number]);
+        Error::combine(queues.map(|number| self.queue_at(number).driver.synchronize()))
+    }
+
+    fn end_epoch(&self) -> Result<Event> {
+        let queue = self.own_queue();
+        // A use is noted after it is queued. So one that has this epoch comes before the mark.
+        let epoch = queue.epoch.fetch_add(1, SeqCst);
+        let mark = queue.driver.mark()?;
+        let sources = queue.sources.load(SeqCst) | 1 << self.number;
+        Ok(Event { mark, context: self.clone(), epoch, sources })
+    }
+
+    fn follow(&self, event: &Event, takes_faults: bool) -> Result<()> {
+        let (queue, other) = (self.own_queue(), event.context.number);
+        if other != self.number {
+            queue.driver.continue_after(&event.mark)?;
+        }
+        // A later use must not count on a wait that left the faults behind.
+        if takes_faults {
+            queue.sources.fetch_or(event.sources, SeqCst);
+            queue.awaited[other].fetch_max(event.epoch, SeqCst);
+        }
+        Ok(())
+    }
+
+    /// Has this queue wait for each other, unless it has already, up to the epoch that `needed` gives.
+    #[inline]
+    pub(crate) fn catch_up(&self, needed: impl Fn(usize) -> u64, takes_faults: bool) -> Result<()> {
+        let others = self.shared.open.load(SeqCst) & !(1 << self.number);
+        if others == 0 {
+            return Ok(());
+        }
+        for number in members(others) {
+            if needed(number) > self.own_queue().awaited[number].load(SeqCst) {
+                let other = Self { shared: self.shared.clone(), number };
+                self.follow(&other.end_epoch()?, takes_faults)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs `work`, which queues commands, after every use on another queue that conflicts with it.
+    #[inline]
+    pub(crate) fn in_order<'a>(
+        &self,
+        accesses: impl Iterator<Item = Access<'a>> + Clone,
+        work: impl FnOnce(&dyn Driver) -> Result<()>,
+    ) -> Result<()> {
+        let needed = |queue| accesses.clone().map(|it| it.last_conflict(queue)).fold(0, u64::max);
+        self.catch_up(needed, true)?;
+        let queue = self.own_queue();
+        // Work that fails may have queued a part of itself, so it is noted all the same.
+        let result = work(&*queue.driver);
+        let epoch = queue.epoch.load(SeqCst);
+        accesses.for_each(|access| access.note(self.number, epoch));
+        result
+    }
+
+    /// The same for the work of a call that borrows its buffers, which must also keep replays out.
+    #[inline]
+    pub(crate) fn run<'a>(
+        &self,
+        accesses: impl Iterator<Item = Access<'a>> + Clone,
+        work: impl FnOnce(&dyn Driver) -> Result<()>,
+    ) -> Result<()> {
+        let is_recorded = accesses.clone().any(|it| it.allocation.is_recorded.load(Relaxed));
+        let replays = &self.shared.replays;
+        let _guard = is_recorded.then(|| replays.read().unwrap_or_else(PoisonError::into_inner));
+        self.in_order(accesses, work)
+    }
+
+    /// Queues `command`, or records it if this thread is recording.
+    ///
+    /// # Safety
+    /// It is safe for the driver, and reaches no memory but that of `accesses`.
+    #[inline]
+    pub(crate) unsafe fn submit<'a>(
+        &self,
+        command: &Command<'_>,
+        accesses: impl Iterator<Item = Access<'a>> + Clone,
+    ) -> Result<()> {
+        match recording::is_active(self) {
+            true => recording::add(self, command, accesses),
+            // SAFETY: the caller's promise.
+            false => self.run(accesses, |driver| unsafe { command.queue(driver) }),
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! Sequences of work that are checked once and run many times.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, PoisonError};
+
+use crate::allocation::{Access, Allocation};
+use crate::{Command, Context, Error, Handle, Launch, Result};
+
+/// Launches, copies and fills to run again and again, from [`Context::record`].
+///
+/// It keeps the memory of their buffers alive. Each replay sees what the buffers hold by then, and
+/// the values and direct grids that were recorded.
+pub struct Recording {
+    /// It comes first, so that it is dropped while its memory is alive.
+    parts: Vec<Part>,
+    /// Each allocation, and whether it is written.
+    uses: Vec<(Arc<Allocation>, bool)>,
+    context: Context,
+}
+
+enum Part {
+    Sequence(Handle),
+    Step(Box<Step>),
+}
+
+/// A command that owns its arguments.
+#[derive(Clone)]
+struct Step {
+    command: Command<'static>,
+    arguments: Vec<u8>,
+}
+
+struct Draft {
+    steps: Vec<Step>,
+    uses: HashMap<*const Allocation, (Arc<Allocation>, bool)>,
+    context: Context,
+}
+
+thread_local! {
+    static DRAFT: RefCell<Option<Draft>> = const { RefCell::new(None) };
+    /// The device of the draft, or zero. It has no destructor, so it is quick to read at any time.
+    static DEVICE: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Ends this thread's recording, after an error or a panic too.
+struct Stop;
+
+impl Drop for Stop {
+    fn drop(&mut self) {
+        DEVICE.set(0);
+        DRAFT.take();
+    }
+}
+
+impl Context {
+    /// Records, and does not run, the launches, copies, fills and writes that `work` asks of this
+    /// device on this thread. A buffer that it makes is set to its first contents by every replay.
+    ///
+    /// It is an error for `work` to read a buffer, to wait, or to launch on another queue.
+    pub fn record(&self, work: impl FnOnce() -> Result<()>) -> Result<Recording> {
+        if DEVICE.get() != 0 {
+            return Err(refusal("start another recording"));
+        }
+        let (steps, uses) = Default::default();
+        DRAFT.set(Some(Draft { steps, uses, context: self.clone() }));
+        DEVICE.set(self.device_id());
+        let stop = Stop;
+        work()?;
+        let Draft { steps, uses, context } = DRAFT.take().expect("only `Stop` takes it");
+        drop(stop);
+
+        let (driver, mut parts) = (self.driver(), Vec::new());
+        let on_device = |step: &Step| !step.command.needs_host(driver);
+        for run in steps.chunk_by(|a, b| on_device(a) && on_device(b)) {
+            let commands: Vec<_> = run.iter().map(Step::command).collect();
+            // SAFETY: each command was safe to queue, and the recording keeps its memory alive.
+            let sequence = on_device(&run[0]).then(|| unsafe { driver.record(&commands) });
+            match sequence.transpose()?.flatten() {
+                Some(sequence) => parts.push(Part::Sequence(sequence)),
+                None => parts.extend(run.iter().map(|step| Part::Step(step.clone().into()))),
+            }
+        }
+        Ok(Recording { parts, uses: uses.into_values().collect(), context })
+    }
+}
+
+impl Recording {
+    /// Queues the work once more, in the queue that recorded it. A kernel's panic is an error of
+    /// the next call that waits, as after a launch.
+    pub fn replay(&self) -> Result<()> {
+        refuse(&self.context, "replay")?;
+        // With no borrow of the buffers, only this keeps other threads off them.
+        let _guard = self.context.shared.replays.write().unwrap_or_else(PoisonError::into_inner);
+        let accesses = self.uses.iter().map(|(allocation, writes)| allocation.access(*writes));
+        self.context.in_order(accesses, |driver| {
+            // SAFETY: the parts are this driver's, and their memory is alive.
+            self.parts.iter().try_for_each(|part| unsafe {
+                match part {
+                    Part::Sequence(sequence) => driver.replay(sequence),
+                    Part::Step(step) => step.command().queue(driver),
+                }
+            })
+        })
+    }
+}
+
+impl fmt::Debug for Recording {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a recording for queue {} of {:?}", self.context.number, self.context)
+    }
+}
+
+impl Step {
+    fn new(command: &Command<'_>) -> Self {
+        let (command, arguments) = match *command {
+            Command::Launch(launch) => {
+                (Command::Launch(Launch { arguments: &[], ..launch }), launch.arguments.to_vec())
+            }
+            Command::Copy { from, to, bytes } => (Command::Copy { from, to, bytes }, Vec::new()),
+            Command::Fill { address, bytes, word } => {
+                (Command::Fill { address, bytes, word }, Vec::new())
+            }
+        };
+        Self { command, arguments }
+    }
+
+    fn command(&self) -> Command<'_> {
+        match self.command {
+            Command::Launch(it) => Command::Launch(Launch { arguments: &self.arguments, ..it }),
+            other => other,
+        }
+    }
+}
+
+/// Whether this thread is recording the work of that device.
+#[inline]
+pub fn is_active(context: &Context) -> bool {
+    DEVICE.get() == context.device_id()
+}
+
+pub fn refuse(context: &Context, action: &str) -> Result<()> {
+    if is_active(context) { Err(refusal(action)) } else { Ok(()) }
+}
+
+fn refusal(action: &str) -> Error {
+    Error::Invalid(format!("cannot {action} while recording, since nothing runs until a replay"))
+}
+
+#[cold]
+pub fn add<'a>(
+    context: &Context,
+    command: &Command<'_>,
+    accesses: impl Iterator<Item = Access<'a>>,
+) -> Result<()> {
+    DRAFT.with_borrow_mut(|draft| {
+        let draft = draft.as_mut().expect("this thread is recording");
+        let (own, other) = (draft.context.number, context.number);
+        if let Command::Launch(Launch { kernel, .. }) = command
+            && own != other
+        {
+            let name = kernel.name;
+            let why =
+                format!("cannot launch `{name}` on queue {other} while recording for queue {own}");
+            return Err(Error::Invalid(why));
+        }
+        for Access { allocation, writes } in accesses {
+            // A call that missed this shares its borrow with this one, so the two do not conflict.
+            allocation.is_recorded.store(true, Relaxed);
+            let entry = draft.uses.entry(Arc::as_ptr(allocation));
+            entry.or_insert_with(|| (allocation.clone(), false)).1 |= writes;
+        }
+        draft.steps.push(Step::new(command));
+        Ok(())
+    })
+}
