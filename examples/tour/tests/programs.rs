@@ -6,16 +6,6 @@ use std::{env, fs};
 use khal::{Device, Result};
 use khal_test::{Suite, tests};
 
-/// The command for a program. A bundle of tests says at run time where that is.
-macro_rules! program {
-    ($name:literal) => {
-        Command::new(
-            env::var_os(concat!("CARGO_BIN_EXE_", $name))
-                .unwrap_or(env!(concat!("CARGO_BIN_EXE_", $name)).into()),
-        )
-    };
-}
-
 fn main() {
     let suite = Suite::new()
         .on_each_device(tests![vector_add, reduction, matmul, nbody, solver, find_race, replay])
@@ -25,6 +15,10 @@ fn main() {
         true => suite.on(&["cuda"], tests![with_cust]).run(),
         false => suite.ignored("cuda::with_cust").run(),
     }
+}
+
+fn program(name: &str) -> Command {
+    Command::new(env::var_os(format!("CARGO_BIN_EXE_{name}")).expect("cargo says where it is"))
 }
 
 /// Checks that `program` succeeds on `device`, and prints its name and all of `words`.
@@ -40,20 +34,20 @@ fn says(program: &mut Command, device: &Device, words: &[&str]) -> Result<()> {
 }
 
 fn vector_add(device: &Device) -> Result<()> {
-    says(&mut program!("vector-add"), device, &["[0.5, 1.5, 2.5]", "vector-add.rs:12", "lane 15"])
+    says(&mut program("vector-add"), device, &["[0.5, 1.5, 2.5]", "vector-add.rs:12", "lane 15"])
 }
 
 fn reduction(device: &Device) -> Result<()> {
-    says(&mut program!("reduction"), device, &["to 499500003"])
+    says(&mut program("reduction"), device, &["to 499500003"])
 }
 
 fn matmul(device: &Device) -> Result<()> {
-    says(&mut program!("matmul"), device, &["70x50 by 50x90"])
+    says(&mut program("matmul"), device, &["70x50 by 50x90"])
 }
 
 fn nbody(device: &Device) -> Result<()> {
     let folder = tempfile::tempdir().unwrap();
-    says(program!("nbody").current_dir(&folder), device, &["drew nbody.svg"])?;
+    says(program("nbody").current_dir(&folder), device, &["drew nbody.svg"])?;
     let picture = fs::read_to_string(folder.path().join("nbody.svg")).unwrap();
     assert_eq!(picture.matches("<circle").count(), 256);
     assert!(picture.ends_with("</svg>\n") && !picture.contains("NaN"));
@@ -61,22 +55,22 @@ fn nbody(device: &Device) -> Result<()> {
 }
 
 fn solver(device: &Device) -> Result<()> {
-    says(&mut program!("solver"), device, &["in 62 rounds", "at 30.85 degrees"])
+    says(&mut program("solver"), device, &["in 62 rounds", "at 30.85 degrees"])
 }
 
 fn find_race(device: &Device) -> Result<()> {
     let words = ["data race on `tile[0]`", "find-race.rs:", "finds nothing"];
-    says(&mut program!("find-race"), device, &words)
+    says(&mut program("find-race"), device, &words)
 }
 
 fn replay(device: &Device) -> Result<()> {
-    says(&mut program!("replay"), device, &["counted 4400 launches"])
+    says(&mut program("replay"), device, &["counted 4400 launches"])
 }
 
 fn with_ash(device: &Device) -> Result<()> {
-    says(&mut program!("with-ash"), device, &["[254, 255, 65536, 66049]"])
+    says(&mut program("with-ash"), device, &["[254, 255, 65536, 66049]"])
 }
 
 fn with_cust(device: &Device) -> Result<()> {
-    says(&mut program!("with-cust"), device, &["[0.5, 2.5, 4.5]", "with-cust.rs:14", "lane 255"])
+    says(&mut program("with-cust"), device, &["[0.5, 2.5, 4.5]", "with-cust.rs:14", "lane 255"])
 }
