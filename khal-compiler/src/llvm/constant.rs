@@ -1,7 +1,5 @@
 //! Making and reading constants.
 
-use llvm_sys::LLVMValueKind::*;
-
 use super::{Builder, Global, Module, Opcode, Type, TypeKind, Value, context};
 
 /// The memory that a constant fills.
@@ -103,13 +101,17 @@ impl Value {
         self.is_small_int().then(|| llvm!(core::LLVMConstIntGetSExtValue(self.0)))
     }
 
+    fn is_int(self) -> bool {
+        !llvm!(core::LLVMIsAConstantInt(self.0)).is_null()
+    }
+
     fn is_small_int(self) -> bool {
-        self.kind() == LLVMConstantIntValueKind && self.ty().bits().is_some_and(|bits| bits <= 64)
+        self.is_int() && self.ty().bits().is_some_and(|bits| bits <= 64)
     }
 
     /// The bits of an integer or float constant of any width, in words from the lowest.
     pub fn as_words(self) -> Option<Vec<u64>> {
-        if !matches!(self.kind(), LLVMConstantIntValueKind | LLVMConstantFPValueKind) {
+        if !self.is_int() && llvm!(core::LLVMIsAConstantFP(self.0)).is_null() {
             return None;
         }
         // A builder folds constants, and so needs nowhere to put instructions.

@@ -21,9 +21,10 @@ macro_rules! mirror {
                 match self { $(Self::$variant => $raw::$original),* }
             }
 
-            #[allow(unreachable_patterns)]
-            fn from_raw(raw: $raw) -> Option<Self> {
-                match raw { $($raw::$original => Some(Self::$variant),)* _ => None }
+            #[allow(non_upper_case_globals)]
+            fn from_raw(raw: u32) -> Option<Self> {
+                $(const $original: u32 = $raw::$original as u32;)*
+                match raw { $($original => Some(Self::$variant),)* _ => None }
             }
         }
     };
@@ -95,14 +96,16 @@ pub(super) fn scope_id(scope: &str) -> u32 {
 impl Value {
     /// What the instruction or constant expression does.
     pub fn opcode(self) -> Option<Opcode> {
-        match self.kind() {
-            llvm_sys::LLVMValueKind::LLVMInstructionValueKind => {
-                Opcode::from_raw(llvm!(core::LLVMGetInstructionOpcode(self.0)))
-            }
-            llvm_sys::LLVMValueKind::LLVMConstantExprValueKind => {
-                Opcode::from_raw(llvm!(core::LLVMGetConstOpcode(self.0)))
-            }
-            _ => None,
+        if !self.is_instruction() {
+            let is_expression = !llvm!(core::LLVMIsAConstantExpr(self.0)).is_null();
+            return Opcode::from_raw(
+                is_expression.then(|| llvm_number!(LLVMGetConstOpcode(self.0)))?,
+            );
+        }
+        match llvm_number!(LLVMGetInstructionOpcode(self.0)) {
+            // From LLVM 23, branches with and without a condition have these opcodes.
+            70 | 71 => Some(Opcode::Br),
+            raw => Opcode::from_raw(raw),
         }
     }
 
@@ -190,20 +193,20 @@ impl Value {
     /// The predicate of an `icmp`.
     pub fn int_predicate(self) -> Option<IntPredicate> {
         self.is(Opcode::ICmp)
-            .then(|| llvm!(core::LLVMGetICmpPredicate(self.0)))
+            .then(|| llvm_number!(LLVMGetICmpPredicate(self.0)))
             .and_then(IntPredicate::from_raw)
     }
 
     /// The predicate of an `fcmp`.
     pub fn float_predicate(self) -> Option<FloatPredicate> {
         self.is(Opcode::FCmp)
-            .then(|| llvm!(core::LLVMGetFCmpPredicate(self.0)))
+            .then(|| llvm_number!(LLVMGetFCmpPredicate(self.0)))
             .and_then(FloatPredicate::from_raw)
     }
 
     /// What an `atomicrmw` does.
     pub fn atomic_operation(self) -> Option<AtomicOperation> {
-        let raw = self.is(Opcode::AtomicRmw).then(|| llvm!(core::LLVMGetAtomicRMWBinOp(self.0)));
+        let raw = self.is(Opcode::AtomicRmw).then(|| llvm_number!(LLVMGetAtomicRMWBinOp(self.0)));
         raw.and_then(AtomicOperation::from_raw)
     }
 
@@ -329,7 +332,7 @@ impl Value {
     /// The condition of a conditional branch, or the value that a `switch` is on.
     pub fn condition(self) -> Option<Self> {
         match self.opcode()? {
-            Opcode::Br if llvm!(core::LLVMIsConditional(self.0)) != 0 => {
+            Opcode::Br if llvm!(core::LLVMGetNumSuccessors(self.0)) == 2 => {
                 Some(Self(llvm!(core::LLVMGetCondition(self.0))))
             }
             Opcode::Switch => Some(self.operand(0)),

@@ -39,6 +39,21 @@ macro_rules! llvm {
     (@infer $argument:expr) => { _ };
 }
 
+/// Calls a function that gives an enum for a handle. The result is a number, since a later LLVM has
+/// members that `llvm-sys` does not.
+macro_rules! llvm_number {
+    ($name:ident($handle:expr)) => {{
+        static ADDRESS: std::sync::atomic::AtomicPtr<std::ffi::c_void> =
+            std::sync::atomic::AtomicPtr::new(std::ptr::null_mut());
+        let function: unsafe extern "C" fn(_) -> u32 =
+            $crate::llvm::library::resolve(&ADDRESS, &[stringify!($name)], || unreachable!());
+        #[allow(clippy::macro_metavars_in_unsafe)]
+        unsafe {
+            function($handle)
+        }
+    }};
+}
+
 /// The function at the end of `path`. The closure only gives its type: as it is never called, the
 /// linker never sees the symbol that it names.
 #[inline]

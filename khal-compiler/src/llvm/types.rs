@@ -84,6 +84,9 @@ impl Type {
     /// What the type is.
     pub fn kind(self) -> TypeKind {
         let element = || Self(llvm!(core::LLVMGetElementType(self.0)));
+        if llvm_number!(LLVMGetTypeKind(self.0)) > LLVMTargetExtTypeKind as u32 {
+            return TypeKind::Other;
+        }
         match llvm!(core::LLVMGetTypeKind(self.0)) {
             LLVMVoidTypeKind => TypeKind::Void,
             LLVMIntegerTypeKind => TypeKind::Int(llvm!(core::LLVMGetIntTypeWidth(self.0))),

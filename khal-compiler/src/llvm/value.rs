@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use llvm_sys::LLVMValueKind::{self, *};
 use llvm_sys::prelude::LLVMValueRef;
 
 use super::{Function, Global, Type, borrowed, list, message};
@@ -15,10 +14,6 @@ pub struct Value(pub(super) LLVMValueRef);
 impl Value {
     pub(super) fn wrap(raw: LLVMValueRef) -> Option<Self> {
         (!raw.is_null()).then_some(Self(raw))
-    }
-
-    pub(super) fn kind(self) -> LLVMValueKind {
-        llvm!(core::LLVMGetValueKind(self.0))
     }
 
     /// Its type.
@@ -40,12 +35,12 @@ impl Value {
 
     /// Whether it is an instruction.
     pub fn is_instruction(self) -> bool {
-        self.kind() == LLVMInstructionValueKind
+        !llvm!(core::LLVMIsAInstruction(self.0)).is_null()
     }
 
     /// Whether it is a function's parameter.
     pub fn is_parameter(self) -> bool {
-        self.kind() == LLVMArgumentValueKind
+        !llvm!(core::LLVMIsAArgument(self.0)).is_null()
     }
 
     /// Whether it is a constant. The address of a global is one.
@@ -55,7 +50,7 @@ impl Value {
 
     /// Whether it is `undef` or `poison`.
     pub fn is_undefined(self) -> bool {
-        matches!(self.kind(), LLVMUndefValueValueKind | LLVMPoisonValueKind)
+        !llvm!(core::LLVMIsAUndefValue(self.0)).is_null()
     }
 
     /// Whether it is a constant with no bit set.
@@ -65,17 +60,17 @@ impl Value {
 
     /// The value, if it is a function.
     pub fn as_function(self) -> Option<Function> {
-        (self.kind() == LLVMFunctionValueKind).then_some(Function(Global(self)))
+        (!llvm!(core::LLVMIsAFunction(self.0)).is_null()).then_some(Function(Global(self)))
     }
 
     /// The value, if it is a global variable.
     pub fn as_variable(self) -> Option<Global> {
-        (self.kind() == LLVMGlobalVariableValueKind).then_some(Global(self))
+        (!llvm!(core::LLVMIsAGlobalVariable(self.0)).is_null()).then_some(Global(self))
     }
 
     /// The text of inline assembly, if the value is that.
     pub fn as_assembly(self) -> Option<String> {
-        (self.kind() == LLVMInlineAsmValueKind).then(|| {
+        (!llvm!(core::LLVMIsAInlineAsm(self.0)).is_null()).then(|| {
             let mut len = 0;
             let start = llvm!(core::LLVMGetInlineAsmAsmString(self.0, &raw mut len));
             borrowed(start, len)
