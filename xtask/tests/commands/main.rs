@@ -1,4 +1,10 @@
-//! The commands, run as a user runs them.
+//! The commands, run as a user runs them, and the projects that `new` writes.
 
+mod archives;
 mod difftest;
+mod doctor;
+mod inspect;
+mod new;
+mod project;
+mod rebuilds;
 mod shaders;

@@ -1,0 +1,28 @@
+//! `inspect`, on a project outside the workspace.
+
+use crate::project::{Project, assert_has, fail, succeed, xtask};
+
+#[test]
+fn it_shows_each_form_of_a_kernel_and_its_memory() {
+    let project = Project::new("inspected");
+    let tile = "factor: f32, tile: WorkgroupArray<B, f32, 300>) {\n\
+                tile.write(lane.local_index(), factor); lane.workgroup().barrier();\n\
+                let factor = tile.read(input.len());";
+    project.replace("src/main.rs", "factor: f32) {", tile);
+    let inspect = |arguments: &str| {
+        let mut command = xtask("inspect");
+        command.args(arguments.split(' ')).arg("--manifest-path").arg(&project.folder);
+        command.env("CARGO_TARGET_DIR", &project.target);
+        command
+    };
+    let text = succeed(&mut inspect("scale"));
+    for part in ["inspected::scale for cuda", "scale for spirv", "arguments         36 bytes"] {
+        assert_has(&text, part);
+    }
+    assert_eq!(text.matches("workgroup memory  1200 bytes").count(), 2, "{text}");
+    assert_has(&text, "registers");
+    for (form, part) in [("ir", "fmul float"), ("ptx", "mul.rn.f32"), ("spirv", "OpFMul")] {
+        assert_has(&succeed(&mut inspect(&format!("inspected::scale --emit {form}"))), part);
+    }
+    assert_has(&fail(&mut inspect("ale")), "there are:\n  inspected::scale");
+}
