@@ -8,8 +8,8 @@ pub struct Backend {
     pub name: &'static str,
     /// Whether its devices are used without being asked for by name.
     pub listed: bool,
-    /// Its devices, or why it has none.
-    pub devices: fn() -> Result<Vec<DeviceInfo>>,
+    /// Each of its devices in order, or why that is of no use; or why it has none.
+    pub devices: fn() -> Result<Vec<Result<DeviceInfo>>>,
     pub open: fn(usize) -> Result<Context>,
 }
 
@@ -32,20 +32,20 @@ pub const BACKENDS: &[Backend] = &[
     Backend {
         name: "cpu",
         listed: true,
-        devices: || Ok(vec![open_cpu(0)?.info().clone()]),
+        devices: || Ok(vec![Ok(open_cpu(0)?.info().clone())]),
         open: open_cpu,
     },
     Backend {
         name: "cpu-fibers",
         listed: false,
-        devices: || Ok(vec![open_fibers(0)?.info().clone()]),
+        devices: || Ok(vec![Ok(open_fibers(0)?.info().clone())]),
         open: open_fibers,
     },
     #[cfg(all(feature = "check", not(khal_device)))]
     Backend {
         name: "check",
         listed: false,
-        devices: || Ok(vec![khal_backend_check::device()?.info().clone()]),
+        devices: || Ok(vec![Ok(khal_backend_check::device()?.info().clone())]),
         open: |_| Ok(Context::clone(&*khal_backend_check::device()?)),
     },
 ];

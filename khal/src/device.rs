@@ -54,7 +54,7 @@ impl Device {
     pub fn list() -> Vec<DeviceInfo> {
         let listed = BACKENDS.iter().filter(|backend| backend.listed);
         let mut devices: Vec<_> =
-            listed.flat_map(|backend| (backend.devices)()).flatten().collect();
+            listed.flat_map(|backend| (backend.devices)()).flatten().flatten().collect();
         devices.sort_by_key(|device| device.kind);
         devices
     }
@@ -71,15 +71,30 @@ impl Device {
         })?;
         let devices = (backend.devices)().map_err(|error| refuse(error.to_string()))?;
         let device = match index {
-            Some(index) => devices.iter().find(|device| index.parse() == Ok(device.index)),
-            None => devices.iter().min_by_key(|device| device.kind),
+            Some(index) => index.parse().ok().and_then(|index: usize| devices.get(index)),
+            None => devices.iter().min_by_key(|it| it.as_ref().map(|it| it.kind).map_err(drop)),
         };
-        let device = device.ok_or_else(|| {
-            let names: Vec<_> = devices.iter().map(DeviceInfo::to_string).collect();
-            let found = if names.is_empty() { "no device".to_owned() } else { names.join(", ") };
-            refuse(format!("{} has {found}", backend.name))
-        })?;
-        (backend.open)(device.index).map(Self)
+        match device {
+            Some(Ok(device)) => (backend.open)(device.index).map(Self),
+            Some(Err(error)) => Err(refuse(error.to_string())),
+            None => {
+                let names: Vec<_> = devices.iter().flatten().map(DeviceInfo::to_string).collect();
+                let found = if names.is_empty() { "no device".into() } else { names.join(", ") };
+                Err(refuse(format!("{} has {found}", backend.name)))
+            }
+        }
+    }
+
+    /// Why [`all`](Self::all) leaves out what it does: an error for each backend that has no device,
+    /// and for each device that does not open.
+    pub fn missing() -> Vec<Error> {
+        let names = BACKENDS.iter().filter(|backend| backend.listed).flat_map(|backend| {
+            match (backend.devices)() {
+                Ok(all) => (0..all.len()).map(|at| format!("{}:{at}", backend.name)).collect(),
+                Err(_) => vec![backend.name.to_owned()],
+            }
+        });
+        names.filter_map(|name| Self::open(&name).err()).collect()
     }
 
     fn openable() -> impl Iterator<Item = Self> {

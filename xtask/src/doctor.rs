@@ -15,9 +15,13 @@ const OPTIONAL: [(&str, &str); 3] = [
 pub fn run() -> ExitCode {
     let can_build = toolchain();
     println!("\ndevices");
-    for backend in ["cuda", "vulkan", "cpu"] {
-        devices(backend);
+    for info in Device::list() {
+        let name = format!("{}:{}", info.backend, info.index);
+        if let Ok(device) = Device::open(&name) {
+            row(&name, capabilities(device.info()));
+        }
     }
+    Device::missing().iter().for_each(|why| row("missing", why));
     match Device::best() {
         Ok(device) => row("default", device.info()),
         Err(error) => row("default", format!("none: {error}")),
@@ -35,7 +39,7 @@ fn toolchain() -> bool {
     println!("toolchain");
     let from = |variable, name: &str| std::env::var(variable).unwrap_or_else(|_| name.to_owned());
     let rustc = from("RUSTC", "rustc");
-    let llvm = khal_compiler::llvm::load(rustc.as_ref());
+    let llvm = khal_compiler::front::load_llvm(rustc.as_ref());
     let needed = [
         ("rustc", version(&rustc)),
         ("cargo", version(&from("CARGO", "cargo"))),
@@ -62,37 +66,23 @@ fn version(program: &str) -> Result<String, String> {
     Ok(text.lines().find(has_version).unwrap_or("present").to_owned())
 }
 
-fn devices(backend: &str) {
-    let found: Vec<_> = Device::list().into_iter().filter(|it| it.backend == backend).collect();
-    if found.is_empty()
-        && let Err(error) = Device::open(backend)
-    {
-        row(backend, format!("missing: {error}"));
-    }
-    for info in found {
-        let name = format!("{backend}:{}", info.index);
-        match Device::open(&name) {
-            Ok(device) => row(&name, capabilities(device.info())),
-            Err(error) => row(&name, format!("{}\ndoes not open: {error}", info.name)),
-        }
-    }
-}
-
 fn capabilities(info: &DeviceInfo) -> String {
-    let (limits, list) = (&info.limits, |names: &[String]| names.join(", "));
+    let limits = &info.limits;
     let units = info.compute_units.map(|count| format!(", {count} compute units"));
     let mut lines = vec![
         format!("{} ({:?}{})", info.name, info.kind, units.unwrap_or_default()),
         format!(
-            "subgroups of {} lanes; workgroups of up to {} lanes and {} KiB; buffers of up to {} MiB",
+            "subgroups of {} lanes; workgroups of up to {} lanes and {} KiB",
             info.subgroup_size,
             limits.workgroup_lanes,
             limits.workgroup_memory >> 10,
-            limits.allocation >> 20,
         ),
     ];
+    if limits.allocation < isize::MAX as u64 {
+        lines.push(format!("buffers of up to {} MiB", limits.allocation >> 20));
+    }
     for (label, names) in [("features", &info.features), ("after opt_in", &info.opt_in_features)] {
-        lines.extend((!names.is_empty()).then(|| format!("{label}: {}", list(names))));
+        lines.extend((!names.is_empty()).then(|| format!("{label}: {}", names.join(", "))));
     }
     lines.join("\n")
 }

@@ -16,19 +16,11 @@ const OLDEST_DRIVER: i32 = 11_040;
 /// The architectures that a shader can require, oldest first.
 const ARCHITECTURES: [u32; 3] = [70, 80, 90];
 
-/// The NVIDIA GPUs that khal can use, numbered as CUDA numbers them, or why there is none.
-pub fn devices() -> Result<Vec<DeviceInfo>> {
-    let (mut usable, mut reasons) = (Vec::new(), Vec::new());
-    for index in 0..count()? {
-        match Gpu::find(index).and_then(Gpu::describe) {
-            Ok(info) => usable.push(info),
-            Err(error) => reasons.push(error.to_string()),
-        }
-    }
-    match (usable.is_empty(), reasons.is_empty()) {
-        (false, _) => Ok(usable),
-        (true, true) => Err(Error::NoDevice("the NVIDIA driver finds no GPU".to_owned())),
-        (true, false) => Err(Error::NoDevice(reasons.join("; "))),
+/// Each GPU that CUDA lists, or why khal cannot use it. The outer error is why there is none.
+pub fn devices() -> Result<Vec<Result<DeviceInfo>>> {
+    match count()? {
+        0 => Err(Error::NoDevice("the NVIDIA driver finds no GPU".to_owned())),
+        count => Ok((0..count).map(|index| Gpu::find(index).and_then(Gpu::describe)).collect()),
     }
 }
 

@@ -21,21 +21,17 @@ const SUBGROUP_OPERATIONS: [(&str, Operations); 6] = [
     ("subgroupShuffleRelative", Operations::SHUFFLE_RELATIVE),
 ];
 
-/// The Vulkan devices that khal can use, numbered as Vulkan lists them, or why there is none.
-pub fn devices() -> Result<Vec<DeviceInfo>> {
+/// Each device that Vulkan lists, or why khal cannot use it. The outer error is why there is none.
+pub fn devices() -> Result<Vec<Result<DeviceInfo>>> {
     let instance = Instance::get()?;
-    let (mut usable, mut reasons) = (Vec::new(), Vec::new());
-    for (index, handle) in handles(&instance.raw)?.into_iter().enumerate() {
-        match Gpu::describe(&instance.raw, index, handle, Use::Own(instance)) {
-            Ok(gpu) => usable.push(gpu.info),
-            Err(error) => reasons.push(error.to_string()),
-        }
+    let handles = handles(&instance.raw)?;
+    if handles.is_empty() {
+        return Err(Error::NoDevice("no Vulkan driver finds a device".to_owned()));
     }
-    match (usable.is_empty(), reasons.is_empty()) {
-        (false, _) => Ok(usable),
-        (true, true) => Err(Error::NoDevice("no Vulkan driver finds a device".to_owned())),
-        (true, false) => Err(Error::NoDevice(reasons.join("; "))),
-    }
+    let describe = |(index, handle)| {
+        Gpu::describe(&instance.raw, index, handle, Use::Own(instance)).map(|gpu| gpu.info)
+    };
+    Ok(handles.into_iter().enumerate().map(describe).collect())
 }
 
 fn handles(instance: &ash::Instance) -> Result<Vec<vk::PhysicalDevice>> {

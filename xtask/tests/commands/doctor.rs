@@ -13,7 +13,7 @@ fn it_lists_the_toolchain_and_says_why_a_backend_is_missing() {
         assert_has(&text, part);
     }
     for backend in ["cuda", "vulkan"] {
-        assert_has(&text, &format!("missing: cannot open the device `{backend}`: "));
+        assert_has(&text, &format!("missing    cannot open the device `{backend}`: "));
     }
 }
 
