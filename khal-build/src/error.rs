@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::Shaders;
+
 /// The result of a step of the build.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -44,4 +46,24 @@ impl Error {
         eprintln!("\nerror: {self}");
         std::process::exit(1)
     }
+}
+
+/// An error for the kernels that failed. What is wrong on several targets is said once.
+pub fn refuse_failures(shaders: &Shaders) -> Result<()> {
+    let failures = &shaders.manifest().failures;
+    let mut reports = Vec::new();
+    for failure in failures {
+        let same = failures
+            .iter()
+            .filter(|f| (&f.kernel, &f.message) == (&failure.kernel, &failure.message));
+        let targets = same.map(|f| f.target.as_str()).collect::<Vec<_>>().join(" or ");
+        let report = format!(
+            "kernel `{}` cannot be compiled for {targets}: {}",
+            failure.kernel, failure.message
+        );
+        if !reports.contains(&report) {
+            reports.push(report);
+        }
+    }
+    if reports.is_empty() { Ok(()) } else { Err(Error::Kernels(reports.join("\n\nerror: "))) }
 }

@@ -2,21 +2,24 @@
 
 use std::path::PathBuf;
 
-use crate::device::{Cargo, DeviceBuild, Mode, refuse_failures};
+use crate::device::{Cargo, DeviceBuild, Mode};
+use crate::error::refuse_failures;
 use crate::package::Package;
 use crate::targets::Choice;
 use crate::{Error, Result, Shaders, Target};
 
 /// Compiles a package's kernels outside a build script, for tools that want the files.
+#[must_use = "nothing happens until `compile`"]
 pub struct Project {
     manifest: PathBuf,
     targets: Vec<Box<dyn Target>>,
+    keep_going: bool,
 }
 
 impl Project {
     /// The package with this `Cargo.toml`, with its default features and its release profile.
     pub fn new(manifest: impl Into<PathBuf>) -> Self {
-        Self { manifest: manifest.into(), targets: Vec::new() }
+        Self { manifest: manifest.into(), targets: Vec::new(), keep_going: false }
     }
 
     /// Also compiles for a target from another crate.
@@ -25,16 +28,13 @@ impl Project {
         self
     }
 
-    /// Compiles the kernels of the package's library and binaries, and those that they launch.
-    pub fn compile(self) -> Result<Shaders> {
-        let shaders = self.compile_what_can_be()?;
-        refuse_failures(&shaders)?;
-        Ok(shaders)
+    /// Lists a kernel that cannot run on a target among the manifest's failures, and goes on.
+    pub fn keep_going(self) -> Self {
+        Self { keep_going: true, ..self }
     }
 
-    /// The same, but a kernel that cannot run on a target is only listed among the manifest's
-    /// failures.
-    pub fn compile_what_can_be(self) -> Result<Shaders> {
+    /// Compiles the kernels of the package's library and binaries, and those that they launch.
+    pub fn compile(self) -> Result<Shaders> {
         let manifest = self.manifest.canonicalize().map_err(Error::file(&self.manifest))?;
         let cargo = Cargo::in_folder(manifest.parent().unwrap_or(&manifest));
         let package = Package::read(&cargo, &manifest)?;
@@ -60,6 +60,9 @@ impl Project {
                 mode,
             };
             build.compile(&targets, &cache)?.0.into_iter().for_each(|more| shaders.merge(more));
+        }
+        if !self.keep_going {
+            refuse_failures(&shaders)?;
         }
         Ok(shaders)
     }

@@ -42,7 +42,7 @@ pub fn run(build: Build) -> Result<()> {
     if !cfg!(target_os = "linux") {
         return leave_to_fibers("khal compiles device code only on Linux");
     }
-    if !has_gpus && let Err(error) = khal_compiler::llvm::load(&rustc) {
+    if !has_gpus && let Err(error) = khal_compiler::front::load_llvm(&rustc) {
         return leave_to_fibers(&error.to_string());
     }
 

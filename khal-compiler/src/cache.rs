@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use crate::Result;
+use crate::llvm::library;
 
 pub fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
@@ -26,7 +27,7 @@ impl Cache {
     pub fn open(folder: &Path) -> Self {
         let program = std::env::current_exe().and_then(fs::metadata).ok();
         let compiler = program.and_then(|file| {
-            Some(hash((file.len(), file.modified().ok()?, crate::llvm::description())))
+            Some(hash((file.len(), file.modified().ok()?, library::description())))
         });
         // A dump has to show every stage.
         let compiler = compiler.filter(|_| std::env::var_os("KHAL_DUMP").is_none());

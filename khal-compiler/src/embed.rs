@@ -1,6 +1,9 @@
-//! The object file that carries shaders into a program.
+//! The object files that carry shaders into a program.
+
+use std::path::Path;
 
 use khal_runtime::embedded::REGISTER_SYMBOL;
+use khal_runtime::manifest::Shader;
 
 use crate::llvm::{Builder, IntPredicate, Linkage, Machine, Module, Type, Value};
 use crate::{Result, Shaders};
@@ -9,8 +12,18 @@ use crate::{Result, Shaders};
 /// shader's `entry`. A program is linked with it, and is handed that symbol's address as the code.
 pub const OBJECT_EXTENSION: &str = "o";
 
-/// An object for the host `triple`, whose constructor hands `shaders` to `khal-runtime`.
-pub fn embedding_object(shaders: &Shaders, triple: &str) -> Result<Vec<u8>> {
+/// The object files that carry `shaders` into a program for `triple`.
+pub fn objects(shaders: &Shaders, triple: &str) -> Result<Vec<Vec<u8>>> {
+    let own = shaders.iter().filter(|(shader, _)| is_object(shader)).map(|(_, code)| code.to_vec());
+    Ok([table(shaders, triple)?].into_iter().chain(own).collect())
+}
+
+fn is_object(shader: &Shader) -> bool {
+    Path::new(&shader.file).extension() == Some(OBJECT_EXTENSION.as_ref())
+}
+
+/// An object whose constructor hands `shaders` to `khal-runtime`.
+fn table(shaders: &Shaders, triple: &str) -> Result<Vec<u8>> {
     let (module, machine) = (Module::new("khal_shaders"), Machine::new(triple, "generic", "")?);
     module.set_machine(&machine);
     let constant = |value: Value| {
@@ -22,7 +35,7 @@ pub fn embedding_object(shaders: &Shaders, triple: &str) -> Result<Vec<u8>> {
     };
     let pair =
         |part: Value| Value::structure(&[constant(part), Value::u64(module.size_of(part.ty()))]);
-    let code = shaders.iter().map(|(shader, code)| match Shaders::is_object(shader) {
+    let code = shaders.iter().map(|(shader, code)| match is_object(shader) {
         true => module.add_variable(&shader.entry, Type::int(8), 0).value(),
         false => Value::bytes(code),
     });

@@ -23,7 +23,8 @@ pub enum Error {
     /// There is no libLLVM to work with.
     #[error(
         "no usable libLLVM: {0}\n  help: set KHAL_LIBLLVM to the path of a shared libLLVM of \
-         rustc's version or later, install Rust with rustup, or set KHAL_TARGETS=cpu-fibers to build for the CPU alone"
+         rustc's version or later, install Rust with rustup, or set \
+         KHAL_TARGETS=cpu-fibers to build for the CPU alone"
     )]
     Llvm(String),
 

@@ -1,6 +1,6 @@
 //! Turns the LLVM IR that stable rustc makes for the host into kernels for a [`Target`].
 //!
-//! `khal-build` builds a program at opt-level 0 and hands its bitcode to [`compile`]. That links
+//! `khal-build` builds a program at opt-level 0 and hands its bitcode to this crate. That links
 //! what the program's kernels reach, and makes each one a [`Kernel`]: a single function with nothing
 //! of the host left in it. The target then calls the kernel's remaining passes among its own, and
 //! makes code.
@@ -20,13 +20,22 @@ mod pipeline;
 mod shaders;
 mod target;
 
-pub use embed::{OBJECT_EXTENSION, embedding_object};
+pub use embed::OBJECT_EXTENSION;
 pub use error::{Error, Result, Unsupported};
 pub use kernel::{Kernel, WORKGROUP_SPACE};
 pub use khal_runtime::manifest;
-pub use link::Program;
 pub use passes::checks::is_pure;
 pub use passes::faults::fault_site;
-pub use pipeline::compile;
 pub use shaders::Shaders;
 pub use target::{Symbol, Target};
+
+/// How `khal-build` drives the compiler. A target needs none of it, and it may change at any time.
+#[doc(hidden)]
+pub mod front {
+    pub use crate::embed::objects;
+    pub use crate::link::Program;
+    pub use crate::llvm::library::load as load_llvm;
+    pub use crate::pipeline::compile;
+}
+
+use link::Program;

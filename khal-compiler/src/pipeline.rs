@@ -15,7 +15,7 @@ use crate::{Error, Kernel, Program, Result, Shaders, Target, Unsupported};
 /// Compiles the kernels that `program` can launch, keeping results in the folder `cache`.
 /// A kernel that fails is listed among the manifest's failures, and does not stop the others.
 ///
-/// [`llvm::load`](crate::llvm::load) must have been called.
+/// LLVM must have been loaded.
 pub fn compile(program: &Program, target: &dyn Target, cache: &Path) -> Result<Shaders> {
     let mut shaders = Shaders::default();
     shaders.manifest.targets.push(target.name().to_owned());

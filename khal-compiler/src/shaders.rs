@@ -24,15 +24,6 @@ impl Shaders {
         self.manifest.shaders.iter().zip(self.code.iter().map(Vec::as_slice))
     }
 
-    /// The object files that a program must be linked with, beside the one that embeds the rest.
-    pub fn objects(&self) -> impl Iterator<Item = &[u8]> {
-        self.iter().filter(|(shader, _)| Self::is_object(shader)).map(|(_, code)| code)
-    }
-
-    pub(crate) fn is_object(shader: &Shader) -> bool {
-        Path::new(&shader.file).extension() == Some(crate::OBJECT_EXTENSION.as_ref())
-    }
-
     /// Adds what `other` has and this lacks.
     pub fn merge(&mut self, other: Self) {
         fn extend<T: PartialEq>(list: &mut Vec<T>, more: Vec<T>) {

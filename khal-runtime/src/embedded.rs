@@ -1,6 +1,6 @@
 //! The device code that `khal-build` linked into the program.
 //!
-//! The build script links an object whose constructor calls [`REGISTER_SYMBOL`] before `main`,
+//! `khal-build` links an object whose constructor calls [`REGISTER_SYMBOL`] before `main`,
 //! with the manifest and the code of each of its shaders. So the program's source needs no line
 //! for it, and a program with no build script still links.
 

@@ -46,7 +46,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<ExitCode> {
     if options.emit == Some(Form::Ir) {
         // SAFETY: the compiler's threads have ended, and this program has no others.
         unsafe { std::env::set_var("KHAL_DUMP", folder.path()) };
-        Project::new(manifest).compile_what_can_be()?;
+        Project::new(manifest).keep_going().compile()?;
     }
     let (mut report, mut has_form) = (String::new(), false);
     for (shader, code) in shaders.iter().filter(|(it, _)| is_named(&it.kernel, &options.kernel)) {
@@ -64,8 +64,8 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<ExitCode> {
     }
     // A reader such as `head` may leave early.
     let _ = io::Write::write_all(&mut io::stdout(), report.as_bytes());
-    let failures = shaders.manifest().failures.iter();
-    if let Some(failure) = failures.into_iter().find(|it| is_named(&it.kernel, &options.kernel)) {
+    let mut failures = shaders.manifest().failures.iter();
+    if let Some(failure) = failures.find(|it| is_named(&it.kernel, &options.kernel)) {
         bail!(
             "`{}` cannot be compiled for {}: {}",
             failure.kernel,
@@ -91,7 +91,7 @@ fn find(workspace: &Workspace, options: &Options) -> Result<(PathBuf, Shaders)> 
     let mut known = BTreeSet::new();
     for manifest in manifests {
         eprintln!("compiling the kernels of {}", manifest.display());
-        let shaders = Project::new(&manifest).compile_what_can_be()?;
+        let shaders = Project::new(&manifest).keep_going().compile()?;
         let listed = shaders.manifest();
         known.extend(listed.shaders.iter().map(|shader| shader.kernel.clone()));
         known.extend(listed.failures.iter().map(|failure| failure.kernel.clone()));

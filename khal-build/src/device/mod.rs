@@ -9,7 +9,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use khal_compiler::Program;
+use khal_compiler::front::{self, Program};
 use serde::Deserialize;
 
 pub use self::cargo::{Cargo, output};
@@ -109,7 +109,7 @@ impl DeviceBuild {
         targets: &[Box<dyn Target>],
         cache: &Path,
     ) -> Result<(Vec<Shaders>, BTreeSet<PathBuf>)> {
-        khal_compiler::llvm::load(&self.rustc)?;
+        front::load_llvm(&self.rustc)?;
         let (kind, name) = (self.program.kind().unwrap_or_default(), &self.program.name);
         let tests = if self.mode == Mode::Test { "-tests" } else { "" };
         let mut sources = BTreeSet::new();
@@ -119,7 +119,7 @@ impl DeviceBuild {
             for target in targets {
                 let program = self.bitcode(target.name(), &mut sources)?;
                 let cache = cache.join(format!("{kind}-{name}{tests}-{}", target.name()));
-                let compile = move || khal_compiler::compile(&program, &**target, &cache);
+                let compile = move || front::compile(&program, &**target, &cache);
                 threads.push(scope.spawn(compile));
             }
             let results = threads.into_iter().map(|it| it.join().expect("it catches panics"));
@@ -243,24 +243,4 @@ impl DeviceBuild {
 fn can_run_on_device(rlib: &Path) -> bool {
     let file = rlib.file_name().unwrap_or_default().to_string_lossy();
     !["libcompiler_builtins-", "libtest-"].iter().any(|start| file.starts_with(start))
-}
-
-/// An error for the kernels that failed. What is wrong on several targets is said once.
-pub fn refuse_failures(shaders: &Shaders) -> Result<()> {
-    let failures = &shaders.manifest().failures;
-    let mut reports = Vec::new();
-    for failure in failures {
-        let same = failures
-            .iter()
-            .filter(|f| (&f.kernel, &f.message) == (&failure.kernel, &failure.message));
-        let targets = same.map(|f| f.target.as_str()).collect::<Vec<_>>().join(" or ");
-        let report = format!(
-            "kernel `{}` cannot be compiled for {targets}: {}",
-            failure.kernel, failure.message
-        );
-        if !reports.contains(&report) {
-            reports.push(report);
-        }
-    }
-    if reports.is_empty() { Ok(()) } else { Err(Error::Kernels(reports.join("\n\nerror: "))) }
 }

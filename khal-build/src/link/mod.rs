@@ -19,7 +19,8 @@ use serde::{Deserialize, Serialize};
 pub use self::driver::Driver;
 use self::driver::HOOK_NAME;
 use self::unit::Unit;
-use crate::device::{Mode, dep_info, refuse_failures};
+use crate::device::{Mode, dep_info};
+use crate::error::refuse_failures;
 use crate::targets::{self, Choice};
 use crate::{Error, Result, Shaders, Target};
 
@@ -130,11 +131,10 @@ impl Hook {
     }
 
     fn link_with(&self, shaders: &Shaders) -> Result<bool> {
-        let table = khal_compiler::embedding_object(shaders, &self.plan.triple)?;
         let folder = self.folder.join(format!("objects-{}", std::process::id()));
         fs::create_dir_all(&folder).map_err(Error::file(&folder))?;
         let mut files = Vec::new();
-        for object in [&table[..]].into_iter().chain(shaders.objects()) {
+        for object in khal_compiler::front::objects(shaders, &self.plan.triple)? {
             let file = folder.join(format!("{}.o", files.len()));
             fs::write(&file, object).map_err(Error::file(&file))?;
             files.push(file);

@@ -124,7 +124,7 @@ impl Global {
     }
 
     /// Puts a function or variable in a section of the object file.
-    pub fn set_section(self, name: &str) {
+    pub(crate) fn set_section(self, name: &str) {
         llvm!(core::LLVMSetSection(self.0.0, super::c_string(name).as_ptr()));
     }
 
@@ -140,7 +140,7 @@ impl Global {
     }
 
     /// Tells the optimiser that a variable may start with any value.
-    pub fn set_externally_initialized(self) {
+    pub(crate) fn set_externally_initialized(self) {
         llvm!(core::LLVMSetExternallyInitialized(self.0.0, 1));
     }
 
@@ -227,7 +227,7 @@ impl Function {
     }
 
     /// Drops what it needed for unwinding, if no `invoke` is left in it.
-    pub fn remove_personality(self) {
+    pub(crate) fn remove_personality(self) {
         if llvm!(core::LLVMHasPersonalityFn(self.value().0)) != 0
             && !self.blocks().into_iter().any(|block| block.terminator().is(Opcode::Invoke))
         {
@@ -289,14 +289,14 @@ impl Function {
     }
 
     /// Makes the pointer at `index` stand for a `ty` that is passed by value.
-    pub fn pass_by_value(self, index: usize, ty: Type) {
+    pub(crate) fn pass_by_value(self, index: usize, ty: Type) {
         let by_value =
             llvm!(core::LLVMCreateTypeAttribute(context(), attribute_kind("byval"), ty.0));
         llvm!(core::LLVMAddAttributeAtIndex(self.value().0, index as u32 + 1, by_value));
     }
 
     /// Promises that parameter `index` is below `limit`.
-    pub fn set_parameter_limit(self, index: usize, limit: u64) {
+    pub(crate) fn set_parameter_limit(self, index: usize, limit: u64) {
         let range = range(self.parameters()[index].ty(), 0, limit);
         llvm!(core::LLVMAddAttributeAtIndex(self.value().0, index as u32 + 1, range));
     }

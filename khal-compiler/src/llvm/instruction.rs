@@ -179,7 +179,7 @@ impl Value {
     }
 
     /// Takes an attribute from a call.
-    pub fn remove_call_attribute(self, name: &str) {
+    pub(crate) fn remove_call_attribute(self, name: &str) {
         let kind = super::function::attribute_kind(name);
         llvm!(core::LLVMRemoveCallSiteEnumAttribute(self.0, u32::MAX, kind));
     }
@@ -248,7 +248,7 @@ impl Value {
     }
 
     /// Sets whether a load or store is volatile.
-    pub fn set_volatile(self, volatile: bool) {
+    pub(crate) fn set_volatile(self, volatile: bool) {
         llvm!(core::LLVMSetVolatile(self.0, volatile.into()));
     }
 
@@ -341,7 +341,7 @@ impl Value {
     }
 
     /// A number that the result of a call is promised to be below, by a `range` attribute.
-    pub fn promised_limit(self) -> Option<u64> {
+    pub(crate) fn promised_limit(self) -> Option<u64> {
         let kind = super::function::attribute_kind("range");
         let callee = self.callee()?;
         let own = llvm!(core::LLVMGetCallSiteEnumAttribute(self.0, 0, kind));
@@ -359,7 +359,7 @@ impl Value {
 
     /// Asks for the loop that the branches `latches` close to be unrolled `times` times, or wholly
     /// if that is zero.
-    pub fn unroll_loop(latches: &[Self], times: u32) {
+    pub(crate) fn unroll_loop(latches: &[Self], times: u32) {
         let text = |text: &str| {
             llvm!(core::LLVMMDStringInContext2(context(), text.as_ptr().cast(), text.len()))
         };
@@ -385,16 +385,5 @@ impl Value {
                 llvm!(core::LLVMMetadataAsValue(context(), id))
             ));
         }
-    }
-
-    /// Attaches an empty metadata node of `kind`, such as `invariant.load`.
-    pub fn mark(self, kind: &str) {
-        let id = llvm!(core::LLVMGetMDKindIDInContext(
-            context(),
-            kind.as_ptr().cast(),
-            kind.len() as u32
-        ));
-        let node = llvm!(core::LLVMMDNodeInContext2(context(), std::ptr::null_mut(), 0));
-        llvm!(core::LLVMSetMetadata(self.0, id, llvm!(core::LLVMMetadataAsValue(context(), node))));
     }
 }

@@ -68,7 +68,7 @@ pub(super) fn resolve<F: Copy>(cache: &AtomicPtr<c_void>, path: &[&str], _: impl
 
 fn symbol(name: &str) -> *mut c_void {
     let Some(Ok(Loaded { library, .. })) = LOADED.get() else {
-        panic!("LLVM was used before `llvm::load`")
+        panic!("LLVM was used before it was loaded")
     };
     *unsafe { library.get(name) }.unwrap_or_else(|_| panic!("this libLLVM has no `{name}`"))
 }

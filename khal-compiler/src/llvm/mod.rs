@@ -10,7 +10,7 @@
 )]
 
 #[macro_use]
-mod library;
+pub(crate) mod library;
 
 mod block;
 mod builder;
@@ -30,8 +30,6 @@ pub use constant::ConstantBytes;
 pub use debug::Frame;
 pub use function::{Function, Global, Linkage};
 pub use instruction::{AtomicOperation, FloatPredicate, IntPredicate, Opcode};
-pub(crate) use library::description;
-pub use library::load;
 pub use machine::Machine;
 pub use module::Module;
 pub use types::{Type, TypeKind};

@@ -81,7 +81,7 @@ impl Module {
 
     /// Takes from `bitcode` the definitions that this module needs, and those that they need.
     /// Only what is taken is read in full.
-    pub fn link_needed(&self, bitcode: &[u8]) -> Result<()> {
+    pub(crate) fn link_needed(&self, bitcode: &[u8]) -> Result<()> {
         let mut raw = ptr::null_mut();
         let failed = llvm!(bit_reader::LLVMGetBitcodeModuleInContext2(
             context(),
@@ -106,7 +106,7 @@ impl Module {
     }
 
     /// Drops the lists that keep symbols for the host's linker, and any top-level assembly.
-    pub fn remove_linker_lists(&self) {
+    pub(crate) fn remove_linker_lists(&self) {
         let lists =
             self.variables().into_iter().filter(|list| list.linkage() == Linkage::Appending);
         lists.for_each(Global::erase_variable);
@@ -218,7 +218,7 @@ impl Module {
     }
 
     /// The bytes that a store of `ty` writes.
-    pub fn stored_size_of(&self, ty: Type) -> u64 {
+    pub(crate) fn stored_size_of(&self, ty: Type) -> u64 {
         llvm!(target::LLVMStoreSizeOfType(self.layout(), ty.0))
     }
 

@@ -69,7 +69,7 @@ impl Value {
     }
 
     /// The text of inline assembly, if the value is that.
-    pub fn as_assembly(self) -> Option<String> {
+    pub(crate) fn as_assembly(self) -> Option<String> {
         (!llvm!(core::LLVMIsAInlineAsm(self.0)).is_null()).then(|| {
             let mut len = 0;
             let start = llvm!(core::LLVMGetInlineAsmAsmString(self.0, &raw mut len));

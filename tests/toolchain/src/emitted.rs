@@ -24,7 +24,7 @@ crate::tests![
 ];
 
 static SHADERS: LazyLock<Shaders> =
-    LazyLock::new(|| project("emitted").compile_what_can_be().unwrap());
+    LazyLock::new(|| project("emitted").keep_going().compile().unwrap());
 
 fn ptx(kernel: &str) -> &'static str {
     code(&SHADERS, "cuda", kernel)
@@ -108,7 +108,7 @@ fn large_workgroup_memory_is_dynamic() {
 
 fn unchecked_accesses_have_no_branch() {
     assert_count(ptx("unchecked"), "bra", 0);
-    let shaders = project("unchecked").compile_what_can_be().unwrap();
+    let shaders = project("unchecked").keep_going().compile().unwrap();
     assert_count(code(&shaders, "cuda", "copy"), "bra", 0);
 }
 

@@ -1,4 +1,4 @@
-//! The build script, the emitted code and the compiler's refusals, with no GPU.
+//! The emitted code, the compiler's refusals and backends from outside, with no GPU.
 
 mod emitted;
 mod fixture;

@@ -33,7 +33,7 @@ impl Target for Toy {
 }
 
 fn its_intrinsics_reach_the_code() {
-    let shaders = project("outside").target(Toy("toy")).compile_what_can_be().unwrap();
+    let shaders = project("outside").target(Toy("toy")).keep_going().compile().unwrap();
     for kernel in ["through_backend", "through_sync"] {
         let code = code(&shaders, "toy", kernel);
         assert_count(code, "call void @khal.toy.barrier()", 1);
@@ -41,6 +41,6 @@ fn its_intrinsics_reach_the_code() {
     }
     assert_has(code(&shaders, "toy", "through_backend"), "fadd float");
 
-    let error = project("outside").target(Toy("unknown")).compile_what_can_be().unwrap_err();
+    let error = project("outside").target(Toy("unknown")).keep_going().compile().unwrap_err();
     assert_has(&error.to_string(), "export_backend!(Backend, \"unknown\")");
 }

@@ -5,7 +5,7 @@ use crate::fixture::{assert_has, folder, project};
 crate::tests![each_names_its_line_and_cause];
 
 fn each_names_its_line_and_cause() {
-    let shaders = project("refused").compile_what_can_be().unwrap();
+    let shaders = project("refused").keep_going().compile().unwrap();
     let manifest = shaders.manifest();
     let source = std::fs::read_to_string(folder("refused").join("src/lib.rs")).unwrap();
     let marks = source.lines().zip(1..).skip(1);
