@@ -95,8 +95,3 @@ impl Build {
         println!("cargo::rustc-check-cfg=cfg(khal_device)");
     }
 }
-
-/// Has rustdoc compile the manual's program.
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/building.md")]
-mod manual {}

@@ -14,14 +14,3 @@ pub use khal_runtime::{
 };
 pub use khal_runtime::{DeviceInfo, DeviceKind, Error, Extent, Fault, Grid, LaunchGrid, Limits};
 pub use khal_runtime::{MAX_QUEUES, Result};
-
-/// Has rustdoc compile the manual's programs.
-#[cfg(doctest)]
-mod manual {
-    #[doc = include_str!("../../README.md")]
-    mod readme {}
-    #[doc = include_str!("../../docs/kernels.md")]
-    mod kernels {}
-    #[doc = include_str!("../../docs/host.md")]
-    mod host {}
-}

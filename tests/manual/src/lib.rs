@@ -1,0 +1,38 @@
+//! Makes each Rust block of the manual a doctest, and checks the manual's links.
+
+#[cfg(test)]
+mod page;
+#[cfg(test)]
+mod tests;
+
+macro_rules! pages {
+    ($($name:ident: $path:literal,)*) => {
+        $(
+            #[cfg(doctest)]
+            #[doc = include_str!(concat!("../../../", $path))]
+            mod $name {}
+        )*
+
+        #[cfg(test)]
+        const PAGES: &[&str] = &[$($path),*];
+    };
+}
+
+pages! {
+    readme: "README.md",
+    algorithms: "docs/algorithms.md",
+    architecture: "docs/architecture.md",
+    backends: "docs/backends.md",
+    building: "docs/building.md",
+    checker: "docs/checker.md",
+    comparison: "docs/comparison.md",
+    cpu: "docs/cpu.md",
+    host: "docs/host.md",
+    kernels: "docs/kernels.md",
+    performance: "docs/performance.md",
+    porting: "docs/porting.md",
+    primitives: "docs/primitives.md",
+    rust: "docs/rust.md",
+    shaders: "docs/shaders.md",
+    tools: "docs/tools.md",
+}

@@ -1,0 +1,51 @@
+use std::path::PathBuf;
+
+use crate::PAGES;
+use crate::page::Page;
+
+fn at(path: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "../..", path].iter().collect()
+}
+
+#[test]
+fn every_page_is_tested_and_listed() {
+    let readme = Page::read(&at("README.md"));
+    for entry in at("docs").read_dir().unwrap() {
+        let path = format!("docs/{}", entry.unwrap().file_name().display());
+        if path.ends_with(".md") {
+            assert!(PAGES.contains(&path.as_str()), "add {path} to tests/manual/src/lib.rs");
+            assert!(readme.links.contains(&path), "add {path} to the README's table");
+        }
+    }
+}
+
+#[test]
+fn no_rust_escapes_the_compiler() {
+    for path in PAGES {
+        for language in Page::read(&at(path)).languages {
+            let known = ["rust", "rust,no_run", "sh", "text", "toml"];
+            assert!(known.contains(&language.as_str()), "{path} has a block of `{language}`");
+        }
+    }
+}
+
+#[test]
+fn links_resolve() {
+    let mut broken = Vec::new();
+    for path in PAGES {
+        let (page, file) = (Page::read(&at(path)), at(path));
+        let links = page.broken_links(file.parent().unwrap());
+        broken.extend(links.iter().map(|link| format!("{path}: {link}")));
+    }
+    assert!(broken.is_empty(), "these lead nowhere: {broken:#?}");
+}
+
+#[test]
+fn broken_links_are_found() {
+    let page = Page::parse(
+        "# The `build.rs` file\n\n\
+         [a](#the-buildrs-file) [b](README.md#limits) [c](docs) `[d](code)`\n\n\
+         | [e](#absent) | [f](README.md#absent) | ![g](absent.svg) |\n|---|---|---|\n",
+    );
+    assert_eq!(page.broken_links(&at("")), ["#absent", "README.md#absent", "absent.svg"]);
+}
