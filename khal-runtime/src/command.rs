@@ -43,15 +43,28 @@ pub struct IndirectGrid {
 
 /// One step of a sequence that a driver [records](Driver::record).
 #[derive(Clone, Copy)]
-#[allow(missing_docs, reason = "the fields are the arguments of the driver's methods")]
 #[allow(clippy::large_enum_variant, reason = "a launch must not allocate")]
 pub enum Command<'a> {
     /// [`Driver::launch`].
     Launch(Launch<'a>),
     /// [`Driver::copy`].
-    Copy { from: u64, to: u64, bytes: u64 },
+    Copy {
+        /// The source's address.
+        from: u64,
+        /// The destination's address.
+        to: u64,
+        /// How many bytes.
+        bytes: u64,
+    },
     /// [`Driver::fill`].
-    Fill { address: u64, bytes: u64, word: u32 },
+    Fill {
+        /// Where to start.
+        address: u64,
+        /// How many bytes.
+        bytes: u64,
+        /// The value that is repeated.
+        word: u32,
+    },
 }
 
 impl Command<'_> {

@@ -11,7 +11,6 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// error that says otherwise.
 #[derive(thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each message shows what its fields mean")]
 pub enum Error {
     /// A kernel panicked.
     #[error(transparent)]
@@ -23,38 +22,94 @@ pub enum Error {
 
     /// A buffer was used on a device that does not own it.
     #[error("{what} is a buffer of another device ({owner}) and cannot be used on {device}")]
-    ForeignBuffer { what: String, owner: String, device: String },
+    ForeignBuffer {
+        /// Where the buffer was given.
+        what: String,
+        /// The device that made it.
+        owner: String,
+        /// The device that was asked.
+        device: String,
+    },
 
     /// A grid, a workgroup, its memory or an argument is too large.
     #[error("{what} is {requested}, over the limit of {limit} on {device}")]
-    Limit { what: String, requested: u128, limit: u64, device: String },
+    Limit {
+        /// The quantity that is too large.
+        what: String,
+        /// Its value.
+        requested: u128,
+        /// The most that the device takes.
+        limit: u64,
+        /// The device that was asked.
+        device: String,
+    },
 
     /// The device is full, or an allocation is over its limit for one buffer.
     #[error("cannot allocate {bytes} bytes on {device}: {}", shortage(*.bytes, *.limit))]
-    OutOfMemory { bytes: u128, limit: u64, device: String },
+    OutOfMemory {
+        /// The size of the request.
+        bytes: u128,
+        /// The size of the device's largest buffer.
+        limit: u64,
+        /// The device that was asked.
+        device: String,
+    },
 
     /// A sub-range does not lie within its buffer.
     #[error("the range {start}..{end} does not lie within a buffer of length {len}")]
-    Range { start: usize, end: usize, len: usize },
+    Range {
+        /// The range's first index.
+        start: usize,
+        /// The index after its last.
+        end: usize,
+        /// The buffer's length.
+        len: usize,
+    },
 
     /// The two sides of a transfer differ in length.
     #[error("cannot copy {from} elements into {to}: the lengths must be equal")]
-    Length { from: usize, to: usize },
+    Length {
+        /// The source's length.
+        from: usize,
+        /// The destination's length.
+        to: usize,
+    },
 
     /// A kernel needs something that the device lacks.
     #[error("kernel `{kernel}` needs `{feature}`, which {device} does not have")]
-    MissingFeature { kernel: String, feature: String, device: String },
+    MissingFeature {
+        /// The kernel's Rust path.
+        kernel: String,
+        /// The feature's name.
+        feature: String,
+        /// The device that was asked.
+        device: String,
+    },
 
     /// A kernel needs something that the device offers only on request.
     #[error(
         "kernel `{kernel}` needs `{feature}`, which {device} cannot guarantee; \
          call `opt_in(\"{feature}\")` on the device to use it anyway"
     )]
-    NotOptedIn { kernel: String, feature: String, device: String },
+    NotOptedIn {
+        /// The kernel's Rust path.
+        kernel: String,
+        /// The feature's name.
+        feature: String,
+        /// The device that was asked.
+        device: String,
+    },
 
     /// The program holds no code of a kernel for this device.
     #[error("kernel `{kernel}` has no {target} code: {reason}")]
-    NoDeviceCode { kernel: String, target: String, reason: String },
+    NoDeviceCode {
+        /// The kernel's Rust path.
+        kernel: String,
+        /// The target whose code the device runs.
+        target: String,
+        /// Why there is none, or how to get it.
+        reason: String,
+    },
 
     /// No such device, or none that works.
     #[error("{0}")]
@@ -70,7 +125,14 @@ pub enum Error {
 
     /// The native driver refused a call.
     #[error("{backend} failed to {action}: {cause}")]
-    Driver { backend: &'static str, action: &'static str, cause: String },
+    Driver {
+        /// The backend's name.
+        backend: &'static str,
+        /// What was being done.
+        action: &'static str,
+        /// The driver's own error.
+        cause: String,
+    },
 
     /// One wait found errors of more than one kind.
     #[error("{}", .0.iter().map(Error::to_string).collect::<Vec<_>>().join("\nand "))]

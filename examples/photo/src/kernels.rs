@@ -5,7 +5,7 @@ use khal_std::prelude::*;
 use crate::pixel::{self, Blend, LEVELS, Pixel, RADIUS, WEIGHTS};
 use crate::scene::Column;
 
-/// Pixels that one workgroup of [`histogram`] counts.
+/// Pixels that one workgroup of [`histogram()`] counts.
 pub const BATCH: usize = 64 * LEVELS;
 
 /// Counts the visible pixels of each brightness into `counts`, which starts as zeros.
@@ -58,7 +58,7 @@ pub fn spread_levels<B: Backend>(
     levels.write(level, pixel::equalised_level(level, up_to, darkest, total));
 }
 
-/// Pixels that one lane of [`equalise_and_blur`] or [`draw`] writes, one below another.
+/// Pixels that one lane of [`equalise_and_blur()`] or [`draw()`] writes, one below another.
 const STRIP: usize = 8;
 const TILE_WIDTH: usize = 32;
 const TILE_HEIGHT: usize = 8 * STRIP;

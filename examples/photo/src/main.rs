@@ -21,7 +21,7 @@ use pixel::Pixel;
 
 /// Equalises and blurs a picture on every device, and checks each against plain Rust.
 ///
-/// KHAL_DEVICE=cpu|cuda|vulkan[:N] picks one device.
+/// `KHAL_DEVICE=cpu|cuda|vulkan[:N]` picks one device.
 #[derive(Parser)]
 struct Options {
     /// A PNG or JPEG. With none, a kernel draws a picture
