@@ -38,7 +38,7 @@ pub fn last<B: Backend, T: Pod>(lane: Lane<B>, value: T) -> T {
 #[inline]
 pub fn across_subgroups<B: Backend, T: Pod, O: Operator<T>>(lane: Lane<B>, total: T) -> (T, T) {
     struct Totals;
-    let (subgroup, most) = (lane.subgroup(), LANES / B::MIN_SUBGROUP_SIZE as usize);
+    let (subgroup, most) = (lane.subgroup(), LANES / B::min_subgroup_size() as usize);
     let totals = lane.workgroup().memory::<Totals, T>(most);
     if subgroup.lane() == 0 {
         totals.write(subgroup.index() % most, total);

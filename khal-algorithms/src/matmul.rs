@@ -141,7 +141,8 @@ fn multiply<B: Backend, E: Element>(
             let b: [Four; 2] =
                 array::from_fn(|j| right_stages.read(line * RIGHT_STRIDE + j * 16 + x));
             for (i, sums) in sums.iter_mut().enumerate() {
-                for j in 0..8 {
+                // Sums that get their registers in this order are not in their factors' banks.
+                for j in (0..8).map(|j| j ^ 1) {
                     sums[j / 4][j % 4] += a[i / 4].0[i % 4] * b[j / 4].0[j % 4];
                 }
             }
@@ -149,7 +150,7 @@ fn multiply<B: Backend, E: Element>(
         next = stage(slab + 1, next);
     }
 
-    unroll_if::<16>(size_of::<E>() == size_of::<Four>() || B::MIN_SUBGROUP_SIZE == 32, |i| {
+    unroll_if::<16>(size_of::<E>() == size_of::<Four>() || B::min_subgroup_size() == 32, |i| {
         let row = top + (i / 4 * 8 + y) * 4 + i % 4;
         let scaled = |half: usize| Packed(sums[i][half].map(|sum| sum * scale));
         E::write(product, columns, [row, first + x * 4], scaled(0));

@@ -8,6 +8,10 @@
 //! subgroup operations as `subgroupBasic`, `subgroupVote`, `subgroupArithmetic`, `subgroupBallot`,
 //! `subgroupShuffle` and `subgroupShuffleRelative`.
 
+/// The requirement of a variant that runs only with subgroups of 32 lanes. A kernel that depends on
+/// the size has one, beside that for any size.
+pub const SUBGROUP_SIZE_32: &str = "subgroupSize32";
+
 /// Offsets in the push constants.
 pub mod push {
     /// The address of the status block, a `u64`.

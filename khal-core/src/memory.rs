@@ -15,6 +15,10 @@ use crate::{Operation, Ordering, Pod, Scalar, Scope, Semantics, portable};
 /// Safe views rely on the pointers to workgroup memory: they are aligned, have the size that was asked
 /// for, and stay valid while the workgroup runs.
 pub unsafe trait Memory {
+    /// Whether several workgroups with 32 KiB each can run side by side on one compute unit. Where
+    /// they cannot, it pays to spend registers to use less. No result may depend on this.
+    const HAS_AMPLE_WORKGROUP_MEMORY: bool = false;
+
     /// Orders this lane's accesses, as lanes in `scope` see them.
     #[track_caller]
     fn fence(scope: Scope, semantics: Semantics);

@@ -12,9 +12,6 @@ use crate::{Geometry, Operation, Scalar, portable};
 /// loop that has ended, and may sit under a condition that is the same in the whole subgroup.
 /// To leave out a lane that goes on, have it pass the identity.
 pub trait Subgroup: Geometry {
-    /// The least that [`subgroup_size`](Self::subgroup_size) can be. It sizes scratch memory.
-    const MIN_SUBGROUP_SIZE: u32 = 4;
-
     /// Lanes in a full subgroup: a power of two from 4 to 128.
     fn subgroup_size() -> u32;
 
@@ -26,6 +23,13 @@ pub trait Subgroup: Geometry {
     /// If that lane is not live, the result is unspecified.
     #[track_caller]
     fn subgroup_shuffle(value: u32, source: u32) -> u32;
+
+    /// The least that [`subgroup_size`](Self::subgroup_size) can be. It is known when the kernel is
+    /// compiled, so it can size workgroup memory.
+    #[inline]
+    fn min_subgroup_size() -> u32 {
+        4
+    }
 
     /// The lane's number within its subgroup.
     #[inline]

@@ -170,7 +170,7 @@ impl<'a, B: Backend> WorkgroupOps<'a, B> {
     #[track_caller]
     fn across_subgroups<T: Pod>(self, value: T, combine: &impl Fn(T, T) -> T) -> (Option<T>, T) {
         let subgroup = self.0.subgroup();
-        let most = self.len().div_ceil(B::MIN_SUBGROUP_SIZE as usize);
+        let most = self.len().div_ceil(B::min_subgroup_size() as usize);
         let totals = self.memory::<SubgroupTotals, T>(most);
         if subgroup.lane() + 1 == subgroup.width() || self.0.local_index() + 1 == self.len() {
             totals.write(subgroup.index(), value);

@@ -25,6 +25,8 @@ fn start(order: Ordering, scope: Scope) -> (u32, u32) {
 
 // SAFETY: the compiler lays out the workgroup memory.
 unsafe impl Memory for Cuda {
+    const HAS_AMPLE_WORKGROUP_MEMORY: bool = true;
+
     /// `fence.acq_rel` or `fence.sc`, on all kinds of memory.
     #[inline]
     fn fence(scope: Scope, semantics: Semantics) {

@@ -41,7 +41,10 @@ fn redux<T: Scalar>(operation: Operation, value: T) -> Option<T> {
 }
 
 impl Subgroup for Cuda {
-    const MIN_SUBGROUP_SIZE: u32 = 32;
+    #[inline]
+    fn min_subgroup_size() -> u32 {
+        32
+    }
 
     #[inline]
     fn subgroup_size() -> u32 {

@@ -216,6 +216,11 @@ impl Assembler {
         Id { word: self.raw(op, result, operands), ty }
     }
 
+    /// The words of a vector of `len`.
+    pub fn components(&mut self, vector: u32, len: u32) -> Vec<Id> {
+        (0..len).map(|at| self.typed(Op::CompositeExtract, Scalar::U32, &[vector, at])).collect()
+    }
+
     pub fn op(&mut self, op: Op, ty: Scalar, operands: &[Id]) -> Id {
         self.typed(op, ty, &operands.iter().map(|id| id.word).collect::<Vec<_>>())
     }

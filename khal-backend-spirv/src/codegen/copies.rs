@@ -23,6 +23,8 @@ struct Copy {
     len: Value,
     /// The bytes that move at a time.
     unit: u32,
+    /// The alignments of `to` and `from`, which let neighbouring pieces become one access.
+    alignments: [u32; 2],
     may_overlap: bool,
 }
 
@@ -30,13 +32,20 @@ impl Copy {
     fn new(call: Value, kind: &str) -> Self {
         let [to, from, len] = [0, 1, 2].map(|index| call.operand(index));
         let source = if kind == "memset" { 4 } else { call.argument_alignment(1) };
-        let unit = call.argument_alignment(0).min(source).min(1 << trailing_zeros(len, 4).min(2));
-        Self { to, from, len, unit, may_overlap: kind == "memmove" }
+        let alignments = [call.argument_alignment(0), source];
+        let unit = alignments[0].min(source).min(1 << trailing_zeros(len, 4).min(2));
+        Self { to, from, len, unit, alignments, may_overlap: kind == "memmove" }
+    }
+
+    fn alignments_at(&self, offset: Value) -> [u32; 2] {
+        let at = |start: u32, bytes: u64| 1 << (u64::from(start) | bytes).trailing_zeros();
+        self.alignments.map(|start| offset.as_u64().map_or(self.unit, |bytes| at(start, bytes)))
     }
 
     fn read(&self, b: &Builder, offset: Value) -> Value {
         if self.from.ty().is_pointer() {
-            return b.load(Type::int(self.unit * 8), b.offset(self.from, offset), self.unit);
+            let (ty, [_, align]) = (Type::int(self.unit * 8), self.alignments_at(offset));
+            return b.load(ty, b.offset(self.from, offset), align);
         }
         b.binary_with(Opcode::Mul, b.resize(self.from, self.unit * 8, false), 0x0101_0101)
     }
@@ -47,7 +56,7 @@ impl Copy {
             let offsets = (0..len / unit).map(|index| Value::u64(index * unit));
             let pieces: Vec<_> = offsets.map(|offset| (offset, self.read(&b, offset))).collect();
             for (offset, piece) in pieces {
-                b.store(piece, b.offset(self.to, offset), self.unit);
+                b.store(piece, b.offset(self.to, offset), self.alignments_at(offset)[0]);
             }
             return;
         }

@@ -147,6 +147,9 @@ impl Gpu {
         let named = features.list().filter(|&(_, need, has)| has && need != Need::Driver);
         info.features = named.map(|(name, ..)| name.to_owned()).collect();
         info.features.extend(subgroup_operations(&v11).map(str::to_owned));
+        if v11.subgroup_size == 32 {
+            info.features.push(crate::abi::SUBGROUP_SIZE_32.to_owned());
+        }
         if modes.preserves_f32_denormals() {
             info.features.push("shaderDenormPreserveFloat32".to_owned());
         }

@@ -1,9 +1,10 @@
 //! The `OpGroupNonUniform` instructions.
 
-use khal_core::{Operation, Scalar, ScalarKind, Subgroup};
+use khal_core::{Operation, Scalar, ScalarKind, Subgroup, compiled};
 use spirv_std::arch;
 
 use super::{Spirv, built_in};
+use crate::abi::SUBGROUP_SIZE_32;
 
 /// Defines a function for one form, reduction or scan, of all the operations.
 macro_rules! form {
@@ -79,10 +80,16 @@ fn from_key<T: Scalar>(operation: Operation, key: u64) -> u64 {
 }
 
 impl Subgroup for Spirv {
-    /// A specialisation constant.
+    /// A specialisation constant. The most common size has a variant of the kernel to itself, since
+    /// drivers make less of a constant than the optimiser does.
     #[inline]
     fn subgroup_size() -> u32 {
-        built_in::subgroup_size()
+        if compiled::has(SUBGROUP_SIZE_32) { 32 } else { built_in::subgroup_size() }
+    }
+
+    #[inline]
+    fn min_subgroup_size() -> u32 {
+        if compiled::has(SUBGROUP_SIZE_32) { 32 } else { 4 }
     }
 
     #[inline]

@@ -45,7 +45,10 @@ fn shifted(value: u32, distance: isize) -> u32 {
 }
 
 impl Subgroup for SplitCpu {
-    const MIN_SUBGROUP_SIZE: u32 = SUBGROUP;
+    #[inline]
+    fn min_subgroup_size() -> u32 {
+        SUBGROUP
+    }
 
     #[inline]
     fn subgroup_size() -> u32 {

@@ -7,6 +7,7 @@
 
 mod rounds;
 mod skeleton;
+mod weaken;
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -21,6 +22,9 @@ const ON_WORKGROUP_MEMORY: (u32, u32) = (2, 0x6108);
 pub fn make_uniform(kernel: &Kernel<'_>) -> Result<()> {
     let barriers =
         || kernel.entry().instructions().into_iter().filter(|call| memory_order(*call).is_some());
+    if barriers().next().is_some() {
+        weaken::weaken(kernel);
+    }
     if barriers().next().is_none() {
         return Ok(());
     }

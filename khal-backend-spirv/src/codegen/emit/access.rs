@@ -41,12 +41,18 @@ fn aligned(align: u32, offset: u64) -> u32 {
     1 << (u64::from(align) | offset).trailing_zeros()
 }
 
-/// Cuts `bytes` into offsets and sizes: each size a power of two, aligned, and at most `most`.
-fn pieces(bytes: u32, align: u32, most: u32) -> impl Iterator<Item = (u32, u32)> {
+/// Cuts `bytes` into offsets and sizes: each size a power of two, aligned, and one that `place` has.
+fn pieces(bytes: u32, align: u32, place: Place) -> impl Iterator<Item = (u32, u32)> {
     let at = move |offset: u32| {
         let size = (1 << bytes.checked_sub(offset)?.checked_ilog2()?)
             .min(aligned(align, offset.into()))
-            .min(most);
+            .min(16);
+        let size = match place {
+            Place::Object(object, _) if !object.is_wide || size < 16 => {
+                size.min(unit_bytes(object))
+            }
+            _ => size,
+        };
         Some((offset, size))
     };
     std::iter::successors(at(0), move |(offset, size)| at(offset + size))
@@ -144,7 +150,7 @@ impl Emitter<'_> {
                 .collect();
         }
         let mut words = Vec::new();
-        for (offset, size) in pieces(width(ty).div_ceil(8), align, widest(from.place)) {
+        for (offset, size) in pieces(width(ty).div_ceil(8), align, from.place) {
             for word in self.load_piece(from.plus(offset.into()), size) {
                 self.append_bits(&mut words, offset * 8, word, (size * 8).min(32));
             }
@@ -161,7 +167,7 @@ impl Emitter<'_> {
             return;
         }
         let words = self.words_of(parts, ty);
-        for (offset, size) in pieces(width(ty).div_ceil(8), align, widest(to.place)) {
+        for (offset, size) in pieces(width(ty).div_ceil(8), align, to.place) {
             let word = |low: u32| self.extract_bits(&words, (offset + low) * 8, (size * 8).min(32));
             let piece: Vec<Id> = (0..size).step_by(4).map(word).collect();
             self.store_piece(to.plus(offset.into()), size, &piece);
@@ -202,7 +208,7 @@ impl Emitter<'_> {
         mut bytes: i64,
         size: u32,
     ) -> (u32, Option<Id>) {
-        let unit = unit_bytes(object);
+        let unit = if size == 16 { 16 } else { unit_bytes(object) };
         let (mut offset, is_part) = (offset, size < unit);
         if let Some(variable) = offset.filter(|_| bytes % i64::from(unit) != 0) {
             (offset, bytes) = (Some(self.moved(variable, bytes)), 0);
@@ -216,11 +222,18 @@ impl Emitter<'_> {
                 (self.moved(index, whole), byte.map(|byte| self.a.with(Op::IMul, byte, 8)))
             }
         };
-        let member = (object.class == StorageClass::PushConstant).then(|| self.a.u32(0).word);
-        let element = self.a.ty(object.unit);
+        let path = match object.class {
+            StorageClass::PushConstant => vec![self.a.u32(0), index],
+            _ if object.is_wide && size < 16 => vec![
+                self.a.with(Op::ShiftRightLogical, index, 2),
+                self.a.with(Op::BitwiseAnd, index, 3),
+            ],
+            _ => vec![index],
+        };
+        let element = if size == 16 { self.a.words_type(4) } else { self.a.ty(object.unit) };
         let ty = self.a.pointer_type(object.class, element);
-        let path = [&[object.variable], member.as_slice(), &[index.word]].concat();
-        (self.a.raw(Op::AccessChain, ty, &path), first_bit)
+        let path = [object.variable].into_iter().chain(path.into_iter().map(|step| step.word));
+        (self.a.raw(Op::AccessChain, ty, &path.collect::<Vec<_>>()), first_bit)
     }
 
     fn load_piece(&mut self, from: Address, size: u32) -> Vec<Id> {
@@ -233,13 +246,16 @@ impl Emitter<'_> {
                 return match size {
                     1 | 2 => vec![self.a.typed(Op::UConvert, Scalar::U32, &[value])],
                     4 => vec![Id { word: value, ty: Scalar::U32 }],
-                    _ => (0..size / 4)
-                        .map(|at| self.a.typed(Op::CompositeExtract, Scalar::U32, &[value, at]))
-                        .collect(),
+                    _ => self.a.components(value, size / 4),
                 };
             }
         };
         let (pointer, first_bit) = self.element(object, offset, from.bytes, size);
+        if size == 16 {
+            let ty = self.a.words_type(4);
+            let vector = self.a.raw(Op::Load, ty, &[&[pointer], object_flags(object)].concat());
+            return self.a.components(vector, 4);
+        }
         let element = match (object.class, first_bit) {
             // Another lane may be writing the rest of the element.
             (StorageClass::Workgroup, Some(_)) => {
@@ -274,6 +290,11 @@ impl Emitter<'_> {
             }
         };
         let (pointer, first_bit) = self.element(object, offset, to.bytes, size);
+        if size == 16 {
+            let (ty, words) = (self.a.words_type(4), words.iter().map(|id| id.word));
+            let vector = self.a.raw(Op::CompositeConstruct, ty, &words.collect::<Vec<_>>());
+            return self.a.effect(Op::Store, &[&[pointer, vector], object_flags(object)].concat());
+        }
         let mut value = self.assemble(words, Type::int(unit_bytes(object) * 8))[0];
         if let Some(first_bit) = first_bit {
             let others = self.bits_beside(object.unit, first_bit, size);
@@ -304,13 +325,6 @@ impl Emitter<'_> {
 
 fn unit_bytes(object: Object) -> u32 {
     if object.unit == Scalar::U64 { 8 } else { 4 }
-}
-
-fn widest(place: Place) -> u32 {
-    match place {
-        Place::Buffer(..) => 16,
-        Place::Object(object, _) => unit_bytes(object),
-    }
 }
 
 /// Barriers order only the accesses that are marked as not private.

@@ -174,8 +174,6 @@ impl Emitter<'_> {
         }
         let ty = self.a.words_type(4);
         let mask = self.a.raw(op, ty, &operands);
-        Some(
-            (0..4).map(|at| self.a.typed(Op::CompositeExtract, Scalar::U32, &[mask, at])).collect(),
-        )
+        Some(self.a.components(mask, 4))
     }
 }

@@ -43,13 +43,14 @@ pub fn module(kernel: &mut Kernel<'_>) -> Result<Vec<u32>> {
     let (objects, values, phis) = Default::default();
     let mut emitter =
         Emitter { a, module: &kernel.module, graph: &graph, origins, objects, values, phis, noted };
-    emitter.declare_objects(kernel)?;
+    let workgroup_memory = emitter.declare_objects(kernel)?;
     emitter.read_parameters(kernel);
     if !kernel.workgroup_lanes().is_multiple_of(16) {
         emitter.dismiss_spare_lanes(kernel.workgroup_lanes());
     }
     emitter.statements(&statements)?;
     let assembler = emitter.a;
+    kernel.shader.workgroup_memory = workgroup_memory;
     assembler.requirements.iter().for_each(|feature| kernel.require(feature));
     Ok(assembler.finish(&kernel.shader.entry, kernel.workgroup_lanes()))
 }

@@ -1,4 +1,5 @@
-//! Locals, constants, workgroup memory and the push constants: each an array of words.
+//! Locals, constants, workgroup memory and the push constants: each an array of words, or of
+//! vectors of them.
 
 use khal_compiler::llvm::{Opcode, Type, TypeKind, Value};
 use khal_compiler::manifest::ParameterKind;
@@ -19,6 +20,8 @@ pub struct Object {
     pub class: StorageClass,
     /// The type of its elements: `U32`, or `U64` if it is the target of 64-bit atomics.
     pub unit: Scalar,
+    /// Whether those come in vectors of four.
+    pub is_wide: bool,
 }
 
 /// The address that stands for the start of an object. No device has memory there. The low half
@@ -28,13 +31,15 @@ pub fn address_of(object: usize) -> u64 {
 }
 
 impl Emitter<'_> {
-    pub fn declare_objects(&mut self, kernel: &Kernel<'_>) -> Result<()> {
-        let instructions = kernel.entry().instructions();
+    /// Returns the bytes of workgroup memory that do not depend on the launch.
+    pub fn declare_objects(&mut self, kernel: &Kernel<'_>) -> Result<u64> {
+        let (instructions, mut workgroup_memory) = (kernel.entry().instructions(), 0);
         let long_atomics = instructions.iter().filter_map(|&at| super::atomic::target(at));
         let long_atomics: Vec<Origin> = long_atomics
             .filter(|(_, bits)| *bits == 64)
             .flat_map(|(at, _)| self.origins.of(at))
             .collect();
+        let wide = self.lead_of_wide_accesses(&instructions);
         for (number, value) in self.origins.objects.clone().into_iter().enumerate() {
             let class = match value.ty().kind() {
                 _ if value.is(Opcode::Alloca) => StorageClass::Function,
@@ -44,7 +49,7 @@ impl Emitter<'_> {
             let is_long =
                 class == StorageClass::Workgroup && long_atomics.contains(&Origin::Object(number));
             let (unit, unit_bytes) = if is_long { (Scalar::U64, 8) } else { (Scalar::U32, 4) };
-            let bytes = match value.as_variable() {
+            let mut bytes = match value.as_variable() {
                 Some(variable) => self.module.size_of(variable.value_type()),
                 None => {
                     self.module.size_of(value.allocated_type())
@@ -61,11 +66,19 @@ impl Emitter<'_> {
                     "pass the table in a buffer",
                 ));
             }
-            let mut len = self.a.u32(bytes.div_ceil(unit_bytes).max(1) as u32).word;
+            // NVIDIA's driver packs the arrays, and has wide accesses only for those that then
+            // happen to be aligned.
+            if class == StorageClass::Workgroup {
+                bytes = bytes.next_multiple_of(16);
+                workgroup_memory += bytes;
+            }
+            let is_wide = class == StorageClass::Workgroup && !is_long && wide[number] > 0;
+            let element_bytes = if is_wide { 16 } else { unit_bytes };
+            let mut len = self.a.u32(bytes.div_ceil(element_bytes).max(1) as u32).word;
             if value.as_variable().is_some_and(|variable| variable.is_declaration()) {
                 let operands = [
                     self.a.specialized(specialization::LAUNCH_SIZED_MEMORY, 1),
-                    self.a.u32(16 / unit_bytes as u32),
+                    self.a.u32(16 / element_bytes as u32),
                 ];
                 let ty = self.a.ty(Scalar::U32);
                 len = self.a.declare(
@@ -74,7 +87,7 @@ impl Emitter<'_> {
                     &[Op::IMul as u32, operands[0].word, operands[1].word],
                 );
             }
-            let element = self.a.ty(unit);
+            let element = if is_wide { self.a.words_type(4) } else { self.a.ty(unit) };
             let array = self.a.declare(Op::TypeArray, None, &[element, len]);
             let contents = match class {
                 StorageClass::Private => Some(self.contents(value, array)),
@@ -83,9 +96,28 @@ impl Emitter<'_> {
                 _ => None,
             };
             let variable = self.a.variable(class, array, contents);
-            self.objects.push(Object { variable, class, unit });
+            self.objects.push(Object { variable, class, unit, is_wide });
         }
-        Ok(())
+        Ok(workgroup_memory)
+    }
+
+    /// For each object, how many more of its accesses are of aligned 16 bytes than are not.
+    fn lead_of_wide_accesses(&self, instructions: &[Value]) -> Vec<i32> {
+        let mut leads = vec![0; self.origins.objects.len()];
+        for &at in instructions {
+            let (pointer, ty) = match at.opcode() {
+                Some(Opcode::Load | Opcode::AtomicRmw | Opcode::CmpXchg) => {
+                    (at.operand(0), at.ty())
+                }
+                Some(Opcode::Store) => (at.operand(1), at.operand(0).ty()),
+                _ => continue,
+            };
+            if let Some(object) = self.origins.only_object(pointer) {
+                let is_wide = at.alignment() >= 16 && self.module.stored_size_of(ty) >= 16;
+                leads[object] += if is_wide { 1 } else { -1 };
+            }
+        }
+        leads
     }
 
     fn contents(&mut self, constant: Value, array: u32) -> u32 {
@@ -119,7 +151,12 @@ impl Emitter<'_> {
             let block = a.block_type(array, false);
             a.variable(StorageClass::PushConstant, block, None)
         });
-        let object = Object { variable, class: StorageClass::PushConstant, unit: Scalar::U32 };
+        let object = Object {
+            variable,
+            class: StorageClass::PushConstant,
+            unit: Scalar::U32,
+            is_wide: false,
+        };
         self.load(Place::Object(object, None).plus(offset), ty, 1 << (offset | 4).trailing_zeros())
     }
 
