@@ -23,9 +23,15 @@ const fn state_len<S>() -> usize {
     size_of::<S>().div_ceil(3)
 }
 
+/// Each state has its own 32-byte sectors of a GPU's cache, so that looks at one tile do not hold
+/// up the news of another.
+const fn stride<S>() -> usize {
+    state_len::<S>().next_multiple_of(8)
+}
+
 /// The words of a [`Chain`] of `tiles` tiles, which start as zeros: their states, then the counter.
 pub const fn words<S>(tiles: usize) -> usize {
-    tiles * state_len::<S>() + 1
+    tiles * stride::<S>() + 1
 }
 
 /// The workgroup's tile, from the counter in the last of `words`. It is also a barrier.
@@ -148,7 +154,7 @@ impl<'a, B: Backend, T: Pod> Chain<'a, B, T> {
 
     #[inline]
     fn state<S>(self, tile: usize) -> SliceMut<'a, B, u32> {
-        let start = tile * state_len::<S>();
+        let start = tile * stride::<S>();
         self.states.slice(start..start + state_len::<S>())
     }
 

@@ -78,31 +78,40 @@ pub(crate) fn plan<T>(len: usize) -> (Grid, u32) {
     (Grid::workgroups(tiles.div_ceil(each)), each as u32)
 }
 
-/// Adds the workgroup's `tiles` tiles to the first `bins` of `counts`, which are at most
-/// [`COUNTERS`]. Each element has `each` bins, which `bin` gives one at a time.
+/// How a workgroup's counters lie. Each bin has its copies side by side, so that few lanes meet in
+/// one bank.
+#[derive(Clone, Copy)]
+pub(crate) struct Layout {
+    /// A constant, with room for every copy of every bin.
+    pub counters: usize,
+    /// A power of two, up to 32.
+    pub copies: u32,
+}
+
+/// Adds the workgroup's `tiles` tiles to `counts`. Each element has `each` bins, which `bin` gives
+/// one at a time.
 #[inline]
 pub(crate) fn count<B: Backend, T: Pod>(
     lane: Lane<B>,
     input: &[T],
     tiles: u32,
-    (counts, bins): (SliceMut<B, u32>, u32),
+    (counts, layout): (SliceMut<B, u32>, Layout),
     each: u32,
     bin: impl Fn(T, u32) -> Option<u32>,
 ) {
     struct Counters;
     // An element with no bin goes to a counter that is never read, which costs less than a branch.
     const UNREAD: usize = 32;
-    let counters = lane.workgroup().memory::<Counters, u32>(COUNTERS + UNREAD);
-    let (own, limit) = (lane.local_index() as u32, COUNTERS as u32);
+    let counters = lane.workgroup().memory::<Counters, u32>(layout.counters + UNREAD);
+    let (own, limit) = (lane.local_index() as u32, layout.counters as u32);
     let unread = limit + own % UNREAD as u32;
-    for step in 0..(COUNTERS + UNREAD).div_ceil(LANES) {
+    for step in 0..(layout.counters + UNREAD).div_ceil(LANES) {
         if step * LANES + lane.local_index() < counters.len() {
             counters.write(step * LANES + lane.local_index(), 0);
         }
     }
     tile::share::<B>();
-    // A bin has as many copies as fit, side by side, so that few lanes meet in one bank.
-    let copies = 1 << (limit / bins.clamp(128, limit)).ilog2();
+    let copies = layout.copies;
     let counter =
         |bin: u32, copy: u32| (bin.min(limit) * copies + (copy & (copies - 1))).min(unread);
     for_each(lane, input, tiles, |element| {
@@ -113,7 +122,7 @@ pub(crate) fn count<B: Backend, T: Pod>(
         }
     });
     tile::share::<B>();
-    for bin in (own..bins).step_by(LANES) {
+    for bin in (own..counts.len() as u32).step_by(LANES) {
         let total: u32 =
             (0..copies).map(|copy| counters.read(counter(bin, own + copy) as usize)).sum();
         if total > 0 {
@@ -154,9 +163,15 @@ fn count_bins<B: Backend, T: Pod, R: Binning<T>>(
     tiles: u32,
     rule: R,
 ) {
-    if counts.len() <= COUNTERS {
-        let bins = counts.len() as u32;
-        return count(lane, input, tiles, (counts, bins), 1, |element, _| rule.bin(element));
+    let in_workgroup = |copies| {
+        let layout = Layout { counters: COUNTERS, copies };
+        count(lane, input, tiles, (counts, layout), 1, |element, _| rule.bin(element));
+    };
+    // Bytes come so fast that every instruction shows, and a constant layout spares half of them.
+    if size_of::<T>() == 1 && counts.len() <= 256 {
+        return in_workgroup(COUNTERS as u32 / 256);
+    } else if counts.len() <= COUNTERS {
+        return in_workgroup(1 << (COUNTERS as u32 / counts.len().max(128) as u32).ilog2());
     }
     for index in (lane.global_index()..input.len()).step_by(lane.global_len()) {
         if let Some(bin) = rule.bin(input[index]).filter(|&bin| (bin as usize) < counts.len()) {

@@ -28,12 +28,6 @@ pub trait Digits: Pod {
     fn digit(self, place: u32) -> u32 {
         self.word(place) >> (place % 4 * 8) & 255
     }
-
-    /// Whether that byte has `bit` set. All keys share the masks, so none needs a shift of its own.
-    #[inline]
-    fn has_bit(self, place: u32, bit: u32) -> bool {
-        self.word(place) & (1 << bit << (place % 4 * 8)) != 0
-    }
 }
 
 /// `$flips` is the bits to flip, given whether the number is negative.

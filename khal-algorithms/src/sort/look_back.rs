@@ -45,8 +45,9 @@ impl<'a, B: Backend> Column<'a, B> {
         while end > 0 {
             // The first tile is late or ends the search, so its repeats are never counted.
             let tile = |back: usize| end.saturating_sub(back as u32 + 1);
-            let window: [u32; WINDOW] =
-                array::from_fn(|back| self.state(tile(back)).load(Ordering::Relaxed));
+            // With all the checks first, the loads can be issued together.
+            let window: [_; WINDOW] = array::from_fn(|back| self.state(tile(back)));
+            let window = window.map(|state| state.load(Ordering::Relaxed));
             let (mut open, mut late) = (true, false);
             for &state in &window {
                 late |= open && state == 0;

@@ -8,7 +8,7 @@ mod rank;
 
 use std::mem;
 
-use khal_runtime::{BufferSlice, BufferSliceMut, Grid, Launcher, Result};
+use khal_runtime::{BufferSliceMut, Grid, Launcher, Result};
 use khal_std::prelude::*;
 
 pub(crate) use key::Digits;
@@ -16,6 +16,7 @@ pub(crate) use key::Digits;
 pub(crate) use key::Encode;
 pub use key::Key;
 
+use crate::histogram::Layout;
 use crate::limits::{MAX_SORT_LEN, check_element, check_equal, check_len};
 use crate::tile::LANES;
 use crate::{Algorithms, histogram};
@@ -23,7 +24,8 @@ use crate::{Algorithms, histogram};
 /// The values of a digit. A workgroup has a lane for each.
 const RADIX: usize = LANES;
 
-/// The words of keys that a lane holds: as many as 32 KiB of workgroup memory has room for.
+/// The words of keys that a lane holds: as many as 24 KiB of workgroup memory has room for. NVIDIA's
+/// Vulkan driver gives a multiprocessor 48 KiB in all, and one workgroup does not keep it busy.
 const WORDS_PER_LANE: usize = 22;
 
 /// Up to this many tiles, each counts all the keys for itself. That saves launches, and counters
@@ -43,7 +45,16 @@ fn count_digits<B: Backend, K: Key>(
 ) {
     let (places, radix) = (size_of::<K>() as u32, RADIX as u32);
     let bin = |key: K, place| Some(place * radix + key.encode().digit(place));
-    histogram::count(lane, keys, tiles, (counts, places * radix), places, bin);
+    let copies = if B::HAS_AMPLE_WORKGROUP_MEMORY { 16 } else { 8 } / places;
+    let layout = Layout { counters: (places * radix * copies) as usize, copies };
+    histogram::count(
+        lane,
+        keys,
+        tiles,
+        (counts.slice(..(places * radix) as usize), layout),
+        places,
+        bin,
+    );
 }
 
 impl<L: Launcher> Algorithms<L> {
@@ -81,16 +92,18 @@ impl<L: Launcher> Algorithms<L> {
             return Ok(());
         }
         let tiles = len.div_ceil(tile_len::<K>());
+        // The row after the tiles' states has the counter of tiles, and keeps the keys aligned.
         let (count_words, state_words) =
-            if tiles > FEW_TILES { (places * RADIX, tiles * RADIX + 1) } else { (0, 0) };
+            if tiles > FEW_TILES { (places * RADIX, (tiles + 1) * RADIX) } else { (0, 0) };
         let (key_words, value_words) = (len * size_of::<K>() / 4, values.len());
-        let all_words = count_words + key_words + value_words + state_words;
+        let table_words = count_words + state_words;
+        let all_words = table_words + key_words + value_words;
         let mut scratch = self.scratch.words(device.context(), all_words)?;
-        let (mut counts, mut rest) = scratch.split_at_mut(count_words)?;
-        let (mut spare_keys, mut rest) = rest.split_at_mut(key_words)?;
-        let (mut spare_values, mut states) = rest.split_at_mut(value_words)?;
+        let (mut tables, mut rest) = scratch.split_at_mut(table_words)?;
+        let (mut spare_keys, mut spare_values) = rest.split_at_mut(key_words)?;
         if tiles > FEW_TILES {
             let (grid, each) = histogram::plan::<K>(len);
+            let mut counts = tables.slice_mut(..count_words)?;
             counts.fill(0)?;
             count_digits::<K>::launch(device, grid, &keys, &mut counts, each)?;
         }
@@ -98,10 +111,7 @@ impl<L: Launcher> Algorithms<L> {
         let mut from = (keys.slice_mut(..)?, values.slice_mut(..)?);
         let mut to = (spare_keys.cast_mut::<K>()?, spare_values.slice_mut(..)?);
         for place in 0..places {
-            let per_place = count_words / places;
-            let totals: BufferSlice<u32> =
-                counts.slice(place * per_place..(place + 1) * per_place)?;
-            states.fill(0)?;
+            tables.slice_mut(count_words..)?.fill(0)?;
             pass::sort_place::<K, V>::launch(
                 device,
                 Grid::workgroups(tiles),
@@ -109,8 +119,7 @@ impl<L: Launcher> Algorithms<L> {
                 &mut to.0,
                 &from.1,
                 &mut to.1,
-                totals,
-                &mut states,
+                &mut tables,
                 place as u32,
             )?;
             mem::swap(&mut from, &mut to);

@@ -12,7 +12,8 @@ use crate::tile::{LANES, share, subgroup_start};
 use crate::unroll::{unroll, unroll_if};
 use crate::{Operator, chain, fold};
 
-/// `totals` counts each digit in all the keys. It and `states` are empty if there are few tiles.
+/// `tables` has the count of each digit at each place in all the keys, and then the tiles' states. It
+/// is empty if there are few tiles. As two parameters they would not fit Vulkan's push constants.
 /// Each value is the words of a `V`, which has no size in a sort of keys alone.
 #[kernel(workgroup_size = LANES)]
 pub fn sort_place<B: Backend, K: Key, V: Pod>(
@@ -21,17 +22,21 @@ pub fn sort_place<B: Backend, K: Key, V: Pod>(
     sorted_keys: SliceMut<B, K>,
     values: &[u32],
     sorted_values: SliceMut<B, u32>,
-    totals: &[u32],
-    states: SliceMut<B, u32>,
+    tables: SliceMut<B, u32>,
     place: u32,
     staging: WorkgroupArray<B, u64, { LANES * WORDS_PER_LANE / 2 }>,
-    counters: WorkgroupArray<B, u32, { TEAMS * RADIX }>,
     offsets: WorkgroupArray<B, u32, RADIX>,
 ) {
+    struct Counters;
+    let counters = match B::HAS_AMPLE_WORKGROUP_MEMORY {
+        true => lane.workgroup().memory::<Counters, u32>(TEAMS * RADIX),
+        false => staging.cast().slice(..TEAMS * RADIX),
+    };
     for team in 0..TEAMS {
         counters.write(team * RADIX + lane.local_index(), 0);
     }
     offsets.write(lane.local_index(), 0);
+    let states = tables.slice(tables.len().min(size_of::<K>() * RADIX)..);
     let tile = if states.is_empty() {
         share::<B>();
         lane.workgroup_index()
@@ -40,8 +45,7 @@ pub fn sort_place<B: Backend, K: Key, V: Pod>(
     };
     let start = tile * tile_len::<K>();
     let column = Column { states, tile: tile as u32, digit: lane.local_index() as u32 };
-    let (counters, offsets) = (*counters, *offsets);
-    let pass = Pass { lane, keys, place, start, totals, column, counters, offsets };
+    let pass = Pass { lane, keys, place, start, tables, column, counters, offsets: *offsets };
     macro_rules! with_keys_per_lane {
         ($count:expr) => {{
             let positions = pass.stage::<{ $count }>(staging.cast());
@@ -67,7 +71,7 @@ struct Pass<'a, B, K> {
     place: u32,
     /// Where the tile starts in `keys`.
     start: usize,
-    totals: &'a [u32],
+    tables: SliceMut<'a, B, u32>,
     column: Column<'a, B>,
     /// For each team and digit: first its count, then its next position in the tile.
     counters: SliceMut<'a, B, u32>,
@@ -118,8 +122,9 @@ impl<B: Backend, K: Key> Pass<'_, B, K> {
     #[inline]
     fn stage<const ROWS: usize>(self, staging: SliceMut<B, K::Code>) -> [u32; ROWS] {
         let (lane, digit, has_few_tiles) =
-            (self.lane, self.lane.local_index(), self.totals.is_empty());
+            (self.lane, self.lane.local_index(), self.column.states.is_empty());
         let (keys, counters) = (self.read_keys::<ROWS>(), team_counters(lane, self.counters));
+        let total = self.tables.get(self.place as usize * RADIX + digit);
         // Counting before ranking lets later tiles have the counts by the time that they look.
         for key in &keys {
             increase(counters, key.digit(self.place), 1);
@@ -131,12 +136,10 @@ impl<B: Backend, K: Key> Pass<'_, B, K> {
 
         let counts: [u32; TEAMS] = array::from_fn(|team| self.counters.read(team * RADIX + digit));
         let (count, counted) = (counts.iter().sum(), self.offsets.read(digit));
-        let total = if has_few_tiles {
-            counted & 0xffff
-        } else {
+        let total = total.unwrap_or(counted & 0xffff);
+        if !has_few_tiles {
             self.column.publish(count);
-            self.totals[digit]
-        };
+        }
         let through = fold::scan_subgroup::<B, _, AddBoth>(lane, [count, total]);
         let (before, _) = fold::across_subgroups::<B, _, AddBoth>(lane, fold::last(lane, through));
         let (in_tile, in_output) = (before[0] + through[0] - count, before[1] + through[1] - total);
@@ -146,21 +149,9 @@ impl<B: Backend, K: Key> Pass<'_, B, K> {
             position += count;
         }
 
-        let mut positions = [0; ROWS];
-        let turns = (TEAM >> lane.subgroup().width().trailing_zeros()).max(1);
-        for turn in 0..turns {
-            share::<B>();
-            let has_turn = lane.subgroup().index() & (turns - 1) == turn;
-            unroll_if::<ROWS>(B::MIN_SUBGROUP_SIZE as usize >= TEAM, |row| {
-                if let Some(position) =
-                    take_position(lane, counters, keys[row], self.place, has_turn)
-                {
-                    // The limit is never met. It spares a branch between one row and the next.
-                    positions[row] = position.min(tile_len::<K>() as u32 - 1);
-                    staging.write(positions[row] as usize, keys[row]);
-                }
-            });
-        }
+        // A count is far below 2^31. If a compiler knew that this is the same place, it would keep
+        // every key's digit and counter in registers from the counting on.
+        let positions = Self { place: self.place + (count >> 31), ..self }.rank(keys, staging);
 
         let earlier = match has_few_tiles {
             true => counted >> 16,
@@ -168,6 +159,37 @@ impl<B: Backend, K: Key> Pass<'_, B, K> {
         };
         self.offsets.write(digit, (in_output + earlier).wrapping_sub(in_tile));
         share::<B>();
+        positions
+    }
+
+    /// Gives each of `keys` the next position for its digit, and puts it there.
+    #[inline]
+    fn rank<const ROWS: usize>(
+        self,
+        keys: [K::Code; ROWS],
+        staging: SliceMut<B, K::Code>,
+    ) -> [u32; ROWS] {
+        let (lane, counters) = (self.lane, team_counters(self.lane, self.counters));
+        let mut positions = [0; ROWS];
+        let turns = (TEAM >> lane.subgroup().width().trailing_zeros()).max(1);
+        for turn in 0..turns {
+            share::<B>();
+            let has_turn = lane.subgroup().index() & (turns - 1) == turn;
+            unroll_if::<ROWS>(B::min_subgroup_size() as usize >= TEAM, |row| {
+                let taken = take_position(lane, counters, keys[row], self.place, has_turn);
+                let Some(position) = taken else { return };
+                // The limit is never met. It spares a branch between one row and the next.
+                positions[row] = position.min(tile_len::<K>() as u32 - 1);
+                if B::HAS_AMPLE_WORKGROUP_MEMORY {
+                    staging.write(positions[row] as usize, keys[row]);
+                }
+            });
+        }
+        // Here the keys take the counters' place.
+        if !B::HAS_AMPLE_WORKGROUP_MEMORY {
+            share::<B>();
+            unroll::<ROWS>(|row| staging.write(positions[row] as usize, keys[row]));
+        }
         positions
     }
 

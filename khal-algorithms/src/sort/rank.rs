@@ -51,7 +51,11 @@ fn among_equals<B: Backend>(lane: Lane<B>, key: impl Digits, place: u32) -> (u32
         ($mask:ty) => {{
             let mut equals = <$mask>::MAX >> (<$mask>::BITS - subgroup.width() as u32);
             for bit in 0..8 {
-                let is_set = key.has_bit(place, bit);
+                // Masks that all keys share spare each a shift, where there are registers for them.
+                let is_set = match B::HAS_AMPLE_WORKGROUP_MEMORY {
+                    true => key.word(place) & (1 << bit << (place % 4 * 8)) != 0,
+                    false => key.digit(place) & (1 << bit) != 0,
+                };
                 let set = subgroup.ballot(is_set) as $mask;
                 equals &= if is_set { set } else { !set };
             }
