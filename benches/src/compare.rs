@@ -1,6 +1,6 @@
 //! One row: check both sides, then time them in turn.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use khal::Device;
 use serde::{Deserialize, Serialize};
@@ -25,7 +25,8 @@ pub enum Outcome {
     Failed(String),
 }
 
-const WARM_UPS: usize = 3;
+/// A GPU slows its clock while the host checks results, and needs a while to speed it up again.
+const WARM_UP: Duration = Duration::from_millis(400);
 const SAMPLES: usize = 21;
 
 /// Who solves the problem.
@@ -112,13 +113,14 @@ fn measure<W: Work>(ours: &Side, peer: Option<&Side>, data: &Data) -> Result<Out
         (Err(first), Err(second)) => return Err(format!("{first}; then {second}").into()),
         (first, second) => first.and(second)?,
     }
-    let (warm_ups, samples) = if data.quick { (0, 1) } else { (WARM_UPS, SAMPLES) };
-    let (mut our_times, mut peer_times) = (Vec::new(), Vec::new());
-    for _ in 0..warm_ups + samples {
-        our_times.push(ours.sample(&mut work)?);
-        peer_times.push(peer.sample(peer_work.as_mut().unwrap_or(&mut work))?);
+    let mut round = || -> Result<(f64, f64)> {
+        Ok((ours.sample(&mut work)?, peer.sample(peer_work.as_mut().unwrap_or(&mut work))?))
+    };
+    let (start, samples) = (Instant::now(), if data.quick { 1 } else { SAMPLES });
+    while !data.quick && start.elapsed() < WARM_UP {
+        round()?;
     }
-    let median = |times: &mut [f64]| *times.select_nth_unstable_by(samples / 2, f64::total_cmp).1;
-    let (ours, peer) = (median(&mut our_times[warm_ups..]), median(&mut peer_times[warm_ups..]));
-    Ok(Outcome::Timed { ours, peer })
+    let (ours, peer) = (0..samples).map(|_| round()).collect::<Result<_>>()?;
+    let median = |mut times: Vec<f64>| *times.select_nth_unstable_by(samples / 2, f64::total_cmp).1;
+    Ok(Outcome::Timed { ours: median(ours), peer: median(peer) })
 }

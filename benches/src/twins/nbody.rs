@@ -25,6 +25,7 @@ fn nbody<B: Backend>(
         tile.write(lane.local_index(), others[lane.local_index()]);
         lane.workgroup().barrier();
         for Packed(other) in (0..256).map(|index| tile.read(index)) {
+            khal_std::hint::unroll_by::<32>();
             let (dx, dy, dz) = (other[0] - x, other[1] - y, other[2] - z);
             let inverse = 1.0 / (SOFTENING + dx * dx + dy * dy + dz * dz).sqrt();
             let strength = other[3] * inverse * inverse * inverse;
