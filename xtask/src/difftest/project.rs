@@ -89,7 +89,9 @@ impl<'a> Project<'a> {
     fn profile(&self) -> Result<Table> {
         let manifest = read_toml(&self.workspace.root.join("Cargo.toml"))?;
         let profile = manifest.get("profile").and_then(|profiles| profiles.get("dev"));
-        Ok(profile.and_then(Value::as_table).cloned().unwrap_or_default())
+        let mut profile = profile.and_then(Value::as_table).cloned().unwrap_or_default();
+        profile.remove("package");
+        Ok(profile)
     }
 
     fn write_lockfile(&self, subject: &Subject) -> Result<()> {
