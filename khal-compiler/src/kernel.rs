@@ -9,7 +9,7 @@ use crate::cache::hash;
 use crate::discover::Description;
 use crate::llvm::{Builder, Function, Machine, Module, Value};
 use crate::passes::{checks, entry, faults, features, inline, maths, panics, polls};
-use crate::passes::{validate, workgroup_memory};
+use crate::passes::{latches, recursion, unroll, validate, workgroup_memory};
 use crate::{Result, Target};
 
 /// The address space of workgroup memory. That of buffers is 1.
@@ -55,6 +55,7 @@ impl<'a> Kernel<'a> {
         entry::build(&kernel, &description.body)?;
         kernel.dump("linked");
         inline::into_entry(&kernel)?;
+        recursion::peel(&kernel)?;
         panics::to_faults(&mut kernel);
         inline::simplify(&kernel.module)?;
         if fast_math {
@@ -132,7 +133,8 @@ impl<'a> Kernel<'a> {
         self.module.set_machine(machine);
         workgroup_memory::allocate(self, false)?;
         maths::supply(self, replace)?;
-        crate::passes::unroll::mark(self)?;
+        latches::merge(self.entry());
+        unroll::mark(self)?;
         self.module.run("default<O3>", Some(machine))?;
         // Only now may a call through a pointer, or the length of some memory, have become known.
         panics::to_faults(self);

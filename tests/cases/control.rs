@@ -319,3 +319,14 @@ pub fn case_check_after_loop(x: u32, data: &[u32]) -> u32 {
     let window = &data[..40 + x as usize % 20];
     sum ^ window[at] ^ data[at + window.len() / 4]
 }
+
+// Functions that call each other only to start again with a fixed argument
+pub fn case_shallow_recursion(x: u32, data: &[u32]) -> u32 {
+    fn from_state(state: [u32; 4]) -> [u32; 4] {
+        if state.iter().all(|&word| word == 0) { from_seed(1).map(|word| !word) } else { state }
+    }
+    fn from_seed(seed: u32) -> [u32; 4] {
+        from_state(core::array::from_fn(|at| seed.wrapping_mul(0x9e37_79b9 >> at)))
+    }
+    from_seed(x % 4 * (data[0] >> 8))[x as usize / 4 % 4]
+}
