@@ -100,13 +100,18 @@ fn one_double<B: Backend, const METHOD: usize>(
     }
 }
 
+/// Whether `device` may take an `f32` denormal for zero.
+fn flushes(device: &Device) -> bool {
+    let info = device.info();
+    info.target == Some("spirv")
+        && !info.features.iter().any(|feature| feature == "shaderDenormPreserveFloat32")
+}
+
 fn single_precision(device: &Device) -> khal::Result<()> {
     let pairs = arguments();
     let mut out = device.zeros(pairs.len())?;
     all_singles::launch(device, Grid::covering(pairs.len()), &device.upload(&pairs)?, &mut out)?;
     let info = device.info();
-    let flushes = info.target == Some("spirv")
-        && !info.features.iter().any(|feature| feature == "shaderDenormPreserveFloat32");
     for (pair, found) in pairs.into_iter().zip(out.to_vec()?) {
         for ((&(name, bound, _), found), exact) in
             NAMES.iter().zip(found).zip(doubles(pair.map(f64::from)))
@@ -115,7 +120,7 @@ fn single_precision(device: &Device) -> khal::Result<()> {
             let bound = if info.target.is_none() && bound > 0.5 { bound.max(3.0) } else { bound };
             let rounded = exact as f32;
             let is_excused =
-                flushes && [pair[0], pair[1], rounded].iter().any(|x| x.is_subnormal());
+                flushes(device) && [pair[0], pair[1], rounded].iter().any(|x| x.is_subnormal());
             let error = error(found.into(), exact, rounded.into(), 24, f32::MIN_POSITIVE.into());
             assert!(
                 error <= bound || is_excused,
@@ -149,5 +154,90 @@ fn double_precision(device: &Device) -> khal::Result<()> {
     Ok(())
 }
 
-pub const TESTS: &[(&str, khal_test::DeviceTest)] =
-    &[("accuracy::f32", single_precision), ("accuracy::f64", double_precision)];
+/// `std` writes these with other methods, so the reference is the host's result of the same type.
+const COMPOSED: [(&str, f64); 5] =
+    [("asinh", 4.0), ("acosh", 4.0), ("atanh", 4.0), ("log", 5.0), ("powi", 0.0)];
+
+macro_rules! composed {
+    ($method:expr, $pair:expr) => {{
+        let [x, y] = $pair;
+        match $method {
+            0 => x.asinh(),
+            1 => x.acosh(),
+            2 => x.atanh(),
+            3 => x.log(y),
+            _ => x.powi((y * 9.0) as i32),
+        }
+    }};
+}
+
+#[kernel(workgroup_size = 64)]
+fn one_composed<B: Backend, const METHOD: usize>(
+    lane: Lane<B>,
+    pairs: &[[f32; 2]],
+    out: SliceMut<B, [f64; 2]>,
+) {
+    if let Some(&pair) = pairs.get(lane.global_index()) {
+        let (single, double) = (composed!(METHOD, pair), composed!(METHOD, pair.map(f64::from)));
+        out.write(lane.global_index(), [single.into(), double]);
+    }
+}
+
+fn composed_methods(device: &Device) -> khal::Result<()> {
+    let mut pairs = arguments();
+    // A device may flush denormals, and these formulas make them of very large numbers too.
+    pairs.retain(|pair| pair.iter().all(|x| !x.is_subnormal() && !x.recip().is_subnormal()));
+    let (input, mut out) = (device.upload(&pairs)?, device.zeros(pairs.len())?);
+    let mut results = Vec::new();
+    macro_rules! run {
+        ($($method:literal)*) => {$(
+            one_composed::<$method>::launch(device, Grid::covering(pairs.len()), &input, &mut out)?;
+            results.push(out.to_vec()?);
+        )*};
+    }
+    run!(0 1 2 3 4);
+    for (method, (name, bound)) in COMPOSED.into_iter().enumerate() {
+        for (&pair, &[single, double]) in pairs.iter().zip(&results[method]) {
+            let host = (composed!(method, pair), composed!(method, pair.map(f64::from)));
+            let is_extreme = |x: f32| x.abs() < f32::MIN_POSITIVE * 4.0 || x.abs() > f32::MAX / 4.0;
+            let is_excused = flushes(device) && is_extreme(host.0) && is_extreme(single as f32);
+            let errors = [
+                error(single, host.0.into(), host.0.into(), 24, f32::MIN_POSITIVE.into()),
+                error(double, host.1, host.1, 53, f64::MIN_POSITIVE),
+            ];
+            assert!(
+                (errors[0] <= bound || is_excused) && errors[1] <= bound,
+                "{name}{pair:?} is {single:e} and {double:e}, {errors:?} ULP from {host:?}"
+            );
+        }
+    }
+    Ok(())
+}
+
+#[kernel(workgroup_size = 64, fast_math)]
+fn approximate<B: Backend>(lane: Lane<B>, input: &[f32], out: SliceMut<B, [f32; 6]>) {
+    let x = input[lane.global_index()];
+    out.write(lane.global_index(), [x.exp(), x.ln(), x.sin(), x.cos(), x.sqrt(), 3.0 / x]);
+}
+
+/// The bound is Vulkan's for its sine and cosine, the loosest of those that a device owes.
+fn fast_math(device: &Device) -> khal::Result<()> {
+    let input: Vec<f32> = (1..=3072).map(|step| step as f32 / 1000.0).collect();
+    let mut out = device.zeros(input.len())?;
+    approximate::launch(device, Grid::covering(input.len()), &device.upload(&input)?, &mut out)?;
+    for (x, found) in input.into_iter().map(f64::from).zip(out.to_vec()?) {
+        let exact = [x.exp(), x.ln(), x.sin(), x.cos(), x.sqrt(), 3.0 / x];
+        let is_near = |(found, exact): (&f32, f64)| {
+            (f64::from(*found) - exact).abs() <= exact.abs().max(1.0) / 2048.0
+        };
+        assert!(found.iter().zip(exact).all(is_near), "{found:?} is far from {exact:?}");
+    }
+    Ok(())
+}
+
+pub const TESTS: &[(&str, khal_test::DeviceTest)] = &[
+    ("accuracy::f32", single_precision),
+    ("accuracy::f64", double_precision),
+    ("accuracy::composed", composed_methods),
+    ("accuracy::fast_math", fast_math),
+];
