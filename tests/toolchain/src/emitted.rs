@@ -20,10 +20,12 @@ crate::tests![
     checks_share_one_branch,
     loops_unroll_as_asked,
     guarded_loads_compare_32_bits,
+    a_guarded_load_is_alone_in_its_branch,
+    small_indices_are_32_bits,
     a_local_atomic_is_a_plain_access,
 ];
 
-static SHADERS: LazyLock<Shaders> =
+pub static SHADERS: LazyLock<Shaders> =
     LazyLock::new(|| project("emitted").keep_going().compile().unwrap());
 
 fn ptx(kernel: &str) -> &'static str {
@@ -132,6 +134,21 @@ fn guarded_loads_compare_32_bits() {
     let is_wide = |line: &&str| line.contains("setp") && line.contains("64 ");
     assert_count(code, "ld.global.nc", 8);
     assert_eq!(loads.lines().filter(is_wide).count(), 0, "{code}");
+}
+
+/// The loop ends in an `if`, which gives it two ways back, and it must still unroll.
+fn a_guarded_load_is_alone_in_its_branch() {
+    let code = ptx("guarded_sum");
+    assert_count(code, "ld.global.nc", 4);
+    for after_load in code.split("ld.global.nc").skip(2) {
+        assert_count(&after_load[..after_load.find("$L__").unwrap()], "xor", 0);
+    }
+}
+
+fn small_indices_are_32_bits() {
+    assert_has(ptx("narrow"), "mad.lo.s32");
+    assert_count(ptx("narrow"), "mad.lo.s64", 0);
+    assert_count(ptx("narrow"), "mul.lo.s64", 0);
 }
 
 fn a_local_atomic_is_a_plain_access() {

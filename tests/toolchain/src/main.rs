@@ -5,6 +5,7 @@ mod fixture;
 mod outside;
 mod programs;
 mod refusals;
+mod spirv;
 
 use khal_test::Suite;
 
@@ -20,6 +21,7 @@ fn add(suite: Suite, group: &str, tests: &[(&str, fn())]) -> Suite {
 
 fn main() {
     let mut suite = add(Suite::new(), "emitted", emitted::TESTS);
+    suite = add(suite, "spirv", spirv::TESTS);
     suite = add(suite, "refusals", refusals::TESTS);
     suite = add(suite, "outside", outside::TESTS);
     suite = add(suite, "programs", programs::TESTS);
