@@ -155,7 +155,7 @@ impl<B: Backend, K: Key> Pass<'_, B, K> {
 
         let earlier = match has_few_tiles {
             true => counted >> 16,
-            false => self.column.look_back(self.keys, self.place, count),
+            false => self.column.look_back(lane, self.keys, self.place, count),
         };
         self.offsets.write(digit, (in_output + earlier).wrapping_sub(in_tile));
         share::<B>();

@@ -44,12 +44,9 @@ fn shifted(value: u32, distance: isize) -> u32 {
     unsafe { own.wrapping_offset(distance).read() }
 }
 
+// `min_subgroup_size` stays low. Where it is 32, kernels unroll their subgroup operations, and here
+// each of those is a region to compile.
 impl Subgroup for SplitCpu {
-    #[inline]
-    fn min_subgroup_size() -> u32 {
-        SUBGROUP
-    }
-
     #[inline]
     fn subgroup_size() -> u32 {
         SUBGROUP
