@@ -113,7 +113,7 @@ impl Emitter<'_> {
                 _ => continue,
             };
             if let Some(object) = self.origins.only_object(pointer) {
-                let is_wide = at.alignment() >= 16 && self.module.stored_size_of(ty) >= 16;
+                let is_wide = at.alignment() >= 16 && self.module.size_of(ty) >= 16;
                 leads[object] += if is_wide { 1 } else { -1 };
             }
         }
