@@ -4,6 +4,7 @@ mod bench;
 mod build_shaders;
 mod bundle;
 mod cargo;
+mod chart;
 mod difftest;
 mod doctor;
 mod inspect;
@@ -26,6 +27,8 @@ enum Task {
     BuildShaders(build_shaders::Options),
     /// Pack tests, examples and benchmarks to run on a machine with no Rust
     Bundle(bundle::Options),
+    /// Draw the benchmark's GPU rows as an SVG
+    Chart(chart::Options),
     /// Run functions as kernels on each device, and compare them with plain calls
     Difftest(difftest::Options),
     /// List the toolchain and the devices, and say why a backend is missing
@@ -42,6 +45,7 @@ fn main() -> ExitCode {
         Task::Bench(options) => bench::run(&workspace, &options),
         Task::BuildShaders(options) => build_shaders::run(&workspace, &options),
         Task::Bundle(options) => bundle::run(&workspace, &options),
+        Task::Chart(options) => chart::run(&options),
         Task::Difftest(options) => difftest::run(&workspace, &options),
         Task::Doctor => Ok(doctor::run()),
         Task::Inspect(options) => inspect::run(&workspace, &options),
