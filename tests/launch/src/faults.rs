@@ -146,6 +146,38 @@ pub fn an_empty_slice_cannot_be_read(device: &Device) -> Result<()> {
     still_works(device)
 }
 
+#[kernel(workgroup_size = 32)]
+fn read_far<B: Backend, const PLACE: u32>(
+    _: Lane<B>,
+    at: usize,
+    output: SliceMut<B, u32>,
+    shared: WorkgroupArray<B, u32, 40>,
+) {
+    static TABLE: [u32; 5] = [3, 1, 4, 1, 5];
+    let mut own = [7; 40];
+    own[output.len()] = 1;
+    output.write(
+        0,
+        if PLACE == 0 {
+            TABLE[at]
+        } else if PLACE == 1 {
+            own[at]
+        } else {
+            shared.read(at)
+        },
+    );
+}
+
+/// A driver may run a load that all lanes share even where none gets to it.
+pub fn a_far_index_in_every_lane_is_a_fault(device: &Device) -> Result<()> {
+    let (grid, mut output) = (Grid::workgroups(2), device.zeros(1)?);
+    read_far::<0>::launch(device, grid, 0x1234_5678, &mut output)?;
+    read_far::<1>::launch(device, grid, 0x1234_5678, &mut output)?;
+    read_far::<2>::launch(device, grid, 0x1234_5678, &mut output)?;
+    assert_eq!(fault(device.synchronize()).later.len(), 2);
+    still_works(device)
+}
+
 pub fn one_wait_reports_each_faulting_launch(device: &Device) -> Result<()> {
     let (grid, input) = (Grid::workgroups(1), device.upload(&[1; 4])?);
     let (mut spoilt, mut good) = (device.zeros(64)?, device.zeros(64)?);

@@ -52,6 +52,7 @@ fn main() {
             faults::a_fault_names_its_workgroup_on_each_axis,
             faults::a_stray_write_reaches_nothing,
             faults::an_empty_slice_cannot_be_read,
+            faults::a_far_index_in_every_lane_is_a_fault,
             faults::one_wait_reports_each_faulting_launch,
             faults::faults_beyond_the_record_are_counted,
             faults::a_fault_before_a_barrier_does_not_hang,

@@ -19,6 +19,18 @@ impl Emitter<'_> {
         self.a.with(Op::ShiftRightLogical, count, 31)
     }
 
+    /// Later versions load from an address that all lanes share even in a branch that none takes,
+    /// which crashes if a bounds check has failed. So a buffer's address must seem to differ.
+    pub fn seem_to_differ(&mut self, address: Id) -> Id {
+        let (version, zero) = (self.a.specialized(specialization::LAVAPIPE, 0), self.hidden_zero());
+        let is_affected = self.a.test(Op::IEqual, version, 1);
+        let lane = self.built_in(BuiltIn::LocalInvocationIndex, None);
+        let zero = self.a.binary(Op::BitwiseAnd, lane, zero);
+        let zero = self.convert(zero, Scalar::U64);
+        let moved = self.a.binary(Op::IAdd, address, zero);
+        self.a.select(is_affected, moved, address)
+    }
+
     /// The lanes that fill up lavapipe's last subgroup read zeros, and would keep going round a loop
     /// that waits for something else.
     pub fn dismiss_spare_lanes(&mut self, lanes: u32) {

@@ -171,7 +171,7 @@ impl Emitter<'_> {
         for (offset, &parameter) in
             offsets.zip(&parameters).filter(|(_, at)| !at.users().is_empty())
         {
-            let parts = match spilled {
+            let mut parts = match spilled {
                 Some(Place::Buffer(block, _)) if parameter.ty() == Type::pointer(0) => {
                     vec![self.moved(block, offset as i64)]
                 }
@@ -182,6 +182,9 @@ impl Emitter<'_> {
                 ),
                 None => self.pushed(u64::from(push::ARGUMENTS) + offset, parameter.ty()),
             };
+            if parameter.ty().is_pointer() {
+                parts[0] = self.seem_to_differ(parts[0]);
+            }
             self.values.insert(parameter, parts);
         }
         for (offset, &parameter) in
