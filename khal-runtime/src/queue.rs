@@ -1,8 +1,8 @@
 //! Queues, events, and the waits that keep two queues from racing on a buffer.
 //!
-//! Each event ends an *epoch* of its queue. An allocation notes the epoch of its last use on each
-//! queue, and a queue notes the last epoch of each other that it has waited for. A command waits
-//! only if it conflicts with a use from a later epoch than that.
+//! Each event or `synchronize` ends an *epoch* of its queue. An allocation notes the epoch of its
+//! last use on each queue. A command waits for a use that conflicts with it, unless the command's
+//! queue or the host has already waited for the end of that epoch.
 
 use std::any::TypeId;
 use std::collections::HashMap;
@@ -23,6 +23,9 @@ pub struct Queue {
     pub programs: Mutex<HashMap<TypeId, (Program, &'static Shader)>>,
     /// It starts at one.
     epoch: AtomicU64,
+    /// The last epoch that has finished, and whose faults have been reported.
+    finished: AtomicU64,
+    /// The last epoch of each other queue that this one has waited for.
     awaited: [AtomicU64; MAX_QUEUES],
     /// A bit for each queue whose results may have reached this one since its last `synchronize`.
     sources: AtomicU32,
@@ -30,8 +33,20 @@ pub struct Queue {
 
 impl Queue {
     pub fn new(driver: Box<dyn Driver>) -> Self {
-        let (programs, awaited, sources) = Default::default();
-        Self { driver, programs, epoch: AtomicU64::new(1), awaited, sources }
+        let (programs, finished, awaited, sources) = Default::default();
+        Self { driver, programs, epoch: AtomicU64::new(1), finished, awaited, sources }
+    }
+
+    /// A use is noted after it is queued. So one that has this epoch comes before the next call.
+    fn end_epoch(&self) -> u64 {
+        self.epoch.fetch_add(1, SeqCst)
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        let epoch = self.end_epoch();
+        self.driver.synchronize()?;
+        self.finished.fetch_max(epoch, SeqCst);
+        Ok(())
     }
 }
 
@@ -67,7 +82,7 @@ impl Context {
     /// Marks the end of the work that is in this queue so far, and has the device start on it.
     pub fn event(&self) -> Result<Event> {
         recording::refuse(self, "make an event")?;
-        self.end_epoch()
+        self.new_event()
     }
 
     /// Holds back this queue's later work until `event`, of the same device. It returns at once.
@@ -87,13 +102,12 @@ impl Context {
         recording::refuse(self, "wait for the device")?;
         let sources = self.own_queue().sources.swap(0, SeqCst) & !(1 << self.number);
         let queues = members(sources).chain([self.number]);
-        Error::combine(queues.map(|number| self.queue_at(number).driver.synchronize()))
+        Error::combine(queues.map(|number| self.queue_at(number).synchronize()))
     }
 
-    fn end_epoch(&self) -> Result<Event> {
+    fn new_event(&self) -> Result<Event> {
         let queue = self.own_queue();
-        // A use is noted after it is queued. So one that has this epoch comes before the mark.
-        let epoch = queue.epoch.fetch_add(1, SeqCst);
+        let epoch = queue.end_epoch();
         let mark = queue.driver.mark()?;
         let sources = queue.sources.load(SeqCst) | 1 << self.number;
         Ok(Event { mark, context: self.clone(), epoch, sources })
@@ -120,9 +134,11 @@ impl Context {
             return Ok(());
         }
         for number in members(others) {
-            if needed(number) > self.own_queue().awaited[number].load(SeqCst) {
+            let (awaited, finished) =
+                (&self.own_queue().awaited[number], &self.queue_at(number).finished);
+            if needed(number) > awaited.load(SeqCst).max(finished.load(SeqCst)) {
                 let other = Self { shared: self.shared.clone(), number };
-                self.follow(&other.end_epoch()?, takes_faults)?;
+                self.follow(&other.new_event()?, takes_faults)?;
             }
         }
         Ok(())

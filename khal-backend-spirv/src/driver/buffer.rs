@@ -1,10 +1,10 @@
 //! A Vulkan buffer with its memory.
 
-use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use ash::prelude::VkResult;
 use ash::vk;
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
 use gpu_allocator::{AllocationError, MemoryLocation};
@@ -16,11 +16,15 @@ use super::lock;
 
 const ALLOCATE: &str = "allocate memory";
 
+/// Every device can allocate this much at once.
+const PIECE_BYTES: u64 = 1 << 30;
+
 /// Its owner must keep it until no queued command uses it.
 pub struct Buffer {
     device: Arc<Device>,
     handle: vk::Buffer,
-    allocation: Allocation,
+    /// There is one, unless the buffer is larger than an allocation can be.
+    pieces: Vec<Allocation>,
     /// The device address of the first byte that is used.
     pub address: u64,
     /// The bytes before that one: Vulkan aligns a buffer within its memory, but not its address.
@@ -36,59 +40,44 @@ pub struct Place {
 
 impl Buffer {
     pub fn new(device: &Arc<Device>, bytes: u64, location: MemoryLocation) -> Result<Self> {
-        let out_of_memory = || device.gpu.info.out_of_memory(bytes);
-        // Some drivers give out more than the heap holds, and then page or end the process.
-        if bytes > device.gpu.memory.saturating_sub(device.allocated.load(Relaxed)) {
-            return Err(out_of_memory());
-        }
         let refused = |code| match code {
             vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY => {
-                out_of_memory()
+                device.gpu.info.out_of_memory(bytes)
             }
             code => failed(ALLOCATE, describe(code)),
         };
+        // Some drivers give out more than the heap holds, and then page or end the process.
+        if bytes > device.gpu.memory.saturating_sub(device.allocated.load(Relaxed)) {
+            return Err(device.gpu.info.out_of_memory(bytes));
+        }
         let usage = vk::BufferUsageFlags::STORAGE_BUFFER
             | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS
             | vk::BufferUsageFlags::INDIRECT_BUFFER
             | vk::BufferUsageFlags::TRANSFER_SRC
             | vk::BufferUsageFlags::TRANSFER_DST;
         let align = ALLOCATION_ALIGN as u64;
-        let info = vk::BufferCreateInfo::default().size(bytes + align).usage(usage);
-        // SAFETY: the size is within the device's limit, which the runtime checks.
+        let mut info = vk::BufferCreateInfo::default().size(bytes + align).usage(usage);
+        let is_sparse = info.size > device.gpu.largest_allocation;
+        if is_sparse {
+            info.flags = vk::BufferCreateFlags::SPARSE_BINDING;
+        }
+        // SAFETY: the runtime checks the size against the device's limit, which is over the largest
+        // allocation only with sparse binding.
         let handle = unsafe { device.raw.create_buffer(&info, None) }.map_err(refused)?;
-        let allocation = Allocation::default();
         let mut buffer =
-            Self { device: device.clone(), handle, allocation, address: 0, padding: 0 };
+            Self { device: device.clone(), handle, pieces: Vec::new(), address: 0, padding: 0 };
 
-        let description = AllocationCreateDesc {
-            name: "",
-            // SAFETY: the buffer is this device's.
-            requirements: unsafe { device.raw.get_buffer_memory_requirements(handle) },
-            location,
-            linear: true,
-            // Only the driver's own few buffers are mapped, and a block for each would be waste.
-            allocation_scheme: match location {
-                MemoryLocation::GpuOnly => AllocationScheme::GpuAllocatorManaged,
-                _ => AllocationScheme::DedicatedBuffer(handle),
-            },
-        };
-        buffer.allocation =
-            lock(&device.allocator).allocate(&description).map_err(|error| match error {
-                AllocationError::OutOfMemory => out_of_memory(),
-                // The allocator gives this code only as text.
-                AllocationError::Internal(why) if why.contains("OUT_OF_HOST_MEMORY") => {
-                    out_of_memory()
-                }
-                error => failed(ALLOCATE, error),
-            })?;
-        device.allocated.fetch_add(buffer.footprint(), Relaxed);
-        // SAFETY: the memory meets the buffer's requirements, and both were made for addressing.
+        // SAFETY: the buffer is this device's.
+        let needs = unsafe { device.raw.get_buffer_memory_requirements(handle) };
+        let step = if is_sparse { PIECE_BYTES } else { needs.size };
+        for start in (0..needs.size).step_by(step as usize) {
+            buffer.add_piece(needs.size(step.min(needs.size - start)), location, bytes)?;
+        }
+        let info = vk::BufferDeviceAddressInfo::default().buffer(handle);
+        // SAFETY: the pieces meet the buffer's requirements, and all were made for addressing.
         let start = unsafe {
-            let (memory, offset) = (buffer.allocation.memory(), buffer.allocation.offset());
-            device.raw.bind_buffer_memory(handle, memory, offset).map_err(refused)?;
-            device
-                .raw
-                .get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(handle))
+            if is_sparse { buffer.bind_pieces() } else { buffer.bind_whole() }.map_err(refused)?;
+            device.raw.get_buffer_device_address(&info)
         };
         buffer.address = start.next_multiple_of(align);
         buffer.padding = buffer.address - start;
@@ -96,9 +85,71 @@ impl Buffer {
         Ok(buffer)
     }
 
+    /// Allocates the next piece of a buffer of `bytes`.
+    fn add_piece(
+        &mut self,
+        requirements: vk::MemoryRequirements,
+        location: MemoryLocation,
+        bytes: u64,
+    ) -> Result<()> {
+        let description = AllocationCreateDesc {
+            name: "",
+            requirements,
+            location,
+            linear: true,
+            // Only the driver's own few buffers are mapped, and a block for each would be waste.
+            allocation_scheme: match location {
+                MemoryLocation::GpuOnly => AllocationScheme::GpuAllocatorManaged,
+                _ => AllocationScheme::DedicatedBuffer(self.handle),
+            },
+        };
+        let info = &self.device.gpu.info;
+        let piece =
+            lock(&self.device.allocator).allocate(&description).map_err(|error| match error {
+                AllocationError::OutOfMemory => info.out_of_memory(bytes),
+                // The allocator gives this code only as text.
+                AllocationError::Internal(why) if why.contains("OUT_OF_HOST_MEMORY") => {
+                    info.out_of_memory(bytes)
+                }
+                error => failed(ALLOCATE, error),
+            })?;
+        self.device.allocated.fetch_add(piece.size(), Relaxed);
+        self.pieces.push(piece);
+        Ok(())
+    }
+
+    unsafe fn bind_whole(&self) -> VkResult<()> {
+        let whole = &self.pieces[0];
+        // SAFETY: the buffer is not sparse, and has no memory yet.
+        unsafe { self.device.raw.bind_buffer_memory(self.handle, whole.memory(), whole.offset()) }
+    }
+
+    /// Binding a sparse buffer is work for a queue, which this waits for.
+    unsafe fn bind_pieces(&self) -> VkResult<()> {
+        let bind = |(piece, index): (&Allocation, u64)| vk::SparseMemoryBind {
+            resource_offset: index * PIECE_BYTES,
+            size: piece.size(),
+            // SAFETY: the memory is only bound, and its piece is kept as long as the buffer.
+            memory: unsafe { piece.memory() },
+            memory_offset: piece.offset(),
+            ..Default::default()
+        };
+        let binds: Vec<_> = self.pieces.iter().zip(0..).map(bind).collect();
+        let binds = [vk::SparseBufferMemoryBindInfo::default().buffer(self.handle).binds(&binds)];
+        let (raw, info) = (&self.device.raw, vk::BindSparseInfo::default().buffer_binds(&binds));
+        // SAFETY: the buffer is sparse, so the queue can bind; and the fence outlives its use.
+        unsafe {
+            let fence = raw.create_fence(&Default::default(), None)?;
+            let queued = raw.queue_bind_sparse(*lock(&self.device.queues[0]), &[info], fence);
+            let bound = queued.and_then(|()| raw.wait_for_fences(&[fence], true, u64::MAX));
+            raw.destroy_fence(fence, None);
+            bound
+        }
+    }
+
     /// The memory that it takes.
     pub fn footprint(&self) -> u64 {
-        self.allocation.size()
+        self.pieces.iter().map(Allocation::size).sum()
     }
 
     pub fn place(&self, offset: u64) -> Place {
@@ -110,7 +161,7 @@ impl Buffer {
     /// # Safety
     /// It lies in the buffer, and no command that has been submitted and not finished uses it.
     pub unsafe fn mapped(&mut self, range: Range<usize>) -> &mut [u8] {
-        let start = self.allocation.mapped_ptr().expect("host-visible memory is mapped").cast();
+        let start = self.pieces[0].mapped_ptr().expect("host-visible memory is mapped").cast();
         // SAFETY: the caller's promise. The memory is coherent, and stays mapped until it is freed.
         unsafe {
             let start: *mut u8 = start.as_ptr();
@@ -128,7 +179,9 @@ impl Drop for Buffer {
         self.device.allocated.fetch_sub(self.footprint(), Relaxed);
         // SAFETY: the owner kept the buffer until no command used it.
         unsafe { self.device.raw.destroy_buffer(self.handle, None) };
-        // It fails only for an allocation that is not this allocator's.
-        let _ = lock(&self.device.allocator).free(mem::take(&mut self.allocation));
+        for piece in self.pieces.drain(..) {
+            // It fails only for an allocation that is not this allocator's.
+            let _ = lock(&self.device.allocator).free(piece);
+        }
     }
 }

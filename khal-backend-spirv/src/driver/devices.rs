@@ -63,6 +63,7 @@ pub struct Gpu {
     pub clock_bits: u32,
     /// The size of the heap that buffers are in.
     pub memory: u64,
+    pub largest_allocation: u64,
     /// Whether the subgroup size would vary unless a pipeline names one.
     pub pins_subgroup_size: bool,
     /// The value of [`LAVAPIPE`](crate::abi::specialization::LAVAPIPE).
@@ -173,7 +174,13 @@ impl Gpu {
         let [y, z] = [y, z].map(|count| count.min(u16::MAX.into()));
         info.limits.indirect_workgroup_count = Some([x.min(info.limits.workgroup_count[0]), y, z]);
         let memory = device_memory(&memory);
-        let largest = memory.min(v11.max_memory_allocation_size).min(more.largest_buffer());
+        // A sparse buffer can span several allocations.
+        let binds = families[family].queue_flags.contains(vk::QueueFlags::SPARSE_BINDING);
+        let buffer = more.largest_buffer();
+        let spans = binds && features.has_sparse_binding() && buffer.is_some();
+        let sparse = if spans { limits.sparse_address_space_size } else { 0 };
+        let largest = v11.max_memory_allocation_size.max(sparse);
+        let largest = largest.min(memory).min(buffer.unwrap_or(u64::MAX));
         // Each buffer has room to spare, to align its start.
         let align = ALLOCATION_ALIGN as u64;
         info.limits.allocation = (largest / align).saturating_sub(1) * align;
@@ -189,6 +196,7 @@ impl Gpu {
             queue_count: families[family].queue_count,
             clock_bits: families[family].timestamp_valid_bits,
             memory,
+            largest_allocation: v11.max_memory_allocation_size,
             pins_subgroup_size: pinned.is_some(),
             lavapipe: match v12.driver_id == vk::DriverId::MESA_LLVMPIPE {
                 true => 1 + u32::from(vk::api_version_major(properties.driver_version) < 24),
@@ -261,10 +269,10 @@ impl MoreProperties<'_> {
         nvidia.or(active.map(|p| p.active_compute_unit_count)).or(built).filter(|&units| units > 0)
     }
 
-    fn largest_buffer(&self) -> u64 {
+    fn largest_buffer(&self) -> Option<u64> {
         let properties =
             self.of::<vk::PhysicalDeviceMaintenance4Properties>(khr::maintenance4::NAME);
-        properties.map_or(u64::MAX, |properties| properties.max_buffer_size)
+        properties.map(|properties| properties.max_buffer_size)
     }
 
     /// The most subgroups in a workgroup, if their size can vary and can be pinned.

@@ -93,6 +93,10 @@ impl Features {
         used
     }
 
+    pub fn has_sparse_binding(&self) -> bool {
+        self.core.sparse_binding == vk::TRUE
+    }
+
     pub fn has_chains(&self) -> bool {
         self.v12.vulkan_memory_model_availability_visibility_chains == vk::TRUE
     }
@@ -143,6 +147,7 @@ impl Features {
                 Driver,
                 &mut v12.vulkan_memory_model_availability_visibility_chains,
             ),
+            ("sparseBinding", Driver, &mut core.sparse_binding),
             ("subgroupSizeControl", Driver, &mut size_control.subgroup_size_control),
             ("computeFullSubgroups", Driver, &mut size_control.compute_full_subgroups),
             ("shaderMaximalReconvergence", Driver, &mut reconvergence.shader_maximal_reconvergence),

@@ -6,14 +6,17 @@ use crate::Device;
 
 #[allow(missing_docs, clippy::missing_safety_doc, reason = "the real ones have them")]
 impl Device {
-    pub unsafe fn from_cust(_: &impl Sized) -> Result<Self> {
+    #[cfg(feature = "cust")]
+    pub unsafe fn from_cust(_: &cust::stream::Stream) -> Result<Self> {
         never()
     }
 
-    pub unsafe fn adopt_cust<T>(&self, _: &impl Sized) -> Result<Buffer<T>> {
+    #[cfg(feature = "cust")]
+    pub unsafe fn adopt_cust<T: cust::memory::DeviceCopy>(&self, _: &cust::memory::DeviceSlice<T>) -> Result<Buffer<T>> {
         never()
     }
 
+    /// Its types are left open, so that a device build needs no `ash` unless the program has it.
     pub unsafe fn from_ash(
         _: &impl Sized,
         _: impl Sized,

@@ -28,6 +28,7 @@ pub fn works_or_is_refused_by_name(device: &Device) -> Result<()> {
         let error =
             refused(device.zeros::<u8>(LEN), &[&LEN.to_string(), &format!("at most {limit}")]);
         assert!(matches!(error, Error::OutOfMemory { .. }));
+        println!("{device:?} refuses it: {error}");
         return still_works(device);
     }
     let mut buffer = device.zeros::<u8>(LEN)?;

@@ -122,11 +122,14 @@ pub fn only_conflicts_wait() -> Result<()> {
     b.to_vec()?;
     assert_eq!(since(), "2 reads, 0 finishes, 1 finishes, 2 finishes, 2 reads, 2 finishes");
 
+    a.fill(3)?;
+    assert_eq!(since(), "1 fills", "the host has waited for the reader");
+
     let recording = two.record(|| launch(&two, &a, &mut later))?;
     a.fill(3)?;
     recording.replay()?;
     drop(later);
-    assert_eq!(since(), "1 follows 2, 1 fills, 2 follows 1, 2 launches");
+    assert_eq!(since(), "1 fills, 2 follows 1, 2 launches");
     drop(recording);
     assert_eq!(since(), "1 follows 2, 1 frees", "a free follows every use");
 
