@@ -27,7 +27,7 @@ pub struct Queue {
     finished: AtomicU64,
     /// The last epoch of each other queue that this one has waited for.
     awaited: [AtomicU64; MAX_QUEUES],
-    /// A bit for each queue whose results may have reached this one since its last `synchronize`.
+    /// A bit for each queue that this one has waited for since the host last waited for this.
     sources: AtomicU32,
 }
 
@@ -41,13 +41,6 @@ impl Queue {
     fn end_epoch(&self) -> u64 {
         self.epoch.fetch_add(1, SeqCst)
     }
-
-    fn synchronize(&self) -> Result<()> {
-        let epoch = self.end_epoch();
-        self.driver.synchronize()?;
-        self.finished.fetch_max(epoch, SeqCst);
-        Ok(())
-    }
 }
 
 /// A point in a queue, from [`Context::event`].
@@ -56,7 +49,6 @@ pub struct Event {
     mark: Handle,
     context: Context,
     epoch: u64,
-    sources: u32,
 }
 
 impl Event {
@@ -96,21 +88,30 @@ impl Context {
         self.follow(event, true)
     }
 
-    /// Waits for this queue, and for any other that it has waited for since the last such call.
-    /// Returns the panics of their kernels, each only once.
+    /// Waits for this queue, and for any other whose results may have reached it since the last
+    /// such call. Returns the panics of their kernels, each only once.
     pub fn synchronize(&self) -> Result<()> {
         recording::refuse(self, "wait for the device")?;
-        let sources = self.own_queue().sources.swap(0, SeqCst) & !(1 << self.number);
-        let queues = members(sources).chain([self.number]);
-        Error::combine(queues.map(|number| self.queue_at(number).synchronize()))
+        self.finish(self.number, &mut 0)
+    }
+
+    /// Waits for the sources of a queue and then for that, but for none that is in the set `seen`.
+    fn finish(&self, number: usize, seen: &mut u32) -> Result<()> {
+        if *seen >> number & 1 == 1 {
+            return Ok(());
+        }
+        *seen |= 1 << number;
+        let queue = self.queue_at(number);
+        let (epoch, sources) = (queue.end_epoch(), queue.sources.swap(0, SeqCst));
+        let earlier = Error::combine(members(sources).map(|source| self.finish(source, seen)));
+        Error::combine([earlier, queue.driver.synchronize()])?;
+        queue.finished.fetch_max(epoch, SeqCst);
+        Ok(())
     }
 
     fn new_event(&self) -> Result<Event> {
-        let queue = self.own_queue();
-        let epoch = queue.end_epoch();
-        let mark = queue.driver.mark()?;
-        let sources = queue.sources.load(SeqCst) | 1 << self.number;
-        Ok(Event { mark, context: self.clone(), epoch, sources })
+        let epoch = self.own_queue().end_epoch();
+        Ok(Event { mark: self.driver().mark()?, context: self.clone(), epoch })
     }
 
     fn follow(&self, event: &Event, takes_faults: bool) -> Result<()> {
@@ -120,7 +121,7 @@ impl Context {
         }
         // A later use must not count on a wait that left the faults behind.
         if takes_faults {
-            queue.sources.fetch_or(event.sources, SeqCst);
+            queue.sources.fetch_or(1 << other, SeqCst);
             queue.awaited[other].fetch_max(event.epoch, SeqCst);
         }
         Ok(())

@@ -121,6 +121,12 @@ pub fn a_fault_follows_its_results(device: &Device) -> Result<()> {
     refused(derived.to_vec(), &["slow_add", "panicked"]);
     first.synchronize()?;
 
+    // This wait for `second` covers work that came after the event, and so its sources too.
+    device.wait_for(&second.event()?)?;
+    add(&first, &empty, 1, &mut spoilt)?;
+    add(&second, &spoilt, 1, &mut second.zeros(LEN)?)?;
+    refused(device.synchronize(), &["slow_add", "panicked"]);
+
     add(&first, &empty, 1, &mut spoilt)?;
     add(&second, &empty, 1, &mut second.zeros(LEN)?)?;
     second.wait_for(&first.event()?)?;

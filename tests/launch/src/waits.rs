@@ -120,7 +120,7 @@ pub fn only_conflicts_wait() -> Result<()> {
     assert_eq!(since(), "2 follows 1, 2 copies");
     b.to_vec()?;
     b.to_vec()?;
-    assert_eq!(since(), "2 reads, 0 finishes, 1 finishes, 2 finishes, 2 reads, 2 finishes");
+    assert_eq!(since(), "2 reads, 1 finishes, 0 finishes, 2 finishes, 2 reads, 2 finishes");
 
     a.fill(3)?;
     assert_eq!(since(), "1 fills", "the host has waited for the reader");
