@@ -43,8 +43,7 @@ impl VulkanDriver {
             return Err(Error::NoDevice(why));
         }
         // SAFETY: the device has that queue.
-        let queue = unsafe { device.get_device_queue(family, index) };
-        Self::first(Device::adopt(gpu, device.clone(), queue)?)
+        Self::first(unsafe { Device::adopt(gpu, device.clone(), (family, index))? })
     }
 
     /// A buffer of `context` over `len` elements at byte `offset` of the program's own, with no

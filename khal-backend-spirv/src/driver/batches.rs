@@ -89,8 +89,17 @@ impl Batches {
             finished: 0,
             broken: None,
         };
-        batches.ring.iter_mut().try_for_each(|batch| batch.create(device)).check("open a queue")?;
+        let family = batches.family();
+        batches
+            .ring
+            .iter_mut()
+            .try_for_each(|batch| batch.create(device, family))
+            .check("open a queue")?;
         Ok(batches)
+    }
+
+    pub fn family(&self) -> u32 {
+        self.device.queues[self.queue].family
     }
 
     /// Makes room for a command with `staging` bytes, [`STAGING_BYTES`] at most.
@@ -260,7 +269,7 @@ impl Drop for Batches {
         let raw = &self.device.raw;
         // SAFETY: nothing runs after the wait, even a failed one, and a null handle is ignored.
         unsafe {
-            let _ = raw.queue_wait_idle(*lock(&self.device.queues[self.queue]));
+            let _ = raw.queue_wait_idle(*lock(&self.device.queues[self.queue].handle));
             for batch in &self.ring {
                 raw.destroy_command_pool(batch.pool, None);
                 raw.destroy_query_pool(batch.queries, None);
@@ -275,8 +284,8 @@ fn slot(ticket: Ticket) -> usize {
 
 /// A batch is begun, submitted and retired, in that order, under the driver's one lock.
 impl Batch {
-    fn create(&mut self, device: &Device) -> VkResult<()> {
-        self.commands = encoder::create(device, &mut self.pool)?;
+    fn create(&mut self, device: &Device, family: u32) -> VkResult<()> {
+        self.commands = encoder::create(device, family, &mut self.pool)?;
         let queries = vk::QueryPoolCreateInfo::default()
             .query_type(vk::QueryType::TIMESTAMP)
             .query_count(COMMANDS as u32);
@@ -326,7 +335,11 @@ impl Batch {
         // SAFETY: the batch has been begun, and keeps what it refers to until it is retired.
         unsafe {
             encoder::end(device, self.commands)?;
-            device.raw.queue_submit(*lock(&device.queues[queue]), &[submission], vk::Fence::null())
+            device.raw.queue_submit(
+                *lock(&device.queues[queue].handle),
+                &[submission],
+                vk::Fence::null(),
+            )
         }
     }
 

@@ -57,6 +57,10 @@ impl Buffer {
             | vk::BufferUsageFlags::TRANSFER_DST;
         let align = ALLOCATION_ALIGN as u64;
         let mut info = vk::BufferCreateInfo::default().size(bytes + align).usage(usage);
+        let families: Vec<_> = device.gpu.families.iter().map(|&(family, _)| family).collect();
+        if families.len() > 1 {
+            info = info.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(&families);
+        }
         let is_sparse = info.size > device.gpu.largest_allocation;
         if is_sparse {
             info.flags = vk::BufferCreateFlags::SPARSE_BINDING;
@@ -79,7 +83,9 @@ impl Buffer {
             if is_sparse { buffer.bind_pieces() } else { buffer.bind_whole() }.map_err(refused)?;
             device.raw.get_buffer_device_address(&info)
         };
-        buffer.address = start.next_multiple_of(align);
+        // Where lavapipe could not map the memory, it gives an address of all ones.
+        let address = start.checked_next_multiple_of(align);
+        buffer.address = address.ok_or_else(|| device.gpu.info.out_of_memory(bytes))?;
         buffer.padding = buffer.address - start;
         lock(&device.places).insert(buffer.address, buffer.place(0));
         Ok(buffer)
@@ -140,7 +146,8 @@ impl Buffer {
         // SAFETY: the buffer is sparse, so the queue can bind; and the fence outlives its use.
         unsafe {
             let fence = raw.create_fence(&Default::default(), None)?;
-            let queued = raw.queue_bind_sparse(*lock(&self.device.queues[0]), &[info], fence);
+            let queued =
+                raw.queue_bind_sparse(*lock(&self.device.queues[0].handle), &[info], fence);
             let bound = queued.and_then(|()| raw.wait_for_fences(&[fence], true, u64::MAX));
             raw.destroy_fence(fence, None);
             bound

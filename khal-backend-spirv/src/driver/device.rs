@@ -23,7 +23,7 @@ const NATIVE_QUEUES: u32 = 4;
 /// What every other object of the driver is made from, and keeps alive.
 pub struct Device {
     pub gpu: Gpu,
-    pub queues: Vec<Mutex<vk::Queue>>,
+    pub queues: Vec<NativeQueue>,
     next_queue: AtomicUsize,
     /// The start of each buffer that is alive, by its device address.
     pub places: Mutex<BTreeMap<u64, Place>>,
@@ -34,6 +34,11 @@ pub struct Device {
     pub raw: Handle,
 }
 
+pub struct NativeQueue {
+    pub family: u32,
+    pub handle: Mutex<vk::Queue>,
+}
+
 pub struct Handle {
     raw: ash::Device,
     /// Whether it is the program's, which then has work of its own in the queue.
@@ -42,10 +47,17 @@ pub struct Handle {
 
 impl Device {
     pub fn open(gpu: Gpu) -> Result<Self> {
-        let count = gpu.queue_count.min(NATIVE_QUEUES);
-        let queues = [vk::DeviceQueueCreateInfo::default()
-            .queue_family_index(gpu.queue_family)
-            .queue_priorities(&[0.5; NATIVE_QUEUES as usize][..count as usize])];
+        let (mut queues, mut room) = (Vec::new(), NATIVE_QUEUES);
+        for (at, &(family, count)) in gpu.families.iter().enumerate() {
+            let count = if at + 1 < gpu.families.len() { 1 } else { count.min(room) };
+            let priorities = &[0.5; NATIVE_QUEUES as usize][..count as usize];
+            queues.push(
+                vk::DeviceQueueCreateInfo::default()
+                    .queue_family_index(family)
+                    .queue_priorities(priorities),
+            );
+            room -= count;
+        }
         let extensions: Vec<_> = gpu.features.extensions.iter().map(|name| name.as_ptr()).collect();
         let mut features = gpu.features.clone();
         let mut features = features.chain();
@@ -56,17 +68,21 @@ impl Device {
         // SAFETY: the device offers all that is asked for.
         let raw = unsafe { gpu.instance.create_device(gpu.handle, &info, None) };
         let raw = Handle { raw: raw.check("open the device")?, is_adopted: false };
+        let of_family = |&vk::DeviceQueueCreateInfo { queue_family_index, queue_count, .. }| {
+            (0..queue_count).map(move |index| (queue_family_index, index))
+        };
         // SAFETY: the device was made with these queues.
-        let queue = |index| unsafe { raw.get_device_queue(gpu.queue_family, index) };
-        let queues = (0..count).map(queue).collect();
-        Self::new(gpu, raw, queues)
+        unsafe { Self::new(gpu, raw, queues.iter().flat_map(of_family)) }
     }
 
-    pub fn adopt(gpu: Gpu, raw: ash::Device, queue: vk::Queue) -> Result<Self> {
-        Self::new(gpu, Handle { raw, is_adopted: true }, vec![queue])
+    /// # Safety
+    /// The device has `queue`, a family and an index in it.
+    pub unsafe fn adopt(gpu: Gpu, raw: ash::Device, queue: (u32, u32)) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        unsafe { Self::new(gpu, Handle { raw, is_adopted: true }, [queue].into_iter()) }
     }
 
-    fn new(gpu: Gpu, raw: Handle, queues: Vec<vk::Queue>) -> Result<Self> {
+    unsafe fn new(gpu: Gpu, raw: Handle, queues: impl Iterator<Item = (u32, u32)>) -> Result<Self> {
         let [first, largest] = BLOCK_BYTES;
         let allocator = Allocator::new(&AllocatorCreateDesc {
             instance: gpu.instance.clone(),
@@ -79,7 +95,11 @@ impl Device {
                 .with_max_host_memblock_size(largest),
         });
         let allocator = Mutex::new(allocator.map_err(|error| failed("open the device", error))?);
-        let queues = queues.into_iter().map(Mutex::new).collect();
+        // SAFETY: callers name queues that the device has.
+        let handle = |family, index| Mutex::new(unsafe { raw.get_device_queue(family, index) });
+        let queues = queues
+            .map(|(family, index)| NativeQueue { family, handle: handle(family, index) })
+            .collect();
         let (next_queue, places, allocated) = Default::default();
         Ok(Self { gpu, queues, next_queue, places, allocated, allocator, raw })
     }

@@ -57,8 +57,8 @@ pub struct Gpu {
     pub properties: vk::PhysicalDeviceProperties,
     pub features: Features,
     pub modes: Modes,
-    pub queue_family: u32,
-    pub queue_count: u32,
+    /// The index and the size of the family of the first queue, and of any other for later ones.
+    pub families: Vec<(u32, u32)>,
     /// The bits of the clock that count. There are none if the queue has no clock.
     pub clock_bits: u32,
     /// The size of the heap that buffers are in.
@@ -119,6 +119,7 @@ impl Gpu {
         let computes = |family: &vk::QueueFamilyProperties| {
             family.queue_flags.contains(vk::QueueFlags::COMPUTE)
         };
+        let is_own = matches!(usage, Use::Own(_));
         let (mut features, family, lacks) = match usage {
             Use::Own(own) => (
                 Features::query(own, handle, &extensions),
@@ -185,6 +186,15 @@ impl Gpu {
         let align = ALLOCATION_ALIGN as u64;
         info.limits.allocation = (largest / align).saturating_sub(1) * align;
 
+        // NVIDIA's queues that can also draw take turns, so a second queue overlaps only elsewhere.
+        let is_apart = |&at: &usize| {
+            computes(&families[at])
+                && !families[at].queue_flags.contains(vk::QueueFlags::GRAPHICS)
+                && families[at].timestamp_valid_bits >= families[family].timestamp_valid_bits
+        };
+        let apart = (family + 1..families.len()).find(is_apart).filter(|_| is_own);
+        let used = [family].into_iter().chain(apart);
+
         Ok(Self {
             instance: instance.clone(),
             handle,
@@ -192,8 +202,7 @@ impl Gpu {
             properties,
             features,
             modes,
-            queue_family: family as u32,
-            queue_count: families[family].queue_count,
+            families: used.map(|at| (at as u32, families[at].queue_count)).collect(),
             clock_bits: families[family].timestamp_valid_bits,
             memory,
             largest_allocation: v11.max_memory_allocation_size,

@@ -51,9 +51,10 @@ pub unsafe fn barrier(device: &Device, buffer: vk::CommandBuffer, before: Scope,
 /// Makes a pool with one command buffer, which is destroyed with it. `pool` is set even on an error.
 pub fn create(
     device: &Device,
+    family: u32,
     pool: &mut vk::CommandPool,
 ) -> ash::prelude::VkResult<vk::CommandBuffer> {
-    let info = vk::CommandPoolCreateInfo::default().queue_family_index(device.gpu.queue_family);
+    let info = vk::CommandPoolCreateInfo::default().queue_family_index(family);
     // SAFETY: these need nothing but a live device.
     unsafe {
         *pool = device.raw.create_command_pool(&info, None)?;

@@ -37,7 +37,7 @@ impl Queue {
         device: &Arc<Device>,
         commands: &[Command<'_>],
     ) -> Result<Sequence> {
-        let mut draft = Draft::new(device, commands)?;
+        let mut draft = Draft::new(device, self.batches.family(), commands)?;
         // Launches keep their numbers, and must not take an earlier replay's fault for their own.
         self.launches.clear(&mut draft, Reports::FAULTED_LAUNCH)?;
         // SAFETY: the caller's promise.

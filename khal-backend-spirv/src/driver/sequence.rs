@@ -43,8 +43,8 @@ fn room(arguments: &[u8]) -> usize {
 }
 
 impl Draft {
-    /// An empty sequence with room for the arguments of `commands`.
-    pub fn new(device: &Arc<Device>, commands: &[Command<'_>]) -> Result<Self> {
+    /// An empty sequence for a queue of `family`, with room for the arguments of `commands`.
+    pub fn new(device: &Arc<Device>, family: u32, commands: &[Command<'_>]) -> Result<Self> {
         let bytes = commands.iter().map(|command| match command {
             Command::Launch(launch) => room(launch.arguments) as u64,
             _ => 0,
@@ -55,7 +55,7 @@ impl Draft {
         };
         let (pool, commands) = Default::default();
         let mut sequence = Sequence { device: device.clone(), pool, commands, arguments };
-        sequence.commands = encoder::create(device, &mut sequence.pool).check(RECORD)?;
+        sequence.commands = encoder::create(device, family, &mut sequence.pool).check(RECORD)?;
         let info = vk::CommandBufferBeginInfo::default()
             .flags(vk::CommandBufferUsageFlags::SIMULTANEOUS_USE);
         // SAFETY: the buffer is new.
