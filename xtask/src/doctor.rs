@@ -1,5 +1,6 @@
 //! `cargo xtask doctor`: what this machine can build and run, and why not the rest.
 
+use std::io::{self, Write};
 use std::process::{Command, ExitCode};
 
 use khal::{Device, DeviceInfo};
@@ -14,7 +15,7 @@ const OPTIONAL: [(&str, &str); 3] = [
 /// Fails only if device code cannot be built: a machine need not have a GPU.
 pub fn run() -> ExitCode {
     let can_build = toolchain();
-    println!("\ndevices");
+    line("\ndevices");
     for info in Device::list() {
         let name = format!("{}:{}", info.backend, info.index);
         if let Ok(device) = Device::open(&name) {
@@ -29,14 +30,16 @@ pub fn run() -> ExitCode {
     let mut variables: Vec<_> = std::env::vars_os().collect();
     variables.retain(|(name, _)| name.to_string_lossy().starts_with("KHAL_"));
     if !variables.is_empty() {
-        println!("\nenvironment");
-        variables.iter().for_each(|(name, it)| println!("  {}={}", name.display(), it.display()));
+        line("\nenvironment");
+        variables
+            .iter()
+            .for_each(|(name, it)| line(&format!("  {}={}", name.display(), it.display())));
     }
     if can_build { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 fn toolchain() -> bool {
-    println!("toolchain");
+    line("toolchain");
     let from = |variable, name: &str| std::env::var(variable).unwrap_or_else(|_| name.to_owned());
     let rustc = from("RUSTC", "rustc");
     let llvm = khal_compiler::front::load_llvm(rustc.as_ref());
@@ -88,5 +91,11 @@ fn capabilities(info: &DeviceInfo) -> String {
 }
 
 fn row(name: &str, text: impl ToString) {
-    println!("  {name:<10} {}", text.to_string().replace('\n', &format!("\n{:13}", "")));
+    let text = text.to_string().replace('\n', &format!("\n{:13}", ""));
+    line(&format!("  {name:<10} {text}"));
+}
+
+/// A reader such as `head` may leave early.
+fn line(text: &str) {
+    let _ = writeln!(io::stdout(), "{text}");
 }

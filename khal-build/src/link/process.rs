@@ -7,6 +7,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use crate::package::is_same_file;
 use crate::{Error, Result};
 
 pub struct Process {
@@ -30,7 +31,9 @@ impl Process {
                      KHAL_TARGETS=cpu-fibers to build for the CPU alone"
                 ))
             })?;
-            if parent.is("cargo") {
+            // Some distributions wrap Cargo, and give the real one another name.
+            let named = std::env::var_os("CARGO").unwrap_or_default();
+            if parent.is("cargo") || is_same_file(&parent.program, named.as_ref()) {
                 return Ok((parent, between));
             }
             between.push(parent);

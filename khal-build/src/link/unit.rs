@@ -38,25 +38,27 @@ impl Unit {
         let is_doctest = between.iter().any(|process| process.is("rustdoc"));
         let rustc = between.iter().find(|it| it.values("--crate-name").next().is_some());
         let rustc = rustc.filter(|_| !is_doctest);
-        let (program, mode, selection) = match rustc {
-            Some(rustc) => {
-                let mode = match rustc.values("--crate-type").next() {
-                    None => Mode::Test,
-                    Some(_) if line.has_tests && line.packages.is_some() => Mode::BesideTests,
-                    Some(_) => Mode::Plain,
-                };
-                let program = package.targets.iter().find(|target| compiles(rustc, target));
-                (program, mode, [line.packages.unwrap_or(alone), line.features].concat())
-            }
-            // Cargo cannot build a doctest again, so that gets the kernels of the library.
-            None => {
-                let features = ["--no-default-features", "--features", &plan.features];
-                let library = package.targets.iter().find(|target| target.kind() == Some("lib"));
-                let selection = [alone, features.map(From::from).to_vec()].concat();
-                (library.filter(|_| is_doctest), Mode::Library, selection)
-            }
-        };
+        let program = package.targets.iter().find(|target| match rustc {
+            Some(rustc) => target.kind().is_some() && compiles(rustc, target),
+            None => is_doctest && target.kind() == Some("lib"),
+        });
         let unknown = || Error::Setting("cannot tell which program is being linked".to_owned());
+        let program = program.ok_or_else(unknown)?.clone();
+
+        // Cargo's command cannot be repeated for a doctest, or for a package that it does not select.
+        let is_selected = env::var_os("CARGO_PRIMARY_PACKAGE").is_some();
+        let types = rustc.map(|rustc| rustc.values("--crate-type").collect::<Vec<_>>());
+        let mode = match types.filter(|types| is_selected && !types.contains(&"dylib".as_ref())) {
+            None => Mode::Library,
+            Some(types) if types.is_empty() => Mode::Test,
+            Some(_) if line.has_tests && line.packages.is_some() => Mode::BesideTests,
+            Some(_) => Mode::Plain,
+        };
+        let own_features = ["--no-default-features", "--features", &plan.features];
+        let selection = match mode {
+            Mode::Library => [alone, own_features.map(From::from).to_vec()].concat(),
+            _ => [line.packages.unwrap_or(alone), line.features].concat(),
+        };
         let build = DeviceBuild {
             cargo,
             rustc: plan.rustc.clone(),
@@ -64,7 +66,7 @@ impl Unit {
             selection,
             profile: line.profile,
             flags: plan.flags.clone(),
-            program: program.ok_or_else(unknown)?.clone(),
+            program,
             manifest: package.manifest_path,
             mode,
         };

@@ -95,6 +95,12 @@ fn every_kind_of_program_gets_device_code() {
     text += &succeed(&mut project.cargo("run --example kinds"));
     (2..=7).for_each(|number| assert_has(&text, &format!("ran {number}\n")));
     assert_has(&succeed(&mut project.cargo("test --doc")), "1 passed");
+
+    let shared = "[[example]]\nname = 'shared'\ncrate-type = ['cdylib']\n[workspace]";
+    project.replace("Cargo.toml", "[workspace]", shared);
+    project.write("examples/shared.rs", &format!("#[unsafe(no_mangle)] pub {}", main(8)));
+    succeed(&mut project.cargo("build --example shared"));
+    assert!(project.holds("debug/examples/libshared.so", "\"kernel\": \"kinds::fill<8>\""));
 }
 
 #[test]
