@@ -162,8 +162,15 @@ fn start(library: &Library) {
         }
     }
     // These have no other switch. Private arrays reach registers only if the loops over them are
-    // unrolled, and an exit value that is worked out in closed form can need 65 bits.
-    let options = [c"khal", c"-nvptx-short-ptr", c"-unroll-threshold=2000", c"-replexitval=never"];
+    // unrolled, and an exit value that is worked out in closed form can need 65 bits. A search
+    // loop that is vectorised ends in an intrinsic that no GPU has.
+    let options = [
+        c"khal",
+        c"-nvptx-short-ptr",
+        c"-unroll-threshold=2000",
+        c"-replexitval=never",
+        c"-enable-early-exit-vectorization=false",
+    ];
     let options = options.map(CStr::as_ptr);
     llvm!(support::LLVMParseCommandLineOptions(
         options.len() as i32,
