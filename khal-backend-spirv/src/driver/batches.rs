@@ -266,6 +266,10 @@ impl Encoder for Batches {
 
 impl Drop for Batches {
     fn drop(&mut self) {
+        // A batch that is never submitted may hold the wait for another queue's use of freed memory.
+        for Mark { timeline, ticket } in self.ring.iter().flat_map(|batch| &batch.awaited) {
+            let _ = timeline.wait(*ticket, u64::MAX);
+        }
         let raw = &self.device.raw;
         // SAFETY: nothing runs after the wait, even a failed one, and a null handle is ignored.
         unsafe {

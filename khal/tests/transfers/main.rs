@@ -37,6 +37,7 @@ fn main() {
             timers,
             drop_while_in_use,
             close_while_in_use,
+            close_while_another_queue_reads,
             many_threads,
             opens_by_name
         ])
@@ -246,6 +247,15 @@ fn close_while_in_use(device: &Device) -> Result<()> {
     let mut other = buffer.context().queue(1)?.zeros(1000)?;
     let recording = other.context().clone().record(|| other.copy_from(&buffer))?;
     (0..100).try_for_each(|round| buffer.fill(round).and_then(|()| recording.replay()))
+}
+
+/// Queue 0 closes first, with nothing to do but wait for queue 1 and then free the source.
+/// An early free is a message of the validation layer, which the suite's next wait reports.
+fn close_while_another_queue_reads(device: &Device) -> Result<()> {
+    let device = reopen(device)?;
+    let (source, mut target) = (device.zeros::<u8>(16 << 20)?, device.queue(1)?.zeros(16 << 20)?);
+    device.synchronize()?;
+    (0..16).try_for_each(|_| target.copy_from(&source))
 }
 
 fn many_threads(device: &Device) -> Result<()> {
