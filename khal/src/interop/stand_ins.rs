@@ -12,7 +12,10 @@ impl Device {
     }
 
     #[cfg(feature = "cust")]
-    pub unsafe fn adopt_cust<T: cust::memory::DeviceCopy>(&self, _: &cust::memory::DeviceSlice<T>) -> Result<Buffer<T>> {
+    pub unsafe fn adopt_cust<T: cust::memory::DeviceCopy>(
+        &self,
+        _: &cust::memory::DeviceSlice<T>,
+    ) -> Result<Buffer<T>> {
         never()
     }
 

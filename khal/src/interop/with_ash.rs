@@ -26,7 +26,9 @@ impl Device {
         queue: (u32, u32),
     ) -> Result<Self> {
         // SAFETY: the caller's promise.
-        Ok(Self(Context::new(unsafe { VulkanDriver::adopt(instance, physical, device, info, queue)? })))
+        Ok(Self(Context::new(unsafe {
+            VulkanDriver::adopt(instance, physical, device, info, queue)?
+        })))
     }
 
     /// A buffer over `len` elements at byte `offset` of the program's own, with no copy. They must
@@ -37,7 +39,12 @@ impl Device {
     /// `SHADER_DEVICE_ADDRESS`, `TRANSFER_SRC` and `TRANSFER_DST`. That and its memory outlive the
     /// result and its recordings. No other adopted buffer covers any of the range, and the
     /// program's own uses of it are in order with the kernels'.
-    pub unsafe fn adopt_ash<T: Pod>(&self, buffer: vk::Buffer, offset: u64, len: usize) -> Result<Buffer<T>> {
+    pub unsafe fn adopt_ash<T: Pod>(
+        &self,
+        buffer: vk::Buffer,
+        offset: u64,
+        len: usize,
+    ) -> Result<Buffer<T>> {
         // SAFETY: the caller's promise.
         unsafe { VulkanDriver::adopt_buffer(self, buffer, offset, len) }
     }

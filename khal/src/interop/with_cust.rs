@@ -25,9 +25,13 @@ impl Device {
     /// The memory is initialised, is of this device's context, and outlives the buffer and its
     /// recordings. No other buffer covers any of it. The program's own uses of it are in order with
     /// the kernels', as they are when both go to one stream.
-    pub unsafe fn adopt_cust<T: Pod + DeviceCopy>(&self, memory: &DeviceSlice<T>) -> Result<Buffer<T>> {
+    pub unsafe fn adopt_cust<T: Pod + DeviceCopy>(
+        &self,
+        memory: &DeviceSlice<T>,
+    ) -> Result<Buffer<T>> {
         if self.downcast_driver::<CudaDriver>().is_none() {
-            let why = format!("cannot adopt CUDA memory on {}: that is not a CUDA device", self.info());
+            let why =
+                format!("cannot adopt CUDA memory on {}: that is not a CUDA device", self.info());
             return Err(Error::Invalid(why));
         }
         // SAFETY: the caller's promise.
