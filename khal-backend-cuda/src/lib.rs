@@ -26,4 +26,5 @@ const SM_80: &str = "sm_80";
 
 /// The most workgroup memory that PTX can declare. A kernel with more has all of it in dynamic
 /// shared memory, before any that is sized at launch.
-pub const STATIC_SHARED_LIMIT: u64 = 48 << 10;
+#[cfg(any(feature = "codegen", feature = "driver"))]
+const STATIC_SHARED_LIMIT: u64 = 48 << 10;

@@ -42,6 +42,8 @@ pub struct IndirectGrid {
 }
 
 /// One step of a sequence that a driver [records](Driver::record).
+///
+/// It is exhaustive, since a driver that left a step out would give wrong results.
 #[derive(Clone, Copy)]
 #[allow(clippy::large_enum_variant, reason = "a launch must not allocate")]
 pub enum Command<'a> {
@@ -92,6 +94,9 @@ impl Command<'_> {
 }
 
 /// Waits for the grid of an indirect launch, and then makes a plain one.
+///
+/// # Safety
+/// As for [`Driver::launch`].
 unsafe fn launch_from_host(driver: &dyn Driver, mut launch: Launch<'_>) -> Result<()> {
     if let Some(IndirectGrid { address, limit }) = launch.indirect.take() {
         // SAFETY: the launch borrows these three words.

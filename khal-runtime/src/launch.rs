@@ -75,6 +75,9 @@ fn prepare<'a>(
 }
 
 /// Queues `launch` over `grid`, unless that is empty.
+///
+/// # Safety
+/// `launch` was prepared from `arguments`, which are those that its kernel takes.
 unsafe fn submit(
     mut launch: Launch<'_>,
     grid: LaunchGrid<'_>,

@@ -1,5 +1,6 @@
 //! What commands are written to: the queue's next batch, or a sequence to replay.
 
+use ash::prelude::VkResult;
 use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
 use khal_runtime::Result;
 
@@ -53,7 +54,7 @@ pub fn create(
     device: &Device,
     family: u32,
     pool: &mut vk::CommandPool,
-) -> ash::prelude::VkResult<vk::CommandBuffer> {
+) -> VkResult<vk::CommandBuffer> {
     let info = vk::CommandPoolCreateInfo::default().queue_family_index(family);
     // SAFETY: these need nothing but a live device.
     unsafe {
@@ -68,7 +69,7 @@ pub fn create(
 ///
 /// # Safety
 /// The buffer is recording.
-pub unsafe fn end(device: &Device, buffer: vk::CommandBuffer) -> ash::prelude::VkResult<()> {
+pub unsafe fn end(device: &Device, buffer: vk::CommandBuffer) -> VkResult<()> {
     // SAFETY: the caller's promise.
     unsafe {
         if device.raw.is_adopted {

@@ -134,6 +134,8 @@ impl Launches {
         Ok(())
     }
 
+    /// # Safety
+    /// The grid lives until the command has run.
     unsafe fn check_grid(
         &mut self,
         encoder: &mut impl Encoder,

@@ -86,6 +86,8 @@ pub unsafe fn fill(
     Ok(())
 }
 
+/// # Safety
+/// See the module. `commands` is recording.
 unsafe fn record_copy(
     device: &Device,
     commands: vk::CommandBuffer,

@@ -4,6 +4,7 @@ use super::{Builder, Global, Module, Opcode, Type, TypeKind, Value, context};
 
 /// The memory that a constant fills.
 #[derive(Default)]
+#[non_exhaustive]
 pub struct ConstantBytes {
     /// Its bytes, with zeros for padding and in place of addresses.
     pub bytes: Vec<u8>,

@@ -7,6 +7,7 @@ use super::{Value, borrowed, context};
 
 /// One step of the chain of inlined calls that leads to an instruction.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Frame {
     /// The path of the function.
     pub function: String,

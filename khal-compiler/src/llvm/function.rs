@@ -17,6 +17,7 @@ pub struct Function(pub(super) Global);
 
 /// Who can see a symbol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Linkage {
     /// Every module.
     External,

@@ -75,7 +75,7 @@ impl Module {
     }
 
     /// Writes bitcode.
-    pub fn to_bitcode(&self) -> Vec<u8> {
+    pub(crate) fn to_bitcode(&self) -> Vec<u8> {
         take_buffer(llvm!(bit_writer::LLVMWriteBitcodeToMemoryBuffer(self.0)))
     }
 
@@ -114,7 +114,7 @@ impl Module {
     }
 
     /// Makes the module one for `machine`.
-    pub fn set_machine(&self, machine: &Machine) {
+    pub(crate) fn set_machine(&self, machine: &Machine) {
         let triple =
             c_string(&message(llvm!(target_machine::LLVMGetTargetMachineTriple(machine.0))));
         llvm!(core::LLVMSetTarget(self.0, triple.as_ptr()));
@@ -204,7 +204,7 @@ impl Module {
     }
 
     /// Drops the line tables.
-    pub fn strip_debug_info(&self) {
+    pub(crate) fn strip_debug_info(&self) {
         llvm!(debuginfo::LLVMStripModuleDebugInfo(self.0));
     }
 
