@@ -18,14 +18,22 @@ pub struct Package {
     pub name: String,
     pub manifest_path: PathBuf,
     pub targets: Vec<CargoTarget>,
+    dependencies: Vec<Dependency>,
     #[serde(skip)]
     pub target_directory: PathBuf,
+}
+
+#[derive(Deserialize)]
+struct Dependency {
+    name: String,
+    rename: Option<String>,
 }
 
 #[derive(Clone, Default, Deserialize, PartialEq)]
 pub struct CargoTarget {
     pub name: String,
     kind: Vec<String>,
+    crate_types: Vec<String>,
     pub src_path: PathBuf,
     #[serde(default, rename = "required-features")]
     pub required_features: Vec<String>,
@@ -43,6 +51,12 @@ impl Package {
         let missing = || Error::Setting(format!("{} is no package", manifest.display()));
         Ok(Self { target_directory, ..package.ok_or_else(missing)? })
     }
+
+    /// Whether `feature` is spelt `dependency/feature`, for a dependency of this package.
+    pub fn can_forward(&self, feature: &str) -> bool {
+        let mut names = self.dependencies.iter().map(|it| it.rename.as_ref().unwrap_or(&it.name));
+        feature.split_once('/').is_some_and(|(owner, _)| names.any(|name| name == owner))
+    }
 }
 
 impl CargoTarget {
@@ -53,6 +67,10 @@ impl CargoTarget {
             "lib" | "rlib" | "dylib" | "cdylib" | "staticlib" => Some("lib"),
             _ => None,
         }
+    }
+
+    pub fn is_cdylib(&self) -> bool {
+        self.crate_types.iter().any(|it| it == "cdylib")
     }
 
     pub fn crate_name(&self) -> String {

@@ -47,6 +47,7 @@ fn toolchain() -> bool {
         ("rustc", version(&rustc)),
         ("cargo", version(&from("CARGO", "cargo"))),
         ("cc", version("cc")),
+        ("bash", version("bash")),
         ("libLLVM", llvm.map(str::to_owned).map_err(|error| error.to_string())),
     ];
     for (name, found) in &needed {

@@ -134,7 +134,7 @@ impl DeviceBuild {
     fn bitcode(&self, target: &str, sources: &mut BTreeSet<PathBuf>) -> Result<Program> {
         // Cargo's own lock ends before its output has been read.
         let _lock = self.prepare_folder()?;
-        let (json, status) = output(&mut self.command(target))?;
+        let (json, status) = self.run_cargo(target)?;
         let messages: Vec<Message> =
             json.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
         let errors = messages.iter().filter(|line| line.message.level == "error");
@@ -195,7 +195,25 @@ impl DeviceBuild {
         prepare().map_err(Error::file(&self.folder))
     }
 
-    fn command(&self, target: &str) -> Command {
+    fn run_cargo(&self, target: &str) -> Result<(String, Result<()>)> {
+        let kind = self.program.kind().unwrap_or_default();
+        let (by_name, by_kind) = match kind {
+            "lib" => return output(&mut self.command(target, "--lib")),
+            "bench" => (format!("--bench={}", self.program.name), "--benches".to_owned()),
+            _ => (format!("--{kind}={}", self.program.name), format!("--{kind}s")),
+        };
+        match output(&mut self.command(target, &by_name))? {
+            // Another package has a program of this name that its features leave out. Cargo passes
+            // over such a one only if it is not named.
+            (_, Err(Error::Cargo(why))) if why.contains("requires the features") => {
+                output(&mut self.command(target, &by_kind))
+            }
+            ended => Ok(ended),
+        }
+    }
+
+    /// `programs` is an option that selects the program, and perhaps others.
+    fn command(&self, target: &str, programs: &str) -> Command {
         let (subcommand, options): (_, &[&str]) = match self.mode {
             Mode::Plain => ("build", &[]),
             // `rustc.sh` skips the examples, but Cargo counts their dependencies.
@@ -204,11 +222,7 @@ impl DeviceBuild {
             Mode::Library => ("rustc", &["--crate-type=cdylib"]),
         };
         let mut command = self.cargo.command(subcommand);
-        command.args(&self.selection).args(options);
-        match self.program.kind().unwrap_or_default() {
-            "lib" => command.arg("--lib"),
-            kind => command.arg(format!("--{kind}={}", self.program.name)),
-        };
+        command.args(&self.selection).args(options).arg(programs);
         // Only khal-std knows the target. A setting that differs for each, and is otherwise harmless,
         // makes Cargo keep a copy of it and of its dependents for each, and share all other crates.
         let salt = target.bytes().fold(0u32, |hash, byte| (hash * 31 + u32::from(byte)) % 65_521);
@@ -235,6 +249,8 @@ impl DeviceBuild {
         command.env(DEVICE_BUILD, target).env("KHAL_PROGRAM", program);
         command.env("RUSTC_WRAPPER", self.folder.join("rustc.sh"));
         command.env("RUSTC_WORKSPACE_WRAPPER", "");
+        // These would change what `rustc.sh` does.
+        command.env_remove("BASH_ENV").env_remove("SHELLOPTS");
         command
     }
 }

@@ -48,16 +48,25 @@ impl Unit {
         // Cargo's command cannot be repeated for a doctest, or for a package that it does not select.
         let is_selected = env::var_os("CARGO_PRIMARY_PACKAGE").is_some();
         let types = rustc.map(|rustc| rustc.values("--crate-type").collect::<Vec<_>>());
-        let mode = match types.filter(|types| is_selected && !types.contains(&"dylib".as_ref())) {
+        let types = types.filter(|types| is_selected && !types.contains(&"dylib".as_ref()));
+        let mode = match &types {
             None => Mode::Library,
             Some(types) if types.is_empty() => Mode::Test,
+            // `cargo rustc` can make a cdylib of any library.
+            Some(types) if types.contains(&"cdylib".as_ref()) && !program.is_cdylib() => {
+                Mode::Library
+            }
             Some(_) if line.has_tests && line.packages.is_some() => Mode::BesideTests,
             Some(_) => Mode::Plain,
         };
-        let own_features = ["--no-default-features", "--features", &plan.features];
-        let selection = match mode {
-            Mode::Library => [alone, own_features.map(From::from).to_vec()].concat(),
-            _ => [line.packages.unwrap_or(alone), line.features].concat(),
+        let named = line.features.iter().filter_map(|word| word.to_str());
+        let named = named.flat_map(|list| list.split([',', ' ']));
+        let forwarded = named.filter(|feature| is_doctest && package.can_forward(feature));
+        let features = forwarded.chain([&*plan.features]).collect::<Vec<_>>().join(",");
+        let own_features = ["--no-default-features", "--features", &features];
+        let selection = match types {
+            None => [alone, own_features.map(From::from).to_vec()].concat(),
+            Some(_) => [line.packages.unwrap_or(alone), line.features].concat(),
         };
         let build = DeviceBuild {
             cargo,

@@ -85,7 +85,10 @@ fn every_kind_of_program_gets_device_code() {
     let unit_test = test(2).replace("kinds", "crate");
     project.write("src/lib.rs", &format!("{kernel}\n{library}\n{unit_test}"));
     project.write("src/main.rs", &(main(3) + &test(4)));
-    project.write("tests/kinds.rs", &test(5));
+    let variables = "const _: &str = concat!(env!(\"CARGO_BIN_EXE_all-kinds\"), env!(\"CARGO_TARGET_TMPDIR\"));";
+    project.write("tests/kinds.rs", &(test(5) + variables));
+    let program = "[[bin]]\nname = 'all-kinds'\npath = 'src/main.rs'\n[workspace]";
+    project.replace("Cargo.toml", "[workspace]", program);
     project.write("examples/kinds.rs", &main(6));
     project.write("benches/kinds.rs", &test(7));
 
@@ -101,6 +104,11 @@ fn every_kind_of_program_gets_device_code() {
     project.write("examples/shared.rs", &format!("#[unsafe(no_mangle)] pub {}", main(8)));
     succeed(&mut project.cargo("build --example shared"));
     assert!(project.holds("debug/examples/libshared.so", "\"kernel\": \"kinds::fill<8>\""));
+
+    let exported = "#[unsafe(no_mangle)] pub fn exported() { check::<9>() }";
+    project.write("src/lib.rs", &format!("{kernel}\n{exported}"));
+    succeed(&mut project.cargo("rustc --lib --crate-type cdylib"));
+    assert!(project.holds("debug/libkinds.so", "\"kernel\": \"kinds::fill<9>\""));
 }
 
 #[test]
@@ -137,6 +145,8 @@ fn a_build_scripts_options_and_other_work_are_kept() {
     let include = "include!(concat!(env!(\"OUT_DIR\"), \"/made.rs\"));";
     project.replace("src/main.rs", "use outside as _;\n", include);
     project.replace("src/main.rs", "let index =", "println!(); let index =");
+    let profile = "[profile.dev.package.outside]\ndebug = false\n[workspace]";
+    project.replace("Cargo.toml", "[workspace]", profile);
     let build = || {
         let mut command = project.cargo("build");
         command.env("KHAL_TARGETS", "cuda");

@@ -111,6 +111,13 @@ fn sources_features_and_patches_reach_the_device() {
         assert_has(&run("run"), &format!("host [2, 20, 0], device [2, {value}, 0]"));
     }
     assert!(!run("run").contains("Compiling"));
+
+    let doctest =
+        "/// ```\n/// assert_eq!(edits::main(), [1, 50, 1]);\n/// ```\npub fn main() -> Vec<u32>";
+    project.write("src/helper.rs", &function(1));
+    let library = MAIN.replace("fn main()", doctest);
+    project.write("src/lib.rs", &library.replace("run(&split));", "run(&split)); run(&split)"));
+    assert_has(&run("test --doc -F shipped/extra"), "1 passed");
 }
 
 #[test]
@@ -125,6 +132,17 @@ fn features_that_cargo_unifies_reach_the_device() {
     };
     assert_both(&after("build --workspace"), [1, 10, 1]);
     assert_both(&after("build"), [1, 10, 0]);
+
+    // The other package has a test of the same name, which its features leave out.
+    let left_out = "features.off = []\ntest = [{ name = 'twin', required-features = ['off'] }]";
+    project.replace("other/Cargo.toml", "[dependencies]", &format!("{left_out}\n[dependencies]"));
+    project.write("other/tests/twin.rs", "");
+    let twin = MAIN.replace("mod helper", "#[path = \"../src/helper.rs\"] mod helper");
+    project.write("tests/twin.rs", &twin.replace("fn main", "#[test] fn twin"));
+    assert_both(
+        &succeed(&mut project.cargo("test --workspace --tests -- --nocapture")),
+        [1, 10, 1],
+    );
 
     let tests = format!("[dev-dependencies]\n{}\n[workspace]", extra.replace("../", ""));
     project.replace("Cargo.toml", "[workspace]", &tests);
