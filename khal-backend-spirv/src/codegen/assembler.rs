@@ -180,8 +180,8 @@ impl Assembler {
     }
 
     pub fn local(&mut self, ty: Scalar) -> Variable {
-        let pointee = self.ty(ty);
-        Variable(Id { word: self.variable(StorageClass::Function, pointee, None), ty })
+        let (pointee, zero) = (self.ty(ty), self.constant(ty, 0));
+        Variable(Id { word: self.variable(StorageClass::Function, pointee, Some(zero.word)), ty })
     }
 
     pub fn get(&mut self, Variable(variable): Variable) -> Id {
@@ -192,10 +192,10 @@ impl Assembler {
         self.effect(Op::Store, &[variable.word, value.word]);
     }
 
+    /// Ends the life of the variable's value. NVIDIA's driver cannot be trusted with `OpUndef`.
     pub fn forget(&mut self, variable: Variable) {
-        let ty = self.ty(variable.0.ty);
-        let word = self.declare(Op::Undef, Some(ty), &[]);
-        self.set(variable, Id { word, ..variable.0 });
+        let zero = self.constant(variable.0.ty, 0);
+        self.set(variable, zero);
     }
 
     /// An instruction with no result.

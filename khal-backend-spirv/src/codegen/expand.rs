@@ -100,11 +100,12 @@ impl Expander<'_> {
                 let highest = b.binary_with(LShr, Value::ones(ty), 1);
                 let limit = match operation {
                     "uadd" => Value::ones(ty),
-                    // NVIDIA's driver gets its own form of this wrong at 64 bits, so it must not see it.
-                    "usub" => b.resize(bind::built_in(b, "zero"), bits, false),
+                    "usub" => Value::zero(ty),
                     _ => b.select(is_negative(x), b.not(highest), highest),
                 };
-                b.select(overflows, limit, result)
+                // NVIDIA's driver gets its own forms of these wrong, so it must not see the limit.
+                let zero = b.resize(bind::built_in(b, "zero"), bits, false);
+                b.select(overflows, b.binary(Xor, zero, limit), result)
             }
             [side @ ("fshl" | "fshr"), ..] => {
                 let by = match bits.is_power_of_two() {

@@ -40,6 +40,17 @@ pub fn width(ty: Type) -> u32 {
     }
 }
 
+/// Whether a driver could take `choice`, which is `limit` or else a sum or a difference, for one that
+/// saturates. NVIDIA's gets those wrong at 64 bits. A loop's counter is no such choice.
+fn may_saturate(limit: Value, choice: Value) -> bool {
+    let is_sum = |arm: Value| {
+        (arm.is(Opcode::Add) || arm.is(Opcode::Sub)) && !arm.operands().contains(&choice)
+    };
+    limit.ty() == Type::int(64)
+        && matches!(limit.as_i64(), Some(0 | -1))
+        && choice.operands().into_iter().any(is_sum)
+}
+
 impl Emitter<'_> {
     pub fn shape_of(&self, value: Value) -> Vec<Scalar> {
         self.origins.only_object(value).map_or_else(|| shape(value.ty()), |_| vec![Scalar::U32])
@@ -90,6 +101,11 @@ impl Emitter<'_> {
     /// `value` in the form that `result` has, which it flows into.
     pub fn get_like(&mut self, value: Value, result: Value) -> Vec<Id> {
         match (self.origins.only_object(result), self.origins.only_object(value)) {
+            (None, _) if may_saturate(value, result) => {
+                let (limit, zero) = (self.one(value), self.hidden_zero());
+                let zero = self.convert(zero, Scalar::U64);
+                vec![self.a.binary(Op::BitwiseXor, limit, zero)]
+            }
             (None, _) => self.get_whole(value),
             (Some(_), Some(_)) => self.get(value),
             // Only an undefined pointer has fewer origins than one.
