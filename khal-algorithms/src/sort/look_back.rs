@@ -42,14 +42,18 @@ impl<'a, B: Backend> Column<'a, B> {
     pub fn look_back<K: Key>(self, lane: Lane<B>, keys: &[K], place: u32, count: u32) -> u32 {
         // `before` covers the tiles from `end` on.
         let (mut before, mut end, mut patience) = (0, self.tile, PATIENCE);
-        // A loop that waits can be split for the CPU only if its lanes meet in every round.
-        while lane.subgroup().any(end > 0) {
+        // A loop that waits can be split for the CPU only if its lanes meet in every round. Where
+        // subgroups are known to be wide, it is on a GPU, and faster without.
+        while if B::min_subgroup_size() >= 32 { end > 0 } else { lane.subgroup().any(end > 0) } {
+            if end == 0 {
+                continue;
+            }
             // The first tile is late or ends the search, so its repeats are never counted.
             let tile = |back: usize| end.saturating_sub(back as u32 + 1);
             // With all the checks first, the loads can be issued together.
             let window: [_; WINDOW] = array::from_fn(|back| self.state(tile(back)));
             let window = window.map(|state| state.load(Ordering::Relaxed));
-            let (mut open, mut late) = (end > 0, false);
+            let (mut open, mut late) = (true, false);
             for &state in &window {
                 late |= open && state == 0;
                 if open && state != 0 {
