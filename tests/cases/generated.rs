@@ -1,5 +1,5 @@
 //! Generated cases that NVIDIA's Vulkan driver got wrong: 1458 with an undefined variable, and the
-//! others by a 64-bit sum or difference that saturates. Shorter forms do not show the faults.
+//! others by the carry of a 64-bit sum or difference.
 
 #[allow(warnings, clippy::all)]
 #[rustfmt::skip]

@@ -6,6 +6,7 @@ mod call;
 mod float;
 mod integer;
 mod lavapipe;
+mod nvidia;
 mod objects;
 mod values;
 mod wide;
@@ -174,7 +175,10 @@ impl Emitter<'_> {
                 self.rearrange(at)
             }
             Trunc | ZExt | SExt | PtrToInt | PtrToAddr | IntToPtr => self.resize(at),
-            ICmp => vec![self.compare(at)],
+            ICmp => {
+                let result = self.compare(at);
+                vec![self.hide_carry(at, result)]
+            }
             Add | Sub | Mul | UDiv | SDiv | URem | SRem | Shl | LShr | AShr | And | Or | Xor => {
                 self.arithmetic(at)?
             }

@@ -7,6 +7,7 @@
 use khal_compiler::llvm::{Opcode, Type, TypeKind, Value};
 use spirv::Op;
 
+use super::nvidia::may_saturate;
 use super::objects::address_of;
 use super::{Emitter, Id, Scalar};
 
@@ -38,17 +39,6 @@ pub fn width(ty: Type) -> u32 {
         TypeKind::Vector(element, len) => len * width(element),
         _ => ty.bits().unwrap_or(64),
     }
-}
-
-/// Whether a driver could take `choice`, which is `limit` or else a sum or a difference, for one that
-/// saturates. NVIDIA's gets those wrong at 64 bits. A loop's counter is no such choice.
-fn may_saturate(limit: Value, choice: Value) -> bool {
-    let is_sum = |arm: Value| {
-        (arm.is(Opcode::Add) || arm.is(Opcode::Sub)) && !arm.operands().contains(&choice)
-    };
-    limit.ty() == Type::int(64)
-        && matches!(limit.as_i64(), Some(0 | -1))
-        && choice.operands().into_iter().any(is_sum)
 }
 
 impl Emitter<'_> {
@@ -101,11 +91,7 @@ impl Emitter<'_> {
     /// `value` in the form that `result` has, which it flows into.
     pub fn get_like(&mut self, value: Value, result: Value) -> Vec<Id> {
         match (self.origins.only_object(result), self.origins.only_object(value)) {
-            (None, _) if may_saturate(value, result) => {
-                let (limit, zero) = (self.one(value), self.hidden_zero());
-                let zero = self.convert(zero, Scalar::U64);
-                vec![self.a.binary(Op::BitwiseXor, limit, zero)]
-            }
+            (None, _) if may_saturate(value, result) => vec![self.hide_limit(value)],
             (None, _) => self.get_whole(value),
             (Some(_), Some(_)) => self.get(value),
             // Only an undefined pointer has fewer origins than one.

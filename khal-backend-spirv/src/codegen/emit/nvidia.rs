@@ -1,0 +1,49 @@
+//! Hides the carry of a 64-bit sum or difference from NVIDIA's driver, which can get a choice by it
+//! wrong, as in arithmetic that saturates.
+
+use khal_compiler::llvm::{IntPredicate, Opcode, Type, Value};
+use spirv::Op;
+
+use super::{Emitter, Id, Scalar};
+
+/// Whether `choice` is `limit` or else a sum or a difference. A loop's counter is no such choice.
+pub fn may_saturate(limit: Value, choice: Value) -> bool {
+    let is_sum = |arm: Value| {
+        (arm.is(Opcode::Add) || arm.is(Opcode::Sub)) && !arm.operands().contains(&choice)
+    };
+    limit.ty() == Type::int(64)
+        && matches!(limit.as_i64(), Some(0 | -1))
+        && choice.operands().into_iter().any(is_sum)
+}
+
+/// Whether `comparison` is of a sum with one of its terms, or of two numbers that are also subtracted.
+fn is_carry(comparison: Value) -> bool {
+    use IntPredicate::*;
+    let (x, y) = (comparison.operand(0), comparison.operand(1));
+    let tells = |a: Value, b: Value| {
+        let is_difference = |user: &Value| user.is(Opcode::Sub) && user.operands().contains(&b);
+        (a.is(Opcode::Add) && a.operands().contains(&b))
+            || (!a.is_constant() && a.users().iter().any(is_difference))
+    };
+    x.ty() == Type::int(64)
+        && matches!(comparison.int_predicate(), Some(Ult | Ule | Ugt | Uge))
+        && (tells(x, y) || tells(y, x))
+}
+
+impl Emitter<'_> {
+    pub fn hide_limit(&mut self, limit: Value) -> Id {
+        let (limit, zero) = (self.one(limit), self.hidden_zero());
+        let zero = self.convert(zero, Scalar::U64);
+        self.a.binary(Op::BitwiseXor, limit, zero)
+    }
+
+    /// The `result` of `comparison`, hidden if it is a carry.
+    pub fn hide_carry(&mut self, comparison: Value, result: Id) -> Id {
+        if !is_carry(comparison) {
+            return result;
+        }
+        let zero = self.hidden_zero();
+        let never = self.a.test(Op::INotEqual, zero, 0);
+        self.a.binary(Op::LogicalNotEqual, result, never)
+    }
+}
