@@ -76,7 +76,10 @@ pub unsafe trait Driver: Any + Send + Sync {
 
     /// Loads a shader of the device's [`target`](DeviceInfo::target), whose needs the device meets.
     /// Called once for each, and never if there is no target.
-    fn load(&self, _shader: &'static Shader, _code: &'static [u8]) -> Result<Program> {
+    ///
+    /// # Safety
+    /// `code` is valid for that target, and is what `shader` describes.
+    unsafe fn load(&self, _shader: &'static Shader, _code: &'static [u8]) -> Result<Program> {
         Err(unsupported(self.info(), "load a shader"))
     }
 

@@ -141,7 +141,8 @@ fn program(
             continue;
         }
         check(Some(shader))?;
-        let loaded = (context.driver().load(shader, code)?, shader);
+        // SAFETY: the compiler made the code, or whoever registered it has promised as much.
+        let loaded = (unsafe { context.driver().load(shader, code) }?, shader);
         programs.insert(id, loaded);
         return Ok(loaded);
     }

@@ -143,7 +143,7 @@ unsafe impl Driver for CudaDriver {
         unsafe { self.device.fill(address, bytes, word) }
     }
 
-    fn load(&self, shader: &'static Shader, code: &'static [u8]) -> Result<Program> {
+    unsafe fn load(&self, shader: &'static Shader, code: &'static [u8]) -> Result<Program> {
         let load = || program::Program::load(&self.device, shader, code);
         // Code takes memory too, and the pool may hold all that is free.
         let program = load().or_else(|_| self.reclaim().and_then(|()| load()))?;

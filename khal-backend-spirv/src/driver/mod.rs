@@ -116,7 +116,7 @@ unsafe impl Driver for VulkanDriver {
         }
     }
 
-    fn load(&self, shader: &'static Shader, code: &'static [u8]) -> Result<Program> {
+    unsafe fn load(&self, shader: &'static Shader, code: &'static [u8]) -> Result<Program> {
         let program = program::Program::load(&self.device, shader, code)?;
         Ok(lock(&self.queue).launches.add(program))
     }
