@@ -1,4 +1,4 @@
-// A bare loop of cuLaunchKernel.
+// Bare loops of launches.
 #include <cuda.h>
 #include <dlfcn.h>
 
@@ -20,5 +20,14 @@ PEER(launch) {
     for (uint32_t i = 0; i < call.values[0]; i++) {
         if (launch(function, 1, 1, 1, 32, 1, 1, 0, stream, arguments, nullptr) != CUDA_SUCCESS)
             throw "cuLaunchKernel failed";
+    }
+}
+
+PEER(round_trip) {
+    uint32_t counts[32];
+    for (uint32_t i = 0; i < call.values[0]; i++) {
+        increment<<<1, 32, 0, stream>>>(call.at<uint32_t>(0));
+        check(cudaMemcpyAsync(counts, call.buffers[0], sizeof counts, cudaMemcpyDeviceToHost, stream));
+        check(cudaStreamSynchronize(stream));
     }
 }

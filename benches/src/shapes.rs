@@ -1,7 +1,9 @@
 //! The algorithms beyond their best case: short inputs, other types and uneven matrices. Also transfers.
 
 use crate::compare;
-use crate::library::{self, FloatHistogram, Histogram, Reduce, Scan, Sgemm, Sort, Transfer};
+use crate::library::{
+    self, FloatHistogram, Histogram, Reduce, RoundTrip, Scan, Sgemm, Sort, Transfer,
+};
 use crate::peers::{Peer, cuda};
 use crate::row::{Row, Suite};
 use crate::work::Work;
@@ -32,6 +34,7 @@ pub fn rows(quick: bool) -> Vec<Row> {
         of::<Transfer<false, true>>("_pinned", memcpy),
         of::<Transfer<true, false>>("", memcpy),
         of::<Transfer<false, false>>("", memcpy),
+        of::<RoundTrip>("", Peer::Native(&cuda::DRIVER)),
     ];
     let transfers = transfers
         .into_iter()

@@ -3,6 +3,9 @@
 //! A workgroup makes a square of the result, and each lane keeps 16 by 8 sums of it in registers.
 //! Slabs of the factors pass through two stages of workgroup memory: lanes multiply from one while
 //! their loads for the other are in flight.
+//!
+//! If the squares would leave much of the device idle, the inner dimension is cut into *parts*. Each makes a
+//! product of its own, and a second launch adds those up.
 
 use std::array;
 
@@ -87,7 +90,7 @@ impl Element for f32 {
 /// `scale` is one. Multiplying by it frees the sums from the aligned registers that a wide store
 /// takes, where each would share a register bank with its factor from the right slab.
 #[kernel(workgroup_size = LANES, fast_math)]
-fn multiply<B: Backend, E: Element>(
+fn multiply<B: Backend, E: Element, const IN_PARTS: bool>(
     lane: Lane<B>,
     left: &[E],
     right: &[E],
@@ -101,6 +104,15 @@ fn multiply<B: Backend, E: Element>(
     let (inner, columns, own) = (inner as usize, columns as usize, lane.local_index());
     let (index, across) = (lane.workgroup_id()[0] as u32, columns.div_ceil(SIDE) as u32);
     let (top, first) = ((index / across) as usize * SIDE, (index % across) as usize * SIDE);
+
+    let (mut slabs, mut product) = (0..inner.div_ceil(DEPTH), product);
+    if IN_PARTS {
+        let (part, parts) = (lane.workgroup_id()[1], lane.workgroup_count()[1]);
+        let len = product.len() / parts;
+        product = product.slice(part * len..(part + 1) * len);
+        let each = slabs.end.div_ceil(parts);
+        slabs = part * each..slabs.end.min((part + 1) * each);
+    }
 
     // Where in a slab this lane's loads are.
     let in_left = |load: usize| [(load * LANES + own) / (DEPTH / 4), own % (DEPTH / 4) * 4];
@@ -132,8 +144,8 @@ fn multiply<B: Backend, E: Element>(
     // Of four neighbouring lanes, two read each four of either slab, which halves the time of a read.
     let (y, x) = (own % 2 + own / 32 * 2, own / 2 % 16);
     let mut sums = [[[0.0f32; 4]; 2]; 16];
-    let mut next = stage(0, fetch(0));
-    for slab in 0..inner.div_ceil(DEPTH) {
+    let mut next = stage(slabs.start, fetch(slabs.start));
+    for slab in slabs {
         let is_packed = size_of::<E>() == size_of::<Four>();
         unroll_if::<DEPTH>(is_packed, |k| {
             let line = slab % 2 * DEPTH + k;
@@ -156,6 +168,29 @@ fn multiply<B: Backend, E: Element>(
         E::write(product, columns, [row, first + x * 4], scaled(0));
         E::write(product, columns, [row, first + (16 + x) * 4], scaled(1));
     });
+}
+
+/// Adds up the products that follow each other in `parts`.
+#[kernel(workgroup_size = 256)]
+fn add_parts<B: Backend>(lane: Lane<B>, parts: &[f32], product: SliceMut<B, f32>, count: u32) {
+    let (at, len) = (lane.global_index(), product.len());
+    if at < len {
+        product.write(at, (0..count as usize).map(|part| parts[part * len + at]).sum());
+    }
+}
+
+/// The number of parts that takes least time, where `slots` workgroups run at once.
+fn best_parts(squares: usize, slabs: usize, slots: usize) -> usize {
+    // What a workgroup takes beside its slabs, in slabs: to start, and to write and add its square.
+    const OVERHEAD: usize = 10;
+    const MAX_WAVES: usize = 6;
+    let time = |&parts: &usize| {
+        let each = slabs.div_ceil(parts) + if parts > 1 { OVERHEAD } else { OVERHEAD / 2 };
+        // Two workgroups share a compute unit, and one that has it alone takes two thirds as long.
+        let (waves, rest) = (squares * parts / slots, squares * parts % slots);
+        each * (3 * waves + [0, 2, 3][(2 * rest).div_ceil(slots)])
+    };
+    (1..=(MAX_WAVES * slots / squares.max(1)).min(slabs)).min_by_key(time).unwrap_or(1)
 }
 
 /// The most products that one launch adds to a sum on lavapipe, which ends a lane's loops after
@@ -210,14 +245,46 @@ impl<L: Launcher> Algorithms<L> {
                 accumulate::launch(&self.device, grid, left, right, product, inner, columns, start)
             });
         }
-        let grid = Grid::workgroups(rows.div_ceil(SIDE) * columns.div_ceil(SIDE));
-        let addresses = left.address() | right.address() | product.address();
-        let (device, inner, columns) = (&self.device, inner as u32, columns as u32);
-        if addresses.is_multiple_of(16) && (inner | columns).is_multiple_of(4) {
-            let (left, right, product) = (left.cast()?, right.cast()?, product.cast_mut()?);
-            multiply::<Four>::launch(device, grid, left, right, product, inner, columns, 1.0)
-        } else {
-            multiply::<f32>::launch(device, grid, left, right, product, inner, columns, 1.0)
+        let (device, squares) = (&self.device, rows.div_ceil(SIDE) * columns.div_ceil(SIDE));
+        let slots = 2 * info.compute_units.unwrap_or(1).max(1) as usize;
+        let parts = best_parts(squares, inner.div_ceil(DEPTH), slots);
+        let (grid, shape) = (Grid::workgroups([squares, parts]), [inner as u32, columns as u32]);
+        if parts == 1 || product.is_empty() {
+            return launch::<false>(
+                device,
+                Grid::workgroups(squares),
+                [left, right],
+                product,
+                shape,
+            );
         }
+        let mut scratch = self.scratch.words(device.context(), parts * product.len())?;
+        let mut products = scratch.cast_mut::<f32>()?;
+        launch::<true>(device, grid, [left, right], products.slice_mut(..)?, shape)?;
+        add_parts::launch(device, Grid::covering(product.len()), &products, product, parts as u32)
     }
+}
+
+fn launch<const IN_PARTS: bool>(
+    device: &impl Launcher,
+    grid: Grid,
+    [left, right]: [BufferSlice<'_, f32>; 2],
+    mut product: BufferSliceMut<'_, f32>,
+    [inner, columns]: [u32; 2],
+) -> Result<()> {
+    let addresses = left.address() | right.address() | product.address();
+    if addresses.is_multiple_of(16) && (inner | columns).is_multiple_of(4) {
+        let (left, right, product) = (left.cast()?, right.cast()?, product.cast_mut()?);
+        multiply::<Four, IN_PARTS>::launch(device, grid, left, right, product, inner, columns, 1.0)
+    } else {
+        multiply::<f32, IN_PARTS>::launch(device, grid, left, right, product, inner, columns, 1.0)
+    }
+}
+
+#[test]
+fn only_a_product_that_leaves_a_gpu_idle_is_cut() {
+    let parts = |squares, slabs| best_parts(squares, slabs, 264);
+    assert_eq!([parts(1024, 512), parts(100_000, 512), parts(4, 1), parts(0, 0)], [1; 4]);
+    assert!((60..=66).contains(&parts(4, 2048)));
+    assert!(parts(288, 251) > 1);
 }

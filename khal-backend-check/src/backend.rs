@@ -4,7 +4,7 @@ use std::panic::Location;
 
 use khal_backend_cpu::Cpu;
 use khal_core::{Barrier, Index, Memory, Subgroup};
-use khal_core::{Hardware, Operation, Ordering, Pod, Scalar, Scope, Semantics};
+use khal_core::{Half, Hardware, Operation, Ordering, Pod, Scalar, Scope, Semantics};
 
 use crate::geometry::Level;
 use crate::region::Extent;
@@ -169,6 +169,20 @@ unsafe impl Memory for Checked {
         let exchange = |old: T| (old.to_word() == current.to_word()).then_some(new);
         // SAFETY: the caller's promise.
         unsafe { atomic(target, (order, scope), Effect::Update, exchange) }
+    }
+
+    unsafe fn atomic_add_half<T: Half>(
+        target: *mut T,
+        value: T,
+        order: Ordering,
+        scope: Scope,
+    ) -> T {
+        let mode = Mode { effect: Effect::Update, scope: Level::of(scope), atomic_size: 2 };
+        match access(target, mode, Semantics::from_ordering(order)) {
+            // SAFETY: the caller's promise.
+            true => unsafe { Cpu::atomic_add_half(target, value, order, scope) },
+            false => T::zeroed(),
+        }
     }
 
     unsafe fn atomic_store<T: Scalar>(target: *mut T, value: T, order: Ordering, scope: Scope) {

@@ -36,6 +36,8 @@ pub struct Table {
     pub slot_bytes: u64,
     /// The version for each of [`WIDTHS`], if it was compiled.
     pub entries: [Option<Entry>; 3],
+    /// A version that runs one lane at a time, with the same results. On x86-64 it needs AVX2.
+    pub scalar: Option<Entry>,
 }
 
 /// A workgroup's place, and its panic.

@@ -16,6 +16,21 @@ pub const SUBGROUP_SIZE_32: &str = "subgroupSize32";
 #[cfg(any(feature = "codegen", feature = "intrinsics"))]
 pub(crate) const FLOAT_ATOMIC_ADD: &str = "shaderBufferFloat32AtomicAdd";
 
+/// The requirement of a variant that multiplies vectors of bytes with one instruction.
+#[cfg(any(feature = "codegen", feature = "driver"))]
+pub(crate) const DOT_PRODUCT: &str = "shaderIntegerDotProduct";
+
+/// The buffer that holds a shader's constant tables.
+///
+/// Its contents are the module's `OpConstantComposite`s that are [named](tables::NAME) for it, in the
+/// order of their names. If it has no [address](specialization::TABLES), each lane has its own copy.
+pub mod tables {
+    /// The `OpName` of each part.
+    pub const NAME: &str = "khal.table";
+    /// The requirement of a shader with a table that is too large to copy.
+    pub const FEATURE: &str = "constant-tables";
+}
+
 /// Offsets in the push constants.
 pub mod push {
     /// The address of the status block, a `u64`.
@@ -76,4 +91,8 @@ pub mod specialization {
     pub const FUSED: u32 = 18;
     /// If it is not zero, the module runs with `DenormPreserve` for `f32`.
     pub const DENORMALS: u32 = 19;
+    /// If it is not zero, GLSL's `PackHalf2x16` and `UnpackHalf2x16` convert as the host does.
+    pub const HALF_CONVERSIONS: u32 = 20;
+    /// The low and the high word of the address of the [buffer of tables](super::tables), or zeros.
+    pub const TABLES: [u32; 2] = [21, 22];
 }

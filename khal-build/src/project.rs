@@ -14,12 +14,18 @@ pub struct Project {
     manifest: PathBuf,
     targets: Vec<Box<dyn Target>>,
     keep_going: bool,
+    specializes: bool,
 }
 
 impl Project {
     /// The package with this `Cargo.toml`, with its default features and its release profile.
     pub fn new(manifest: impl Into<PathBuf>) -> Self {
-        Self { manifest: manifest.into(), targets: Vec::new(), keep_going: false }
+        Self {
+            manifest: manifest.into(),
+            targets: Vec::new(),
+            keep_going: false,
+            specializes: false,
+        }
     }
 
     /// Also compiles for a target from another crate.
@@ -31,6 +37,13 @@ impl Project {
     /// Lists a kernel that cannot run on a target among the manifest's failures, and goes on.
     pub fn keep_going(self) -> Self {
         Self { keep_going: true, ..self }
+    }
+
+    /// Also makes the specialised variants that a release build has. Only khal's runtime can tell
+    /// which launches they are safe for.
+    #[doc(hidden)]
+    pub fn specialized(self) -> Self {
+        Self { specializes: true, ..self }
     }
 
     /// Compiles the kernels of the package's library and binaries, and those that they launch.
@@ -59,6 +72,7 @@ impl Project {
                 manifest: package.manifest_path.clone().into(),
                 program,
                 mode,
+                specializes: self.specializes,
                 exact: None,
             };
             for (known, more) in instances.iter_mut().zip(build.compile(&targets, &cache)?.0) {

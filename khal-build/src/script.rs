@@ -10,7 +10,8 @@ use crate::targets::{self, TargetFilter};
 use crate::{Build, Error, Result};
 
 pub fn run(build: Build) -> Result<()> {
-    for name in ["KHAL_LIBLLVM", "KHAL_DUMP", "KHAL_CPU_LANES"] {
+    for name in ["KHAL_LIBLLVM", "KHAL_DUMP", "KHAL_CPU_LANES", "KHAL_LINE_INFO", "KHAL_SPECIALIZE"]
+    {
         println!("cargo::rerun-if-env-changed={name}");
     }
     if env::var_os(DEVICE_BUILD).is_some() {
@@ -20,6 +21,11 @@ pub fn run(build: Build) -> Result<()> {
     let has_gpus = !filter.gpus(build.targets)?.is_empty();
     let (triple, rustc) = (variable("TARGET")?, PathBuf::from(variable("RUSTC")?));
     let optimize = variable("OPT_LEVEL")? != "0";
+    let specializes = match env::var_os("KHAL_SPECIALIZE").unwrap_or_default().to_str() {
+        Some("") => optimize,
+        Some(setting @ ("0" | "1")) => setting == "1",
+        _ => return Err(Error::Setting("KHAL_SPECIALIZE must be 0 or 1".to_owned())),
+    };
 
     // A device build uses the build machine's triple, so types must have the same layout there as on
     // the program's own target.
@@ -58,6 +64,7 @@ pub fn run(build: Build) -> Result<()> {
         rustc,
         triple,
         optimize,
+        specializes,
         splits,
         flags: flags.into_iter().filter(|flag| changes_semantics(flag)).collect(),
         features: env::var("CARGO_CFG_FEATURE").unwrap_or_default(),

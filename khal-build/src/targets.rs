@@ -15,7 +15,12 @@ pub const LEFT_OUT: &[&str] = &[
 fn built_in() -> Vec<Box<dyn Target>> {
     vec![
         #[cfg(feature = "cuda")]
-        Box::new(khal_backend_cuda::CudaTarget),
+        Box::new(
+            match std::env::var_os("KHAL_LINE_INFO").is_some_and(|it| it != "0" && it != "") {
+                true => khal_backend_cuda::CudaTarget.with_line_info(),
+                false => khal_backend_cuda::CudaTarget,
+            },
+        ),
         #[cfg(feature = "vulkan")]
         Box::new(khal_backend_spirv::SpirvTarget),
     ]

@@ -5,8 +5,9 @@
 
 use std::fmt::Debug;
 
-use khal_core::{ScalarKind, Scope};
+use khal_core::{HalfFormat, ScalarKind, Scope};
 
+use crate::Symbol;
 use crate::llvm::{Builder, Function, Module, Type, Value};
 
 /// Starts the symbol of each function of `khal-math`.
@@ -34,9 +35,8 @@ pub enum Common {
     Unroll,
     HasFeature,
     RequireFeature,
-    /// The conversions of `half::f16`. The functions of `khal-math` with these names replace them.
-    HalfToFloat,
-    FloatToHalf,
+    /// The function of `khal-math` with its name replaces it.
+    Convert(Conversion),
     /// `(condition, value, site)`: panics at the site unless the condition has that value.
     Check,
     /// Panics at a fault site, and does not return.
@@ -45,6 +45,42 @@ pub enum Common {
     ReportFault,
     /// `khal_core::status::has_faulted`, likewise.
     HasFaulted,
+}
+
+/// A conversion between `f32` and the bits of a 16-bit float.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Conversion {
+    Widen(HalfFormat),
+    Narrow(HalfFormat),
+}
+
+impl Named for Conversion {
+    fn name(self) -> String {
+        match self {
+            Self::Widen(format) => format!("{}_to_f32", format.name()),
+            Self::Narrow(format) => format!("f32_to_{}", format.name()),
+        }
+    }
+
+    fn from_name(name: &str) -> Option<Self> {
+        match name.split_once("_to_")? {
+            (format, "f32") => HalfFormat::from_name(format).map(Self::Widen),
+            ("f32", format) => HalfFormat::from_name(format).map(Self::Narrow),
+            _ => None,
+        }
+    }
+}
+
+/// The conversion that `symbol` is, if it belongs to the crate `half`.
+pub fn half_conversion(symbol: &Symbol) -> Option<Conversion> {
+    let name = symbol.within("half::binary16::arch").or(symbol.within("half::bfloat::convert"));
+    Conversion::from_name(name?)
+}
+
+/// Adds a test for a feature of the device, as `khal_core::compiled::has` does.
+pub fn has_feature(builder: &Builder, name: &str) -> Value {
+    let arguments = [builder.constant_bytes(name.as_bytes()), Value::u64(name.len() as u64)];
+    Common::HasFeature.call(builder, Type::int(1), &arguments)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,8 +104,7 @@ impl Callee for Common {
             | Self::WorkgroupSize(_)
             | Self::LaunchSizedMemory
             | Self::AllocateWorkgroupMemory
-            | Self::HalfToFloat
-            | Self::FloatToHalf
+            | Self::Convert(_)
             | Self::HasFeature => &["pure"],
             Self::Unroll => &["opaque", "willreturn"],
             // Two merged calls would have a feature's name that is not a constant.
@@ -93,12 +128,15 @@ crate::names! {
         Unroll = "unroll",
         HasFeature = "has_feature",
         RequireFeature = "require_feature",
-        HalfToFloat = "f16_to_f32",
-        FloatToHalf = "f32_to_f16",
         Check = "check",
         Fault = "fault",
         ReportFault = "report_fault",
         HasFaulted = "has_faulted",
+        "" + Convert,
+    }
+    HalfFormat {
+        F16 = "f16",
+        Bf16 = "bf16",
     }
 }
 

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use khal_runtime::layout::{Field, Role};
 use khal_runtime::manifest::{FaultSite, Shader};
 
+use crate::cache::hash;
 use crate::discover::Description;
 use crate::llvm::{Builder, Function, Machine, Module, Value};
 use crate::passes::{
@@ -13,7 +14,7 @@ use crate::passes::{
     polls,
 };
 use crate::passes::{latches, recursion, unroll, validate, workgroup_memory};
-use crate::{Result, Target, convergence};
+use crate::{GridValue, Result, Target, convergence, specialize};
 
 /// The address space of workgroup memory. That of buffers is 1.
 pub const WORKGROUP_SPACE: u32 = 3;
@@ -37,7 +38,14 @@ pub struct Kernel<'a> {
     pub merges_checks: bool,
     /// Whether it refuses locals that are too large for a GPU's lane. It starts as true.
     pub limits_locals: bool,
+    /// Whether it leaves each instruction its line in the user's source, and no other debug information.
+    pub keeps_lines: bool,
+    /// Recognises the target's calls that give a lane's place in the grid. With this,
+    /// [`optimize`](Self::optimize) may specialise the kernel to the launches whose indices fit in 32
+    /// bits and are in bounds. The target then compiles it again, for the other launches.
+    pub grid_values: Option<fn(Value) -> Option<GridValue>>,
     pub(crate) maths: &'a [u8],
+    may_specialize: bool,
     fast_math: bool,
     stage: Cell<u32>,
 }
@@ -58,6 +66,9 @@ impl<'a> Kernel<'a> {
         kernel.module.set_machine(&Machine::gpu()?);
         entry::build(&kernel, &description.body)?;
         kernel.dump("linked");
+        if !kernel.fast_math {
+            maths::forbid_speculation(&kernel);
+        }
         inline::into_entry(&kernel)?;
         recursion::peel(&kernel)?;
         panics::to_faults(&mut kernel);
@@ -77,7 +88,10 @@ impl<'a> Kernel<'a> {
             shader,
             merges_checks: true,
             limits_locals: true,
+            keeps_lines: false,
+            grid_values: None,
             maths,
+            may_specialize: false,
             fast_math,
             stage: Cell::new(0),
         }
@@ -88,6 +102,21 @@ impl<'a> Kernel<'a> {
         let (module, shader, stage) =
             (self.module.clone(), self.shader.clone(), self.stage.clone());
         Self { module, shader, stage, ..*self }
+    }
+
+    /// A copy that [`optimize`](Self::optimize) may give a precondition.
+    pub(crate) fn to_specialize(&self) -> Self {
+        Self { may_specialize: true, ..self.duplicate() }
+    }
+
+    /// Adds `words` to the name of the shader's file, and gives it the id of that name.
+    pub(crate) fn rename_variant(&mut self, words: &[String]) {
+        let infix: String = words.iter().map(|word| format!("{word}.")).collect();
+        let (stem, extension) =
+            self.shader.file.rsplit_once('.').unwrap_or((&self.shader.file, ""));
+        self.shader.file = format!("{stem}.{infix}{extension}");
+        // JSON readers take numbers as `f64`.
+        self.shader.id = hash(&self.shader.file) >> 11;
     }
 
     /// The kernel's function.
@@ -140,6 +169,9 @@ impl<'a> Kernel<'a> {
         counters::simplify(self.entry());
         unroll::mark(self)?;
         validate::share_mutable_statics(self);
+        if let Some(grid_values) = self.grid_values.filter(|_| self.may_specialize) {
+            specialize::run(self, machine, grid_values)?;
+        }
         self.module.run("default<O3>", Some(machine))?;
         // The last test of an inclusive range gets to the back edge only once its loop is rotated.
         if counters::simplify(self.entry()) {
@@ -162,7 +194,10 @@ impl<'a> Kernel<'a> {
             crate::passes::private_memory::check(self)?;
         }
         convergence::label(self.entry());
-        self.module.strip_debug_info();
+        match self.keeps_lines {
+            true => self.module.keep_only_lines(self.entry(), panics::nearest_frame),
+            false => self.module.strip_debug_info(),
+        }
         if self.merges_checks {
             early_checks::hoist(self);
             checks::merge(self);

@@ -26,6 +26,7 @@ mod pipeline;
 #[doc(hidden)]
 pub mod shader;
 mod shaders;
+mod specialize;
 mod target;
 mod tier;
 
@@ -36,6 +37,7 @@ pub use khal_runtime::{layout, manifest};
 pub use passes::checks::is_pure;
 pub use passes::faults::fault_site;
 pub use shaders::Shaders;
+pub use specialize::GridValue;
 pub use target::{Symbol, Target};
 pub use tier::Tier;
 
@@ -47,7 +49,7 @@ pub mod front {
     pub use crate::link::ProgramBitcode;
     pub use crate::linked::Linked;
     pub use crate::llvm::library::load as load_llvm;
-    pub use crate::pipeline::{Pick, compile};
+    pub use crate::pipeline::{Options, Pick, compile};
 }
 
 use link::ProgramBitcode;

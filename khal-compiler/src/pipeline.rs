@@ -16,17 +16,25 @@ use crate::{Error, Kernel, ProgramBitcode, Result, Shaders, Target, Unsupported}
 /// Whether to compile one of a program's instances, given all of them.
 pub type Pick<'a> = &'a (dyn Fn(&Instance, &[Instance]) -> bool + Sync);
 
+/// What [`compile`] makes.
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    /// With this, only some instances are compiled, and they are named so that they can join another
+    /// build's.
+    pub pick: Option<Pick<'a>>,
+    /// Whether kernels also get a variant that has a precondition.
+    pub specializes: bool,
+}
+
 /// The instances that `program` can launch, compiled. Results are kept in the folder `cache`.
 /// One that fails has that among its manifest's failures, and does not stop the others.
-///
-/// With `pick`, only some are compiled, and they are named so that they can join another build's.
 ///
 /// LLVM must have been loaded.
 pub fn compile(
     program: &ProgramBitcode,
     target: &dyn Target,
     cache: &Path,
-    pick: Option<Pick<'_>>,
+    Options { pick, specializes }: Options<'_>,
 ) -> Result<Vec<Instance>> {
     let Extracted { mut instances, picked, kernels, modules } =
         on_large_stack(|| extract(program, target, pick))?;
@@ -37,9 +45,11 @@ pub fn compile(
     let maths = on_large_stack(|| maths::library(program, target, &cache))?;
     let results = in_parallel(kernels.len(), |index| {
         let (kernel, bitcode) = (&kernels[index], &modules[index]);
-        let key = (bitcode, format!("{kernel:?}"), &maths, target.settings(), target.tiers());
-        let parts =
-            cache.get(key, || Ok(compile_kernel(kernel, bitcode, target, &maths)?.parts()))?;
+        let settings = (target.settings(), target.tiers(), specializes);
+        let parts = cache.get((bitcode, format!("{kernel:?}"), &maths, settings), || {
+            let kernel = Kernel::new(Module::parse(bitcode)?, kernel, target, &maths)?;
+            Ok(compile_variants(kernel, target, specializes)?.parts())
+        })?;
         Shaders::from_parts(parts).ok_or_else(|| Error::Bug("the cache is damaged".into()))
     });
     cache.sweep();
@@ -138,18 +148,19 @@ fn salt(instance: &Instance, all: &[Instance]) -> u64 {
     hash((instance.site, &instance.callers, (alike.count() > 1).then_some(instance.type_id)))
 }
 
-fn compile_kernel(
-    kernel: &Description,
-    bitcode: &[u8],
-    target: &dyn Target,
-    maths: &[u8],
-) -> Result<Shaders> {
+fn compile_variants(kernel: Kernel<'_>, target: &dyn Target, specializes: bool) -> Result<Shaders> {
     let mut shaders = Shaders::default();
-    let kernel = Kernel::new(Module::parse(bitcode)?, kernel, target, maths)?;
-    for mut kernel in features::variants(kernel, &target.tiers())? {
-        shaders.code.push(target.compile(&mut kernel)?);
-        kernel.dump_as(target.extension(), || shaders.code[shaders.code.len() - 1].clone());
-        shaders.manifest.shaders.push(kernel.shader);
+    // Tells whether the result can run any launch.
+    let mut add = |mut kernel: Kernel<'_>| -> Result<bool> {
+        let code = target.compile(&mut kernel)?;
+        kernel.dump_as(target.extension(), || code.clone());
+        shaders.code.push(code);
+        Ok(shaders.manifest.shaders.push_mut(kernel.shader).precondition.is_none())
+    };
+    for kernel in features::variants(kernel, &target.tiers())? {
+        if !(specializes && add(kernel.to_specialize())?) {
+            add(kernel)?;
+        }
     }
     Ok(shaders)
 }

@@ -10,8 +10,9 @@ use crate::{Backend, Scalar, barrier, geometry, index, memory, subgroup};
 
 /// Makes `$backend` the `khal_std::Active` of the `Target` named `$target`.
 ///
-/// Every method is forwarded, except those that are generic over any type: loads and stores are
-/// plain, and workgroup memory is [`compiled::workgroup_memory`](crate::compiled::workgroup_memory).
+/// Every method is forwarded, except those that are generic over more than scalars: loads and stores
+/// are plain, workgroup memory is [`compiled::workgroup_memory`](crate::compiled::workgroup_memory), and
+/// [`atomic_add_half`](crate::Memory::atomic_add_half) has its default.
 /// The program must use the crate that calls this macro.
 #[macro_export]
 macro_rules! export_backend {
@@ -62,8 +63,25 @@ impl<S: Source, T: Scalar> Lookup<S, T> {
 }
 
 /// What [`Exported`] calls for each method that is too generic for a table, by the method's name.
+#[allow(clippy::extra_unused_type_parameters, reason = "each takes the backend first")]
 pub(crate) mod generic {
-    pub use core::ptr::{read as load, write as store};
+    use crate::Pod;
+    pub use crate::portable::atomic_add_half;
 
-    pub use crate::compiled::workgroup_memory;
+    #[inline]
+    pub unsafe fn load<B, T>(element: *const T) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { element.read() }
+    }
+
+    #[inline]
+    pub unsafe fn store<B, T>(element: *mut T, value: T) {
+        // SAFETY: the caller's promise.
+        unsafe { element.write(value) }
+    }
+
+    #[inline]
+    pub fn workgroup_memory<B, Key: 'static, T: Pod>(len: usize) -> *mut T {
+        crate::compiled::workgroup_memory::<Key, T>(len)
+    }
 }

@@ -137,7 +137,7 @@ macro_rules! forward_method {
     ) => {
         #[inline]
         $($safety)? fn $name<$($generic: $bound),*>($($argument: $type),*) $(-> $result)? {
-            $($safety)? { $crate::exported::generic::$name::<$($generic),*>($($argument),*) }
+            $($safety)? { $crate::exported::generic::$name::<Self, $($generic),*>($($argument),*) }
         }
     };
     ([declare in table] $($signature:tt)*) => {};

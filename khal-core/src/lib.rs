@@ -11,6 +11,7 @@ mod forward;
 
 mod barrier;
 pub mod compiled;
+mod dot;
 #[doc(hidden)]
 pub mod exported;
 pub mod feature;
@@ -18,6 +19,7 @@ mod geometry;
 mod hardware;
 mod index;
 mod memory;
+mod number;
 pub mod portable;
 mod scalar;
 mod semantics;
@@ -27,10 +29,12 @@ mod subgroup;
 pub use barrier::Barrier;
 pub use bytemuck::{Pod, Zeroable};
 pub use core::sync::atomic::Ordering;
+pub use dot::{dot_i8, dot_u8};
 pub use geometry::Geometry;
 pub use hardware::Hardware;
 pub use index::Index;
 pub use memory::Memory;
+pub use number::{Half, HalfFormat, Number};
 pub use scalar::{Integer, Operation, Scalar, ScalarKind};
 pub use semantics::{Scope, Semantics};
 pub use subgroup::Subgroup;

@@ -1,6 +1,6 @@
 //! Fences, atomics and workgroup memory.
 
-use crate::{Hardware, Operation, Ordering, Pod, Scalar, Scope, Semantics, portable};
+use crate::{Half, Hardware, Operation, Ordering, Pod, Scalar, Scope, Semantics, portable};
 
 backend_trait!(
     #[queries = forward_memory_queries]
@@ -110,6 +110,24 @@ backend_trait!(
             let combine = |old: T| old.combine(operation, value);
             // SAFETY: the caller's promise.
             unsafe { portable::atomic_modify::<Self, T>(target, order, scope, combine) }
+        }
+
+        /// Adds `value` to a 16-bit float atomically, and returns what was there. The default
+        /// exchanges the aligned 32-bit word around it, and writes the other half back as it was. A
+        /// backend whose memory does not consist of whole words must override it.
+        ///
+        /// # Safety
+        /// As for [`atomic_load`](Self::atomic_load).
+        #[inline]
+        #[track_caller]
+        unsafe fn atomic_add_half<T: Half>(
+            target: *mut T,
+            value: T,
+            order: Ordering,
+            scope: Scope,
+        ) -> T {
+            // SAFETY: the caller's promise.
+            unsafe { portable::atomic_add_half::<Self, T>(target, value, order, scope) }
         }
     }
 );

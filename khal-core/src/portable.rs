@@ -119,6 +119,31 @@ pub unsafe fn atomic_modify<B: Memory + ?Sized, T: Scalar>(
     }
 }
 
+/// Adds to a 16-bit float, by a loop of exchanges of the aligned word around it.
+///
+/// # Safety
+/// As for [`Memory::atomic_load`], for all of that word.
+#[inline]
+#[track_caller]
+pub unsafe fn atomic_add_half<B: Memory + ?Sized, T: crate::Half>(
+    target: *mut T,
+    value: T,
+    order: Ordering,
+    scope: Scope,
+) -> T {
+    let offset = target.addr() & 2;
+    let shift = 8 * if cfg!(target_endian = "little") { offset } else { offset ^ 2 };
+    let own = |word: u32| bytemuck::cast::<u16, T>((word >> shift) as u16);
+    let add = |word: u32| {
+        let sum = bytemuck::cast::<T, u16>(T::narrow(own(word).widen() + value.widen()));
+        word & !(0xffff << shift) | u32::from(sum) << shift
+    };
+    // SAFETY: the caller's promise.
+    own(unsafe {
+        atomic_modify::<B, u32>(target.wrapping_byte_sub(offset).cast(), order, scope, add)
+    })
+}
+
 /// A device-wide barrier on one counter, for workgroups that are all resident.
 ///
 /// # Panics

@@ -8,6 +8,10 @@
 pub fn recip(x: f32) -> f32 {
     let estimate = 1.0 / x;
     #[cfg(test)]
+    if has_close_estimates() {
+        return crate::tests::within(1.0, 1.0 / f64::from(x));
+    }
+    #[cfg(test)]
     let estimate = crate::tests::perturb(estimate);
     estimate
 }
@@ -20,6 +24,36 @@ pub fn rsqrt(x: f32) -> f32 {
     #[cfg(test)]
     let estimate = crate::tests::perturb(estimate);
     estimate
+}
+
+/// `2^x`, within 2 ULP if the device [has close estimates](has_close_estimates). No other calls it.
+#[inline(never)]
+#[cfg_attr(khal_device, unsafe(export_name = "khal.math.exp2_estimate"))]
+pub(crate) fn exp2(x: f32) -> f32 {
+    cfg_select! {
+        test => { crate::tests::within(2.0, f64::from(x).exp2()) }
+        _ => { x }
+    }
+}
+
+/// `log2(x)`, within `2^-21` or 3 ULP on such a device.
+#[inline(never)]
+#[cfg_attr(khal_device, unsafe(export_name = "khal.math.log2_estimate"))]
+pub(crate) fn log2(x: f32) -> f32 {
+    cfg_select! {
+        test => { crate::tests::within(3.0, f64::from(x).log2() + 4e-7) }
+        _ => { x }
+    }
+}
+
+/// Whether the device has [`exp2`] and [`log2`], and a [`recip`] within 1 ULP. It [is fused](is_fused) too.
+#[inline(never)]
+#[cfg_attr(khal_device, unsafe(export_name = "khal.math.has_close_estimates"))]
+pub(crate) fn has_close_estimates() -> bool {
+    cfg_select! {
+        test => { crate::tests::IS_CLOSE.get() }
+        _ => { false }
+    }
 }
 
 /// Whether `fma` is certain to round only once.
@@ -40,6 +74,27 @@ pub(crate) fn keeps_denormals() -> bool {
         test => { !crate::tests::FLUSHES.get() }
         _ => { false }
     }
+}
+
+/// Whether the device has [`unpack_half`] and [`pack_half`], and they give the host's results.
+#[inline(never)]
+#[cfg_attr(khal_device, unsafe(export_name = "khal.math.converts_halves"))]
+pub(crate) fn converts_halves() -> bool {
+    false
+}
+
+/// The `f16` in the low bits.
+#[inline(never)]
+#[cfg_attr(khal_device, unsafe(export_name = "khal.math.unpack_half"))]
+pub(crate) fn unpack_half(bits: u32) -> f32 {
+    f32::from_bits(bits)
+}
+
+/// The reverse.
+#[inline(never)]
+#[cfg_attr(khal_device, unsafe(export_name = "khal.math.pack_half"))]
+pub(crate) fn pack_half(x: f32) -> u32 {
+    x.to_bits()
 }
 
 macro_rules! instructions {

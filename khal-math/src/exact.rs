@@ -1,6 +1,12 @@
 //! Remainder, scaling, rounding and difference, which are the same in both widths.
 
+#![allow(clippy::unnecessary_cast, reason = "each function is also that of `f32`")]
+
+use crate::estimate::{self, is_fused};
 use crate::format::{double, single};
+
+/// A sum with this is rounded to a whole number.
+const SHIFTER: f32 = 1.5 / f32::EPSILON;
 
 macro_rules! exact_functions {
     ($format:ident, $float:ident: $fmod:ident, $ldexp:ident, $round:ident, $fdim:ident) => {
@@ -8,6 +14,17 @@ macro_rules! exact_functions {
         #[cfg_attr(khal_device, unsafe(export_name = concat!("khal.math.", stringify!($fmod))))]
         pub fn $fmod(x: $float, y: $float) -> $float {
             let ((sign, a), (_, b)) = ($format::split(x), $format::split(y));
+            let (least, most) = ($format::power_of_two(-60), $format::power_of_two(60));
+            let is_moderate = (least.to_bits()..most.to_bits()).contains(&b);
+            if is_fused() && is_moderate && x.abs() < y.abs() * 262_144.0 {
+                // The nearest quotient or its neighbour leaves a difference that is exact.
+                let (x, y) = (x.abs(), y.abs());
+                let estimate = x as f32 * estimate::recip(y as f32);
+                let rest =
+                    estimate::$format::fma(-((estimate + SHIFTER - SHIFTER) as $float), y, x);
+                let rest = if rest < 0.0 { rest + y } else { rest };
+                return $float::from_bits(sign | if a < b { a } else { rest.to_bits() });
+            }
             if a >= $format::INFINITY || b > $format::INFINITY || b == 0 {
                 return $float::NAN;
             }

@@ -1,13 +1,16 @@
 //! The checks between a kernel's `launch` and the driver.
 
+use std::collections::hash_map::Entry;
+
 use khal_core::feature::DEVICE_BARRIER;
 
 use crate::arguments::Arguments;
 use crate::binding::{Bindings, BufferArgument};
 use crate::grid::{AXES, Source};
-use crate::manifest::Shader;
-use crate::{Command, Context, Error, GridLimit, HostEntry, IndirectGrid, Kernel, KernelInfo};
-use crate::{Launch, LaunchGrid, Launcher, Program, Result, embedded, lock};
+use crate::precondition::Interval;
+use crate::variants::Variants;
+use crate::{Command, Error, GridLimit, HostEntry, IndirectGrid, Kernel, KernelInfo};
+use crate::{Launch, LaunchGrid, Launcher, Result, lock};
 
 /// Checks a launch of `K` and queues it.
 ///
@@ -19,7 +22,14 @@ pub unsafe fn launch<K: Kernel>(
     arguments: &Arguments<'_>,
 ) -> Result<()> {
     let (kernel, entry) = (KernelInfo::of::<K>(), launcher.host_entry::<K>());
-    let launch = prepare(kernel, entry, arguments)?;
+    let mut launch = prepare(kernel, entry, arguments)?;
+    let workgroups = match grid.0 {
+        Source::Host(grid) => grid.count(kernel.workgroup_size).map(|n| Interval::only(n as i128)),
+        Source::Buffer(_) => [Interval::unsigned(32); 3],
+    };
+    launch.program = with_variants(&kernel, arguments, |variants| {
+        variants.pick(launch.arguments, workgroups).load(arguments.context)
+    })?;
     // SAFETY: the caller's promise.
     unsafe { submit(launch, grid, arguments) }
 }
@@ -30,11 +40,18 @@ pub fn resident_workgroups<K: Kernel>(
     arguments: &Arguments<'_>,
 ) -> Result<usize> {
     let (kernel, entry) = (KernelInfo::of::<K>(), launcher.host_entry::<K>());
-    let launch = prepare(kernel, entry, arguments)?;
-    Ok(arguments.context.driver().resident_workgroups(&launch)? as usize)
+    let (context, launch) = (arguments.context, prepare(kernel, entry, arguments)?);
+    let resident = |program| context.driver().resident_workgroups(&Launch { program, ..launch });
+    // Which variant runs depends on the grid, so the answer holds for each.
+    let least = with_variants(&kernel, arguments, |variants| {
+        variants.all().try_fold(u32::MAX, |least, variant| {
+            Ok(least.min(resident(Some(variant.load(context)?))?))
+        })
+    })?;
+    Ok(least.map_or_else(|| resident(None), Ok)? as usize)
 }
 
-/// A launch of one workgroup, if the device can run that.
+/// A launch of one workgroup with no shader yet, if the device can run that.
 fn prepare<'a>(
     kernel: KernelInfo,
     host_entry: HostEntry,
@@ -51,20 +68,9 @@ fn prepare<'a>(
         info.check_limit(size.into(), limit.into(), || format!("{} along {letter}", what()))?;
     }
     let bytes = arguments.bytes(name)?;
-    let check_memory = |shader: Option<&Shader>| {
-        let fixed = shader.map_or(0, |shader| shader.workgroup_memory.next_multiple_of(16));
-        let total = u128::from(fixed) + arguments.launch_sized_memory;
-        let what = || format!("the size in bytes of the workgroup memory of `{name}`");
-        info.check_limit(total, limits.workgroup_memory.into(), what)
-    };
-    let program = match info.target {
-        Some(target) => Some(program(arguments.context, &kernel, target, check_memory)?),
-        None => None,
-    };
-    check_memory(program.map(|(_, shader)| shader))?;
     Ok(Launch {
         kernel,
-        program,
+        program: None,
         host_entry,
         workgroup_count: [1; 3],
         indirect: None,
@@ -121,34 +127,25 @@ unsafe fn submit(
     unsafe { context.submit(&Command::Launch(launch), accesses) }
 }
 
-/// The kernel's best shader for this device, loaded on first use.
-fn program(
-    context: &Context,
+/// Calls `then` with the kernel's shaders for this device, unless the device runs the host's code.
+/// Either way, it checks that the workgroup memory fits.
+fn with_variants<T>(
     kernel: &KernelInfo,
-    target: &str,
-    check: impl Fn(Option<&Shader>) -> Result<()>,
-) -> Result<(Program, &'static Shader)> {
-    let mut programs = lock(&context.own_queue().programs);
-    if let Some(&loaded) = programs.get(&kernel.type_id) {
-        return Ok(loaded);
-    }
-    let (info, opted_in) = (context.info(), lock(&context.shared.opted_in).clone());
-    let mut missing = String::new();
-    for (shader, code) in embedded::shaders(kernel, target)? {
-        let lacks = |name: &&String| !info.features.contains(name) && !opted_in.contains(name);
-        if let Some(feature) = shader.requirements.iter().find(lacks) {
-            missing.clone_from(feature);
-            continue;
-        }
-        check(Some(shader))?;
-        // SAFETY: the compiler made the code, or whoever registered it has promised as much.
-        let loaded = (unsafe { context.driver().load(shader, code) }?, shader);
-        programs.insert(kernel.type_id, loaded);
-        return Ok(loaded);
-    }
-    let (kernel, device) = (kernel.name.to_owned(), info.to_string());
-    Err(match info.opt_in_features.contains(&missing) {
-        true => Error::NotOptedIn { kernel, feature: missing, device },
-        false => Error::MissingFeature { kernel, feature: missing, device },
-    })
+    arguments: &Arguments<'_>,
+    then: impl FnOnce(&mut Variants) -> Result<T>,
+) -> Result<Option<T>> {
+    let (context, info) = (arguments.context, arguments.context.info());
+    let check_memory = |fixed: u64| {
+        let total = u128::from(fixed.next_multiple_of(16)) + arguments.launch_sized_memory;
+        let what = || format!("the size in bytes of the workgroup memory of `{}`", kernel.name);
+        info.check_limit(total, info.limits.workgroup_memory.into(), what)
+    };
+    let Some(target) = info.target else { return check_memory(0).map(|()| None) };
+    let mut kernels = lock(&context.own_queue().kernels);
+    let variants = match kernels.entry(kernel.type_id) {
+        Entry::Occupied(known) => known.into_mut(),
+        Entry::Vacant(place) => place.insert(Variants::new(context, kernel, target)?),
+    };
+    variants.all().try_for_each(|variant| check_memory(variant.shader.workgroup_memory))?;
+    then(variants).map(Some)
 }

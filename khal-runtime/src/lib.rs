@@ -27,6 +27,8 @@ mod launch;
 pub mod layout;
 pub mod manifest;
 mod pinned;
+#[doc(hidden)]
+pub mod precondition;
 mod process;
 mod profile;
 mod queue;
@@ -34,6 +36,7 @@ mod recording;
 mod replays;
 mod staging;
 mod timer;
+mod variants;
 
 pub use arguments::{ArgumentReader, Arguments, MAX_ARGUMENT_BYTES};
 pub use binding::Binding;

@@ -73,6 +73,10 @@ pub struct Shader {
     #[doc(hidden)]
     #[cfg_attr(not(khal_device), serde(default, skip_serializing_if = "Option::is_none"))]
     pub type_id: Option<[u64; 2]>,
+    /// In a program, what a launch must meet to run it. The next shader serves the other launches.
+    #[doc(hidden)]
+    #[cfg_attr(not(khal_device), serde(default, skip_serializing_if = "Option::is_none"))]
+    pub precondition: Option<crate::precondition::Precondition>,
 }
 
 impl Shader {

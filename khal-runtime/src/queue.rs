@@ -13,17 +13,17 @@ use std::sync::{Arc, Mutex};
 
 use crate::allocation::Access;
 use crate::fork::ShortMutex;
-use crate::manifest::Shader;
 use crate::profile::Timed;
 use crate::staging::Staging;
-use crate::{Command, Context, Driver, Error, Handle, Program, Result, recording};
+use crate::variants::Variants;
+use crate::{Command, Context, Driver, Error, Handle, Result, recording};
 
 /// How many queues a device has.
 pub const MAX_QUEUES: usize = 16;
 
 pub struct Queue {
     pub driver: Box<dyn Driver>,
-    pub programs: Mutex<HashMap<TypeId, (Program, &'static Shader)>>,
+    pub kernels: Mutex<HashMap<TypeId, Variants>>,
     /// The launches of a profile that have not been waited for.
     pub timed: ShortMutex<Vec<Arc<Timed>>>,
     pub staging: Staging,
@@ -41,10 +41,10 @@ pub struct Queue {
 
 impl Queue {
     pub fn new(driver: Box<dyn Driver>) -> Self {
-        let (programs, timed, staging, finished, awaited, sources, deferred) = Default::default();
+        let (kernels, timed, staging, finished, awaited, sources, deferred) = Default::default();
         Self {
             driver,
-            programs,
+            kernels,
             timed,
             staging,
             epoch: AtomicU64::new(1),

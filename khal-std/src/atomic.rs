@@ -2,11 +2,11 @@
 
 use std::marker::PhantomData;
 
-use khal_core::{Backend, Integer, Operation, Ordering, Scalar, Scope};
+use khal_core::{Backend, Integer, Number, Operation, Ordering, Scalar, Scope};
 
 /// One element of a view, from [`SliceMut::atomic`](crate::SliceMut::atomic). Its methods are those
 /// of `std`'s atomics, but any order goes with any of them: a load only acquires, and a store only
-/// releases.
+/// releases. A 16-bit float has only [`fetch_add`](Self::fetch_add).
 #[derive(Clone, Copy)]
 pub struct Atomic<'a, B, T> {
     target: *mut T,
@@ -26,7 +26,7 @@ macro_rules! updates {
     )*};
 }
 
-impl<B: Backend, T: Scalar> Atomic<'_, B, T> {
+impl<B: Backend, T: Number> Atomic<'_, B, T> {
     /// # Safety
     /// `target` is an element of a view that lives as long as this.
     #[inline]
@@ -40,6 +40,17 @@ impl<B: Backend, T: Scalar> Atomic<'_, B, T> {
         Self { scope, ..self }
     }
 
+    /// Adds `value`, and returns what was there. Integers wrap. A GPU may flush a subnormal
+    /// `f32` to zero here.
+    #[inline]
+    #[track_caller]
+    pub fn fetch_add(self, value: T, order: Ordering) -> T {
+        // SAFETY: `new` was promised a valid element.
+        unsafe { T::atomic_add::<B>(self.target, value, order, self.scope) }
+    }
+}
+
+impl<B: Backend, T: Scalar> Atomic<'_, B, T> {
     /// Reads the element.
     #[inline]
     #[track_caller]
@@ -76,9 +87,6 @@ impl<B: Backend, T: Scalar> Atomic<'_, B, T> {
     }
 
     updates! {
-        /// Adds `value`, and returns what was there. Integers wrap. A GPU may flush a subnormal
-        /// `f32` to zero here.
-        fetch_add: Add,
         /// Keeps the lesser of the element and `value`, ignoring a NaN, and returns what was there.
         fetch_min: Min,
         /// Keeps the greater of the element and `value`, ignoring a NaN, and returns what was there.

@@ -14,6 +14,9 @@
 //! ```
 //!
 //! # Features
+//! `half` gives `half::f16` and `half::bf16` reductions, scans and atomic addition. Their conversions and
+//! arithmetic use the hardware without it.
+//!
 //! `unsafe_remove_boundchecks` drops the checks of the views and of [`index::MaybeIndexUnchecked`].
 //! It is **unsound**: a bad index then reaches other memory from safe code. Any crate of a program
 //! can switch it on for all the others.
@@ -25,6 +28,7 @@ pub mod glue;
 pub mod hint;
 pub mod index;
 mod lane;
+mod packed;
 mod subgroup;
 pub mod sync;
 mod view;
@@ -33,10 +37,12 @@ mod workgroup;
 pub use active::Active;
 pub use atomic::Atomic;
 pub use khal_core::{Backend, Barrier, Geometry, Index, Memory, Subgroup};
-pub use khal_core::{Hardware, Integer, Operation, Ordering, Pod, Scalar, Zeroable};
+pub use khal_core::{Hardware, Integer, Number, Operation, Ordering, Pod, Scalar, Zeroable};
+pub use khal_core::{dot_i8, dot_u8};
 pub use lane::Lane;
+pub use packed::{Packed, Packed4, Packed8, Packed16};
 pub use subgroup::SubgroupOps;
-pub use view::{Packed, SliceMut, WorkgroupArray, WorkgroupSlice};
+pub use view::{SliceMut, WorkgroupArray, WorkgroupSlice};
 pub use workgroup::{Arrival, WorkgroupOps};
 
 /// Makes a function a kernel, and puts beside it a type of the same name that launches it.

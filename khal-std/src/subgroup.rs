@@ -1,6 +1,8 @@
 //! What the lanes of a subgroup do together.
 
-use khal_core::{Backend, Operation, Pod, Scalar, Scope, Semantics, portable, shuffle_words};
+use khal_core::{
+    Backend, Number, Operation, Pod, Scalar, Scope, Semantics, portable, shuffle_words,
+};
 
 use crate::Lane;
 
@@ -8,6 +10,7 @@ use crate::Lane;
 ///
 /// Every lane of the subgroup that has not returned must make the same call, and the result is over
 /// those lanes: see [`Subgroup`](crate::Subgroup). The width is the device's, from 4 to 128.
+/// 16-bit floats are combined as `f32`, and rounded once.
 #[derive(Clone, Copy)]
 pub struct SubgroupOps<'a, B>(pub(crate) Lane<'a, B>);
 
@@ -111,43 +114,43 @@ impl<B: Backend> SubgroupOps<'_, B> {
     /// `operation` over the subgroup, in every lane.
     #[inline]
     #[track_caller]
-    pub fn reduce<T: Scalar>(self, operation: Operation, value: T) -> T {
-        B::subgroup_reduce(checked::<T>(operation), value)
+    pub fn reduce<T: Number>(self, operation: Operation, value: T) -> T {
+        T::narrow(B::subgroup_reduce(checked::<T::Wide>(operation), value.widen()))
     }
 
     /// `operation` over the lanes up to and including this one.
     #[inline]
     #[track_caller]
-    pub fn inclusive_scan<T: Scalar>(self, operation: Operation, value: T) -> T {
-        B::subgroup_inclusive_scan(checked::<T>(operation), value)
+    pub fn inclusive_scan<T: Number>(self, operation: Operation, value: T) -> T {
+        T::narrow(B::subgroup_inclusive_scan(checked::<T::Wide>(operation), value.widen()))
     }
 
     /// `operation` over the lanes before this one; its identity in the first.
     #[inline]
     #[track_caller]
-    pub fn exclusive_scan<T: Scalar>(self, operation: Operation, value: T) -> T {
-        B::subgroup_exclusive_scan(checked::<T>(operation), value)
+    pub fn exclusive_scan<T: Number>(self, operation: Operation, value: T) -> T {
+        T::narrow(B::subgroup_exclusive_scan(checked::<T::Wide>(operation), value.widen()))
     }
 
     /// The sum over the subgroup. Integers wrap.
     #[inline]
     #[track_caller]
-    pub fn sum<T: Scalar>(self, value: T) -> T {
-        B::subgroup_reduce(Operation::Add, value)
+    pub fn sum<T: Number>(self, value: T) -> T {
+        T::narrow(B::subgroup_reduce(Operation::Add, value.widen()))
     }
 
     /// The least value in the subgroup, ignoring NaN.
     #[inline]
     #[track_caller]
-    pub fn min<T: Scalar>(self, value: T) -> T {
-        B::subgroup_reduce(Operation::Min, value)
+    pub fn min<T: Number>(self, value: T) -> T {
+        T::narrow(B::subgroup_reduce(Operation::Min, value.widen()))
     }
 
     /// The greatest value in the subgroup, ignoring NaN.
     #[inline]
     #[track_caller]
-    pub fn max<T: Scalar>(self, value: T) -> T {
-        B::subgroup_reduce(Operation::Max, value)
+    pub fn max<T: Number>(self, value: T) -> T {
+        T::narrow(B::subgroup_reduce(Operation::Max, value.widen()))
     }
 
     #[inline]

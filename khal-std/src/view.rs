@@ -6,7 +6,7 @@
 use std::marker::PhantomData;
 use std::ops::{Bound, Deref, RangeBounds};
 
-use khal_core::{Backend, Pod, Scalar, Zeroable};
+use khal_core::{Backend, Number, Pod};
 
 use crate::Atomic;
 use crate::index::check;
@@ -110,7 +110,7 @@ impl<'a, B: Backend, T: Pod> SliceMut<'a, B, T> {
     #[track_caller]
     pub fn atomic(self, index: usize) -> Atomic<'a, B, T>
     where
-        T: Scalar,
+        T: Number,
     {
         check::<B>(index, self.len);
         // SAFETY: checked above.
@@ -185,41 +185,4 @@ impl<'a, B, T> Deref for WorkgroupSlice<'a, B, T> {
     fn deref(&self) -> &Self::Target {
         &self.0
     }
-}
-
-/// `N` values aligned to 16 bytes, which a GPU loads and stores 128 bits at a time.
-/// It is [`Pod`] where numbers fill exactly 16 bytes, as in `Packed<f32, 4>`.
-///
-/// Buffers can hold these, or be cast to them: on the host, with [`SliceMut::cast`], or with
-/// [`Packed::from_slice`].
-#[repr(C, align(16))]
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Packed<T, const N: usize>(pub [T; N]);
-
-impl<T: Pod, const N: usize> Packed<T, N>
-where
-    Self: Pod,
-{
-    /// Splits `slice` into the elements before its first aligned address, packs, and the rest.
-    #[inline]
-    pub fn from_slice(slice: &[T]) -> (&[T], &[Self], &[T]) {
-        bytemuck::pod_align_to(slice)
-    }
-}
-
-// SAFETY: zeros are a valid array of `T`.
-unsafe impl<T: Zeroable, const N: usize> Zeroable for Packed<T, N> {}
-
-macro_rules! packed {
-    ($($len:literal: $($type:ty)*;)*) => {$($(
-        // SAFETY: the array is `Pod` and fills the 16 bytes, so there is no padding.
-        unsafe impl Pod for Packed<$type, $len> {}
-    )*)*};
-}
-
-packed! {
-    2: u64 i64 f64;
-    4: u32 i32 f32;
-    8: u16 i16;
-    16: u8 i8;
 }

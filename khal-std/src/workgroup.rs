@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use khal_core::{Backend, Operation, Pod, Scalar, Scope, Semantics};
+use khal_core::{Backend, Number, Operation, Pod, Scalar, Scope, Semantics};
 
 use crate::{Lane, SliceMut};
 
@@ -87,21 +87,21 @@ impl<'a, B: Backend> WorkgroupOps<'a, B> {
     /// The sum over the workgroup, in every lane. Integers wrap.
     #[inline]
     #[track_caller]
-    pub fn sum<T: Scalar>(self, value: T) -> T {
+    pub fn sum<T: Number>(self, value: T) -> T {
         self.reduce_scalar(Operation::Add, value)
     }
 
     /// The least value in the workgroup, in every lane, ignoring NaN.
     #[inline]
     #[track_caller]
-    pub fn min<T: Scalar>(self, value: T) -> T {
+    pub fn min<T: Number>(self, value: T) -> T {
         self.reduce_scalar(Operation::Min, value)
     }
 
     /// The greatest value in the workgroup, in every lane, ignoring NaN.
     #[inline]
     #[track_caller]
-    pub fn max<T: Scalar>(self, value: T) -> T {
+    pub fn max<T: Number>(self, value: T) -> T {
         self.reduce_scalar(Operation::Max, value)
     }
 
@@ -143,9 +143,9 @@ impl<'a, B: Backend> WorkgroupOps<'a, B> {
 
     #[inline]
     #[track_caller]
-    fn reduce_scalar<T: Scalar>(self, operation: Operation, value: T) -> T {
-        let within = B::subgroup_reduce(operation, value);
-        self.across_subgroups(within, &|a: T, b| a.combine(operation, b)).1
+    fn reduce_scalar<T: Number>(self, operation: Operation, value: T) -> T {
+        let within = B::subgroup_reduce(operation, value.widen());
+        T::narrow(self.across_subgroups(within, &|a: T::Wide, b| a.combine(operation, b)).1)
     }
 
     /// An inclusive scan of each subgroup. All lanes are here, so none has a gap below it.

@@ -56,3 +56,35 @@ impl Work for Launch {
         equal(&self.counts.to_vec()?, repeat_n(self.launches as u32, LANES))
     }
 }
+
+/// Each launch is followed by a read of its result.
+pub struct RoundTrip(Launch);
+
+impl Work for RoundTrip {
+    const NAME: &'static str = "round_trip";
+    const MODIFIES_INPUT: bool = true;
+
+    fn new(device: &Device, data: &Data) -> Result<Self> {
+        Ok(Self(Launch { launches: data.size(200, 5), ..Launch::new(device, data)? }))
+    }
+
+    fn reset(&mut self) -> khal::Result<()> {
+        self.0.reset()
+    }
+
+    fn run(&mut self, device: &Device) -> Result<()> {
+        for _ in 0..self.0.launches {
+            increment::launch(device, Grid::workgroups(1), &mut self.0.counts)?;
+            self.0.counts.read(&mut [0; LANES])?;
+        }
+        Ok(())
+    }
+
+    fn call(&self) -> Call {
+        self.0.call()
+    }
+
+    fn check(&self, data: &Data) -> Result<()> {
+        self.0.check(data)
+    }
+}

@@ -11,7 +11,7 @@ mod transfer;
 
 pub use float_histogram::FloatHistogram;
 pub use histogram::Histogram;
-pub use launch::Launch;
+pub use launch::{Launch, RoundTrip};
 pub use reduce::Reduce;
 pub use scan::Scan;
 pub use sgemm::Sgemm;

@@ -52,6 +52,7 @@ impl CpuTarget {
         match lanes {
             16 => ("x86-64-v4", "-prefer-256-bit"),
             8 => ("x86-64-v3", "+fast-gather"),
+            1 if self.triple.starts_with("x86_64") => ("x86-64-v3", ""),
             _ if self.triple.starts_with("x86_64") => ("x86-64", ""),
             _ => ("generic", ""),
         }
@@ -101,8 +102,8 @@ impl Target for CpuTarget {
         split.regions.iter().try_for_each(|region| waits::refuse_spinning(&region.flow))?;
 
         let mut slot_bytes = 0;
-        let entries = WIDTHS.map(|lanes| {
-            if !self.widths.contains(&lanes) {
+        let mut version = |lanes: u32, is_wanted: bool| {
+            if !is_wanted {
                 return Value::zero(Type::pointer(0));
             }
             let (function, bytes) = emit::workgroup(kernel, &split, lanes, self.optimize);
@@ -112,9 +113,12 @@ impl Target for CpuTarget {
             function.set_string_attribute("probe-stack", Some("inline-asm"));
             slot_bytes = bytes.max(slot_bytes);
             function.value()
-        });
+        };
+        let entries = WIDTHS.map(|lanes| version(lanes, self.widths.contains(&lanes)));
+        // Under `fast_math`, two versions could round differently.
+        let scalar = version(1, self.optimize && split.regions.len() == 1 && !kernel.fast_math());
         let sizes = [memory_bytes, slot_bytes].map(Value::u64);
-        export(kernel, Value::structure(&[&sizes[..], &entries].concat()))?;
+        export(kernel, Value::structure(&[&sizes[..], &entries, &[scalar]].concat()))?;
         kernel.dump("vectorized");
         kernel.module.verify()?;
         let passes = if self.optimize { THOROUGH } else { QUICK };

@@ -148,7 +148,7 @@ impl Shapes {
         if let Some(Placeholder::Restore(slot)) = Placeholder::of(instruction) {
             return self.of_slot(slot);
         } else if Placeholder::Lane.is_called_by(instruction) {
-            return Shape::linear(1, true);
+            return if self.width == 1 { Shape::UNIFORM } else { Shape::linear(1, true) };
         } else if matches!(instruction.opcode(), Some(Opcode::AtomicRmw | Opcode::CmpXchg)) {
             return Shape::VARYING;
         } else if operands.iter().all(|operand| operand.is_uniform()) {

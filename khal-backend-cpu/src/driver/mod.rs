@@ -11,6 +11,7 @@ mod scratch;
 mod split;
 mod stacks;
 mod threads;
+mod trials;
 
 use std::borrow::Cow;
 use std::mem;
@@ -140,7 +141,7 @@ impl CpuDriver {
             return Err("split code has subgroups of 32 lanes, and this device does not".into());
         }
         let code = library.find(kernel)?;
-        match self.fits(code, 0) {
+        match self.fits(&code, 0) {
             true => Ok(code),
             false => Err("its workgroup memory is over the device's limit".into()),
         }
@@ -148,7 +149,7 @@ impl CpuDriver {
 
     /// Whether the workgroup memory is within the limit. If not, the kernel runs as fibers, which report
     /// the line that asks for too much.
-    fn fits(&self, code: split::Code, launch_sized: u32) -> bool {
+    fn fits(&self, code: &split::Code, launch_sized: u32) -> bool {
         let bytes = code.shader.workgroup_memory + u64::from(launch_sized);
         bytes <= self.info.limits.workgroup_memory.into()
     }
@@ -210,7 +211,7 @@ unsafe impl Driver for CpuDriver {
             memory_limit: self.info.limits.workgroup_memory,
         };
         let outcome = match self.split_code(&launch.kernel) {
-            Ok(code) if self.fits(code, launch.launch_sized_memory) => {
+            Ok(code) if self.fits(&code, launch.launch_sized_memory) => {
                 split::run(&self.threads, launch, code)
             }
             _ => grid::run(&self.threads, launch, shape, &self.info, self.stack_mib),

@@ -3,14 +3,16 @@
 use std::any::TypeId;
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use khal_runtime::fork::ShortMutex;
 use khal_runtime::manifest::Shader;
 use khal_runtime::{Error, Fault, KernelInfo, Launch, Result, embedded};
 
 use super::threads::Threads;
+use super::trials::{TRIAL, Trials};
 use super::{lock, memory, scratch};
 use crate::abi::{self, Entry, Frame, STOPPED, Table, WIDTHS};
 
@@ -40,18 +42,21 @@ impl fmt::Display for CpuMode {
 }
 
 /// One kernel's split code, at one vector width.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Code {
     pub shader: &'static Shader,
     pub lanes: u32,
     table: &'static Table,
     entry: Entry,
+    scalar: Option<(Entry, Arc<ShortMutex<Trials>>)>,
 }
 
 /// Finds each kernel's split code, and caches the result.
 pub struct Library {
     /// The widths that may run.
     widths: Vec<u32>,
+    /// Whether scalar code may run too.
+    allows_scalar: bool,
     known: ShortMutex<HashMap<TypeId, Result<Code, String>>>,
 }
 
@@ -61,7 +66,9 @@ impl Library {
         let lanes = lanes.map_or_else(abi::lanes_from_environment, |lanes| Ok(Some(lanes)));
         let mut widths: Vec<u32> =
             WIDTHS.into_iter().filter(|&lanes| abi::host_has(lanes)).collect();
-        match lanes.map_err(Error::Invalid)? {
+        let lanes = lanes.map_err(Error::Invalid)?;
+        let allows_scalar = lanes.is_none() && (abi::host_has(8) || !cfg!(target_arch = "x86_64"));
+        match lanes {
             Some(lanes) if widths.contains(&lanes) => widths = vec![lanes],
             Some(lanes) => {
                 return Err(Error::Invalid(format!(
@@ -70,7 +77,7 @@ impl Library {
             }
             None => {}
         }
-        Ok(Self { widths, known: ShortMutex::default() })
+        Ok(Self { widths, allows_scalar, known: ShortMutex::default() })
     }
 
     /// The code of `kernel`, or why it has none.
@@ -103,8 +110,10 @@ impl Library {
         let table = unsafe { address.as_ptr().cast::<&'static Table>().read_unaligned() };
         let versions =
             WIDTHS.into_iter().zip(table.entries).filter(|(lanes, _)| self.widths.contains(lanes));
-        let mut versions = versions
-            .filter_map(|(lanes, entry)| Some(Code { shader, lanes, table, entry: entry? }));
+        let scalar = || table.scalar.filter(|_| self.allows_scalar).map(|it| (it, Arc::default()));
+        let mut versions = versions.filter_map(|(lanes, entry)| {
+            Some(Code { shader, lanes, table, entry: entry?, scalar: scalar() })
+        });
         let reason =
             || format!("it was not compiled for vectors of any of {:?} lanes", self.widths);
         versions.next_back().ok_or_else(reason)
@@ -153,7 +162,7 @@ struct Grid<'a> {
 impl Grid<'_> {
     /// `memory` has the size that [`layout`] gives.
     fn work(&self, memory: *mut u8) -> Result<()> {
-        let (Code { table, entry, .. }, count) = (self.code, self.launch.workgroup_count);
+        let (table, count) = (self.code.table, self.launch.workgroup_count);
         let ([slots_at, arguments_at, _], bytes) =
             (layout(self.launch, table), self.launch.arguments);
         let [slots, arguments] = [slots_at, arguments_at].map(|at| memory.wrapping_add(at));
@@ -161,22 +170,23 @@ impl Grid<'_> {
         unsafe { arguments.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
         let [width, height, _] = count.map(u64::from);
         let mut frame = Frame { id: [0; 3], count, site: 0, lane: 0, stop: &raw const self.stop };
-        loop {
-            let first = self.next.fetch_add(self.batch, Ordering::Relaxed);
+        // Claims `batch` workgroups and runs them. It gives nothing once this thread is done.
+        let mut run = |entry: Entry, batch: u64| -> Result<Option<()>> {
+            let first = self.next.fetch_add(batch, Ordering::Relaxed);
             if first >= self.total {
-                return Ok(());
+                return Ok(None);
             }
             let mut id = [first % width, first / width % height, first / (width * height)]
                 .map(|at| at as u32);
-            for _ in first..self.total.min(first + self.batch) {
+            for _ in first..self.total.min(first + batch) {
                 if self.stop.load(Ordering::Relaxed) {
-                    return Ok(());
+                    return Ok(None);
                 }
                 frame.id = id;
                 // SAFETY: this processor has the entry's instructions, the arguments are the kernel's,
                 // and both blocks have the sizes that the table asks for.
                 if unsafe { entry(arguments, &raw mut frame, memory, slots) } != 0 {
-                    return self.fault(&frame);
+                    return self.fault(&frame).map(|()| None);
                 }
                 id = match id {
                     [x, y, z] if x + 1 < count[0] => [x + 1, y, z],
@@ -184,7 +194,37 @@ impl Grid<'_> {
                     [_, _, z] => [0, 0, z + 1],
                 };
             }
+            Ok(Some(()))
+        };
+        while self.take_turn(&mut run)?.is_some() {}
+        Ok(())
+    }
+
+    /// Has `run` take a batch of workgroups, or those of a trial.
+    fn take_turn(
+        &self,
+        run: &mut impl FnMut(Entry, u64) -> Result<Option<()>>,
+    ) -> Result<Option<()>> {
+        let Some((scalar, trials)) = &self.code.scalar else {
+            return run(self.code.entry, self.batch);
+        };
+        let version = |is_scalar| if is_scalar { *scalar } else { self.code.entry };
+        let left = self.total.saturating_sub(self.next.load(Ordering::Relaxed));
+        let choice = match left >= 2 * TRIAL.len() as u64 {
+            true => trials.lock().pick(self.batch),
+            false => Some(trials.lock().prefers_scalar()),
+        };
+        if let Some(is_scalar) = choice {
+            return run(version(is_scalar), self.batch);
         }
+        let mut times = [Duration::ZERO; 2];
+        for is_scalar in TRIAL {
+            let began = Instant::now();
+            let Some(()) = run(version(is_scalar), 1)? else { return Ok(None) };
+            times[usize::from(is_scalar)] += began.elapsed();
+        }
+        trials.lock().learn(times[0], times[1]);
+        Ok(Some(()))
     }
 
     fn fault(&self, frame: &Frame) -> Result<()> {

@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{self, AtomicU32, AtomicU64};
 
-use khal_core::{Memory, Ordering, Pod, Scalar, Scope, Semantics};
+use khal_core::{Half, Memory, Ordering, Pod, Scalar, Scope, Semantics};
 
 use super::Cpu;
 use super::workgroup::Workgroup;
@@ -64,5 +64,11 @@ unsafe impl Memory for Cpu {
         };
         Workgroup::with(Workgroup::count_atomic);
         T::from_word(seen)
+    }
+
+    #[inline]
+    unsafe fn atomic_add_half<T: Half>(target: *mut T, value: T, _: Ordering, _: Scope) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { crate::intrinsics::half::atomic_add(target, value) }
     }
 }

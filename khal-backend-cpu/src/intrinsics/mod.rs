@@ -3,6 +3,7 @@
 #![cfg_attr(not(feature = "driver"), allow(dead_code, reason = "only the driver makes workgroups"))]
 
 mod barrier;
+mod half;
 mod memory;
 pub mod running;
 mod split;

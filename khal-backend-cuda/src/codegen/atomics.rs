@@ -14,9 +14,9 @@
 use std::sync::atomic::Ordering;
 
 use khal_compiler::Kernel;
-use khal_compiler::intrinsic::Callee;
+use khal_compiler::intrinsic::{Callee, Named};
 use khal_compiler::llvm::{AtomicOperation, Builder, Opcode, Type, TypeKind, Value};
-use khal_core::ScalarKind;
+use khal_core::{HalfFormat, ScalarKind};
 
 use super::assembly;
 use super::intrinsic::{Access, Atomic, Placeholder};
@@ -98,6 +98,10 @@ pub fn exchange_locals(kernel: &Kernel<'_>) {
 /// Writes each `atomicrmw` as PTX, since LLVM 22 would drop its order and scope.
 pub fn to_assembly(kernel: &Kernel<'_>) {
     for atomic in kernel.entry().instructions() {
+        if let Some(Placeholder::AtomicAddHalf(format)) = Placeholder::of(atomic) {
+            add_half(atomic, format);
+            continue;
+        }
         let (Some(operation), Some(bits @ (32 | 64))) =
             (atomic.atomic_operation(), atomic.ty().bits())
         else {
@@ -141,4 +145,21 @@ pub fn to_assembly(kernel: &Kernel<'_>) {
         let text = format!("{fence}atom.{order}.{scope}{space}.{operation}{bits} $0, [$1], $2;");
         atomic.replace(assembly(&b, &text, atomic.ty(), &[pointer, value]));
     }
+}
+
+fn add_half(call: Value, format: HalfFormat) {
+    let [order, scope] = [2, 3].map(|index| call.operand(index).as_u64().map(|it| it as u32));
+    let order = match order {
+        Some(0) => "relaxed",
+        Some(ACQUIRE) => "acquire",
+        Some(RELEASE) => "release",
+        _ => "acq_rel",
+    };
+    let scope = match scope {
+        Some(CTA) => "cta",
+        Some(GPU) => "gpu",
+        _ => "sys",
+    };
+    let text = format!("atom.{order}.{scope}.add.noftz.{} $0, [$1], $2;", format.name());
+    call.replace(assembly(&Builder::before(call), &text, call.ty(), &call.arguments()[..2]));
 }

@@ -9,7 +9,7 @@
 //! Each body is the one PTX instruction that the function is named for. A warp's operations name
 //! all 32 lanes, which PTX allows since it does not wait for those that have exited.
 
-use khal_compiler::intrinsic::{Axis, Callee, Named, maths_name};
+use khal_compiler::intrinsic::{Axis, Callee, Named, half_conversion, maths_name};
 use khal_compiler::llvm::{Builder, Function, Linkage, Opcode, Type, Value};
 use khal_compiler::{Kernel, Symbol};
 use khal_core::ScalarKind;
@@ -24,6 +24,15 @@ enum Body {
 }
 
 pub fn intrinsic(function: Function, symbol: &Symbol) {
+    if let Some(conversion) = half_conversion(symbol) {
+        return super::halves::bind(function, conversion);
+    }
+    match symbol.within("khal_core::dot::native") {
+        Some("dot_i8") => return function.define(|b, x| Nvvm::SignedDot.call(b, x[0].ty(), x)),
+        Some("dot_u8") => return function.define(|b, x| Nvvm::UnsignedDot.call(b, x[0].ty(), x)),
+        Some(_) => return function.define(|_, _| Value::bool(true)),
+        None => {}
+    }
     let own = symbol.within("khal_backend_cuda::intrinsics::ptx");
     let body = symbol.within("cuda_std").and_then(cuda_std).or_else(|| ptx(own?, &symbol.generics));
     match body {
@@ -37,12 +46,14 @@ pub fn intrinsic(function: Function, symbol: &Symbol) {
 
 /// Replaces the functions of `khal-math` that are one instruction.
 fn maths(function: Function, symbol: &Symbol) {
+    let call = |intrinsic: Nvvm| function.define(|b, x| intrinsic.call(b, x[0].ty(), x));
     match maths_name(&symbol.path) {
         Some("mad" | "madf") => function.define(|b, x| b.intrinsic("llvm.fma", &[x[0].ty()], x)),
-        Some("is_fused") => function.define(|_, _| Value::bool(true)),
-        Some("recip_estimate") => function.define(|b, x| Nvvm::Reciprocal.call(b, x[0].ty(), x)),
-        Some("f16_to_f32") => Placeholder::HalfToFloat.bind(function),
-        Some("f32_to_f16") => Placeholder::FloatToHalf.bind(function),
+        Some("is_fused" | "has_close_estimates") => function.define(|_, _| Value::bool(true)),
+        Some("recip_estimate") => call(Nvvm::Reciprocal),
+        Some("rsqrt_estimate") => call(Nvvm::InverseSqrt),
+        Some("exp2_estimate") => call(Nvvm::Exp2),
+        Some("log2_estimate") => call(Nvvm::Log2),
         _ => return,
     }
     function.set_linkage(Linkage::External);
@@ -71,6 +82,7 @@ fn ptx(name: &str, generics: &[String]) -> Option<Body> {
         ("redux", operation) => Body::Nvvm(Nvvm::Redux(Redux::from_name(operation)?)),
         ("fence", "sc_cta") => fence(Fence::Sequential(Scope::Cta)),
         ("fence", scope) => fence(Fence::AcquireRelease(Scope::from_name(scope)?)),
+        ("atomic", "add_f16" | "add_bf16") => Body::Placeholder(Placeholder::from_name(name)?),
         ("atomic", access) => Body::Placeholder(Placeholder::Atomic(Atomic {
             access: Access::from_name(access)?,
             scalar: ScalarKind::from_name(generics.first()?)?,
@@ -100,7 +112,7 @@ pub fn nvvm(builder: &Builder, intrinsic: Nvvm, result: Type, arguments: &[Value
     intrinsic.call(builder, result, &operands)
 }
 
-/// Once the optimiser is done: lowers the placeholders for fences and `f16`, and the `log2` of
+/// Once the optimiser is done: lowers the placeholders for fences and the `log2` of
 /// `fast_math`, and keeps 64-bit comparisons from being combined ([`keep_comparison_apart`]).
 pub fn lower_late(kernel: &Kernel<'_>) {
     for call in kernel.entry().instructions() {
@@ -113,14 +125,6 @@ pub fn lower_late(kernel: &Kernel<'_>) {
                 &[],
             );
             call.erase();
-        } else if Placeholder::HalfToFloat.is_called_by(call) {
-            let b = Builder::before(call);
-            let half = b.cast(Opcode::BitCast, call.operand(0), Type::float(16));
-            call.replace(b.cast(Opcode::FPExt, half, call.ty()));
-        } else if Placeholder::FloatToHalf.is_called_by(call) {
-            let b = Builder::before(call);
-            let half = b.cast(Opcode::FPTrunc, call.operand(0), Type::float(16));
-            call.replace(b.cast(Opcode::BitCast, half, call.ty()));
         } else if call.calls("llvm.log2.f32") {
             call.replace(Nvvm::Log2.call(&Builder::before(call), call.ty(), &call.arguments()));
         }

@@ -12,6 +12,7 @@ use crate::architecture;
 khal_filetest::filetests! {
     atomics => run,
     bind => run,
+    halves => run,
     launch => run,
     memory => run,
     null_pointers => |ir| transform(ir, |kernel| {
@@ -48,6 +49,7 @@ fn step(kernel: &mut Kernel<'_>, name: &str) -> Result<()> {
         "exchange_locals" => atomics::exchange_locals(kernel),
         "to_assembly" => atomics::to_assembly(kernel),
         "bind" => khal_compiler::filetest::bind(kernel, &CudaTarget),
+        "halves" => super::halves::lower(kernel, &Machine::gpu()?)?,
         "lower_late" => bind::lower_late(kernel),
         "describe" => launch::describe(kernel),
         "count_live_lanes" => launch::count_live_lanes(kernel),

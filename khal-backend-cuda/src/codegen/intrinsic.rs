@@ -1,8 +1,8 @@
 //! The calls that stand for PTX instructions in a kernel's IR.
 
-use khal_compiler::intrinsic::{Axis, Callee, Named};
+use khal_compiler::intrinsic::{Axis, Callee, Conversion, Named};
 use khal_compiler::names;
-use khal_core::ScalarKind;
+use khal_core::{HalfFormat, ScalarKind};
 
 /// An intrinsic of LLVM's NVPTX back end, which lowers it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +16,10 @@ pub enum Nvvm {
     Shuffle(Shuffle),
     Redux(Redux),
     Log2,
+    Exp2,
+    InverseSqrt,
+    SignedDot,
+    UnsignedDot,
     /// Within 1 ULP, for a normal number with a normal result.
     Reciprocal,
 }
@@ -47,10 +51,11 @@ pub enum Placeholder {
     LiveLanes,
     Arrive,
     TestWait,
-    /// Conversions with the bits of an `f16`. LLVM never sees that type while it optimises, since it
-    /// would make operations on it that PTX lacks.
-    HalfToFloat,
-    FloatToHalf,
+    /// LLVM never sees a 16-bit float while it optimises, since it would make operations on one that
+    /// PTX lacks.
+    Convert(Conversion),
+    /// Its operands are those of an `Atomic`.
+    AtomicAddHalf(HalfFormat),
     /// It becomes inline assembly last of all. Before then, that would be refused as the host's.
     Fence(Fence),
     /// Its operands are a pointer, its values, an order and a scope.
@@ -107,9 +112,11 @@ impl Callee for Placeholder {
         match self {
             Self::LiveLanes => &["convergent", "opaque"],
             Self::Fence(_) => &["willreturn"],
-            Self::HalfToFloat | Self::FloatToHalf => &["pure"],
+            Self::Convert(_) => &["pure"],
             // A loop with a convergent call may wait for other lanes, so it polls for faults.
-            Self::Atomic(_) | Self::Arrive | Self::TestWait => &["convergent"],
+            Self::Atomic(_) | Self::AtomicAddHalf(_) | Self::Arrive | Self::TestWait => {
+                &["convergent"]
+            }
         }
     }
 }
@@ -124,6 +131,10 @@ names! {
         Shuffle(Shuffle::Up) = "shfl.sync.up.i32",
         Shuffle(Shuffle::Down) = "shfl.sync.down.i32",
         Log2 = "lg2.approx.ftz.f",
+        Exp2 = "ex2.approx.ftz.f32",
+        InverseSqrt = "rsqrt.approx.ftz.f",
+        SignedDot = "idp4a.s.s",
+        UnsignedDot = "idp4a.u.u",
         Reciprocal = "rcp.approx.ftz.f",
         "read.ptx.sreg.tid." + ThreadIndex,
         "read.ptx.sreg.ctaid." + BlockIndex,
@@ -144,8 +155,8 @@ names! {
         LiveLanes = "live_lanes",
         Arrive = "mbarrier_arrive",
         TestWait = "mbarrier_test_wait",
-        HalfToFloat = "f16_to_f32",
-        FloatToHalf = "f32_to_f16",
+        "" + Convert,
+        "atomic_add_" + AtomicAddHalf,
         "fence." + Fence,
         "atomic." + Atomic,
     }

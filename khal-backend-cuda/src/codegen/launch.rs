@@ -14,7 +14,7 @@ use khal_compiler::convergence::{Convergence, Group, Role};
 use khal_compiler::graph::{Graph, PostDominatorTree};
 use khal_compiler::intrinsic::{Axis, Callee};
 use khal_compiler::llvm::{Builder, Value};
-use khal_compiler::{Kernel, fault_site};
+use khal_compiler::{GridValue, Kernel, fault_site};
 
 use super::bind;
 use super::intrinsic::{Nvvm, Placeholder};
@@ -39,6 +39,16 @@ pub fn describe(kernel: &Kernel<'_>) {
                 _ => call.set_result_range(0, size.into()),
             }
         }
+    }
+}
+
+/// What `call` says of a lane's place in the grid.
+pub fn grid_value(call: Value) -> Option<GridValue> {
+    match Nvvm::of(call)? {
+        Nvvm::ThreadIndex(axis) => Some(GridValue::LocalId(axis as usize)),
+        Nvvm::BlockIndex(axis) => Some(GridValue::WorkgroupId(axis as usize)),
+        Nvvm::GridSize(axis) => Some(GridValue::WorkgroupCount(axis as usize)),
+        _ => None,
     }
 }
 
@@ -78,7 +88,8 @@ fn role(kernel: &Kernel<'_>) -> impl Fn(Value) -> Option<Role> {
         Some(Nvvm::BlockIndex(_) | Nvvm::GridSize(_)) => Some(Role::Uniform),
         Some(Nvvm::Ballot | Nvvm::Redux(_)) => Some(Role::UniformCollective),
         Some(Nvvm::Shuffle(_) | Nvvm::BlockBarrier | Nvvm::WarpBarrier) => Some(Role::Collective),
-        Some(Nvvm::Log2 | Nvvm::Reciprocal) => None,
+        Some(Nvvm::Log2 | Nvvm::Exp2 | Nvvm::Reciprocal | Nvvm::InverseSqrt) => None,
+        Some(Nvvm::SignedDot | Nvvm::UnsignedDot) => None,
         None => Placeholder::LiveLanes.is_called_by(call).then_some(Role::UniformCollective),
     }
 }

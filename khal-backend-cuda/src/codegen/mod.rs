@@ -4,6 +4,7 @@ mod atomics;
 mod bind;
 #[cfg(test)]
 mod filetests;
+mod halves;
 mod intrinsic;
 mod launch;
 mod memory;
@@ -19,17 +20,24 @@ use khal_compiler::{Kernel, Result, Symbol, Target, Tier};
 #[derive(Clone, Copy, Debug)]
 pub struct CudaTarget {
     max_capability: u32,
+    has_line_info: bool,
 }
 
 /// The target with every tier: sm_90, sm_80 and the baseline, sm_70.
 #[allow(non_upper_case_globals, reason = "it is written like the value of a unit struct")]
-pub const CudaTarget: CudaTarget = CudaTarget { max_capability: u32::MAX };
+pub const CudaTarget: CudaTarget = CudaTarget { max_capability: u32::MAX, has_line_info: false };
 
 impl CudaTarget {
     /// Leaves out the tiers above a compute capability, such as 80 for sm_80. Newer GPUs then run
     /// the code of the best tier that is left. The baseline always stays.
     pub const fn up_to(mut self, capability: u32) -> Self {
         self.max_capability = capability;
+        self
+    }
+
+    /// Gives each instruction its line in the Rust source, for profilers such as Nsight Compute.
+    pub const fn with_line_info(mut self) -> Self {
+        self.has_line_info = true;
         self
     }
 }
@@ -49,6 +57,10 @@ impl Target for CudaTarget {
         "ptx"
     }
 
+    fn settings(&self) -> String {
+        format!("{self:?}")
+    }
+
     fn tiers(&self) -> Vec<Tier> {
         tiers::up_to(self.max_capability)
     }
@@ -60,6 +72,8 @@ impl Target for CudaTarget {
     fn compile(&self, kernel: &mut Kernel<'_>) -> Result<Vec<u8>> {
         let machine = tiers::machine(&kernel.shader)?;
         launch::describe(kernel);
+        kernel.keeps_lines = self.has_line_info;
+        kernel.grid_values = Some(launch::grid_value);
         launch::count_live_lanes(kernel);
         atomics::to_instructions(kernel, false);
         kernel.optimize(&machine, |_| None)?;
@@ -74,6 +88,7 @@ impl Target for CudaTarget {
         null_pointers::hide(kernel);
         kernel.infer_address_spaces(&machine)?;
         kernel.module.run("function(infer-alignment,adce)", Some(&machine))?;
+        halves::lower(kernel, &machine)?;
         kernel.vectorize_accesses(&machine)?;
         memory::break_cycles(kernel);
         atomics::exchange_locals(kernel);
@@ -103,6 +118,7 @@ fn assembly(builder: &Builder, text: &str, result: Type, arguments: &[Value]) ->
     use khal_compiler::llvm::TypeKind::*;
     let register = |ty: Type| match ty.kind() {
         Int(1) => "b",
+        Int(16) => "h",
         Int(32) | Pointer(3) => "r",
         Float(32) => "f",
         Float(_) => "d",

@@ -16,7 +16,23 @@ pub fn patch(ptx: &[u8]) -> Vec<u8> {
         Some(patched) => patched + "\n",
         None => line.replace(DECLARED_AHEAD, "") + "\n",
     };
-    ptx.lines().map(patch).collect::<String>().into_bytes()
+    without_debug_sections(&ptx).map(patch).collect::<String>().into_bytes()
+}
+
+/// With line information LLVM also writes DWARF, and marks the code as one to debug, which the
+/// assembler would not optimise. Only the `.loc` and `.file` directives stay.
+fn without_debug_sections(ptx: &str) -> impl Iterator<Item = &str> {
+    let mut is_in_section = false;
+    let is_kept = move |line: &&str| {
+        let was_in_section = is_in_section || line.trim_start().starts_with(".section");
+        is_in_section = was_in_section && !line.trim_end().ends_with('}');
+        !was_in_section
+    };
+    let is_target = |line: &&str| line.starts_with(".target");
+    let plain = move |line| {
+        Some(line).filter(is_target).map_or(line, |it: &str| it.trim_end_matches(", debug"))
+    };
+    ptx.lines().filter(is_kept).map(plain)
 }
 
 /// The assembler of CUDA 13.0 lets a 16-bit negation of `i16::MIN` become 32,768.

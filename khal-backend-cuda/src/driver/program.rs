@@ -104,15 +104,19 @@ impl Drop for Program {
 
 fn compile(device: &Device, ptx: &CStr, refusal: &Refusal) -> Result<CUmodule> {
     let (mut module, mut log) = (ptr::null_mut(), vec![0u8; 16 << 10]);
-    let mut options =
-        [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
-    let mut values: [*mut c_void; 2] =
-        [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len() - 1)];
+    let mut options = [
+        CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
+        CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+        CUjit_option::CU_JIT_GENERATE_LINE_INFO,
+    ];
+    let has_lines = ptx.to_string_lossy().contains("\t.loc\t");
+    let [size, has_lines] = [log.len() - 1, has_lines.into()].map(ptr::without_provenance_mut);
+    let mut values: [*mut c_void; 3] = [log.as_mut_ptr().cast(), size, has_lines];
     device.enter()?;
     // SAFETY: each option has its value, and the log has the size that is given.
     let code = unsafe {
         let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
-        sys::cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 2, options, values)
+        sys::cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 3, options, values)
     };
     let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
     refusal.check("cuModuleLoadDataEx", code, &log).map(|()| module)

@@ -1,10 +1,11 @@
 //! Fences, atomics and shared memory.
 
 use cuda_std::thread;
+use khal_core::{Half, HalfFormat, compiled, portable};
 use khal_core::{Hardware, Memory, Operation, Ordering, Pod, Scalar, Scope, Semantics};
-use khal_core::{compiled, portable};
 
 use super::{Cuda, ptx};
+use crate::architecture::SM_90;
 
 /// PTX's order and scope for an atomic. It has no sequentially consistent access, so for one this
 /// issues the `fence.sc` that has to come first.
@@ -119,5 +120,25 @@ unsafe impl Memory for Cuda {
             Operation::Xor => ptx::atomic_xor(target, value, order, scope),
             Operation::Add | Operation::Mul => ptx::atomic_add(target, value, order, scope),
         }
+    }
+
+    /// `atom.add.noftz`, which `bf16` has from sm_90.
+    #[inline]
+    unsafe fn atomic_add_half<T: Half>(
+        target: *mut T,
+        value: T,
+        order: Ordering,
+        scope: Scope,
+    ) -> T {
+        let is_f16 = matches!(T::FORMAT, HalfFormat::F16);
+        if !is_f16 && !compiled::has(SM_90.name) {
+            // SAFETY: the caller's promise, and the device's memory consists of whole words.
+            return unsafe { portable::atomic_add_half::<Self, T>(target, value, order, scope) };
+        }
+        let ((order, scope), bits) = (start(order, scope), bytemuck::cast(value));
+        bytemuck::cast(match is_f16 {
+            true => ptx::atomic_add_f16(target.cast(), bits, order, scope),
+            false => ptx::atomic_add_bf16(target.cast(), bits, order, scope),
+        })
     }
 }

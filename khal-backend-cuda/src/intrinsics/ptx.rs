@@ -15,6 +15,8 @@ intrinsics! {
     pub fn atomic_cas<T>(target: *mut T, current: T, new: T, order: u32, scope: u32) -> T;
     pub fn atomic_exch<T>(target: *mut T, value: T, order: u32, scope: u32) -> T;
     pub fn atomic_add<T>(target: *mut T, value: T, order: u32, scope: u32) -> T;
+    pub fn atomic_add_f16(target: *mut u16, value: u16, order: u32, scope: u32) -> u16;
+    pub fn atomic_add_bf16(target: *mut u16, value: u16, order: u32, scope: u32) -> u16;
     pub fn atomic_min<T>(target: *mut T, value: T, order: u32, scope: u32) -> T;
     pub fn atomic_max<T>(target: *mut T, value: T, order: u32, scope: u32) -> T;
     pub fn atomic_and<T>(target: *mut T, value: T, order: u32, scope: u32) -> T;

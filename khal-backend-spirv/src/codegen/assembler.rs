@@ -241,6 +241,13 @@ impl Assembler {
         self.declare(Op::ConstantComposite, Some(ty), ids(constants))
     }
 
+    /// A constant of its own, with an `OpName`.
+    pub fn named_composite(&mut self, ty: Word, constants: &[Word], name: &str) -> Word {
+        let id = self.declare_anew(Op::ConstantComposite, Some(ty), ids(constants));
+        self.builder.name(id, name);
+        id
+    }
+
     /// The `u32` specialisation constant with this id.
     pub fn specialization(&mut self, id: u32, default: u32) -> Id {
         let word = self.once(Unique::Specialization(id), |this| {
@@ -359,6 +366,30 @@ impl Assembler {
         let result = self.ty(ty);
         let word = self.builder.ext_inst(result, None, self.glsl, op as Word, operands);
         Id { word: word.expect(IN_ORDER), ty }
+    }
+
+    /// The `f16` in the low bits of `word`, as an `f32`.
+    pub fn unpack_half(&mut self, word: Id) -> Id {
+        let (pair, float, op) =
+            (self.pair_type(), self.ty(Scalar::F32), GlslStd450Op::UnpackHalf2x16);
+        let both = self.builder.ext_inst(pair, None, self.glsl, op as Word, [IdRef(word.word)]);
+        let low = self.builder.composite_extract(float, None, both.expect(IN_ORDER), [0]);
+        Id { word: low.expect(IN_ORDER), ty: Scalar::F32 }
+    }
+
+    /// The reverse.
+    pub fn pack_half(&mut self, float: Id) -> Id {
+        let (pair, zero) = (self.pair_type(), self.constant(Scalar::F32, 0));
+        let both = self.untyped(Op::CompositeConstruct, pair, &[float.word, zero.word]);
+        // The result has the type that its operand is said to have.
+        let packed = self.glsl(GlslStd450Op::PackHalf2x16, &[Id { word: both, ty: Scalar::U32 }]);
+        self.forbid_contraction(packed);
+        packed
+    }
+
+    fn pair_type(&mut self) -> Word {
+        let float = self.ty(Scalar::F32);
+        self.declare(Op::TypeVector, None, vec![IdRef(float), LiteralBit32(2)])
     }
 
     /// One word of a vector.

@@ -12,16 +12,25 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use khal_compiler::Symbol;
+use khal_compiler::intrinsic::{has_feature, maths_name};
 use khal_compiler::llvm::{AtomicOperation, Function, Value};
 use khal_compiler::shader::intrinsic::{Intrinsic, MemoryOrder, SubgroupOp};
 use khal_core::{Scope, Semantics};
+
+use crate::abi::DOT_PRODUCT;
 
 pub fn intrinsic(function: Function, symbol: &Symbol) {
     if let Some(name) = symbol.within("khal_backend_spirv::intrinsics::built_in") {
         return Intrinsic::from_name(name).expect("each is named after one").bind(function);
     }
-    if let Some(own) = khal_compiler::intrinsic::maths_name(&symbol.path).and_then(maths) {
+    if let Some(own) = maths_name(&symbol.path).and_then(maths) {
         return own.bind(function);
+    }
+    if let Some(name) = symbol.within("khal_core::dot::native") {
+        return match Intrinsic::from_name(name) {
+            Some(dot) => dot.bind(function),
+            None => function.define(|builder, _| has_feature(builder, DOT_PRODUCT)),
+        };
     }
     let Some(name) = symbol.within("spirv_std::arch") else { return };
     let bound = match name {
@@ -39,10 +48,11 @@ pub fn intrinsic(function: Function, symbol: &Symbol) {
 
 /// The intrinsic that replaces a function of `khal-math`.
 fn maths(name: &str) -> Option<Intrinsic> {
+    use Intrinsic::{Estimate, Has, PackHalf, UnpackHalf};
     match name {
         "native_fma" | "native_fmaf" => Some(Intrinsic::MultiplyAdd),
         _ => Intrinsic::from_name(name)
-            .filter(|it| matches!(it, Intrinsic::Estimate(_) | Intrinsic::Has(_))),
+            .filter(|it| matches!(it, Estimate(_) | Has(_) | UnpackHalf | PackHalf)),
     }
 }
 

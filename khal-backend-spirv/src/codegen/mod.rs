@@ -79,6 +79,7 @@ impl Target for SpirvTarget {
         };
         let max_subgroup_size = if kernel.shader.requires(SUBGROUP_SIZE_32) { 32 } else { 128 };
         intrinsic::annotate_ranges(kernel);
+        kernel.grid_values = Some(intrinsic::grid_value);
         subgroups::convergence(kernel, max_subgroup_size).keep_loops_rolled(kernel);
         kernel.optimize(&machine, |_| None)?;
         kernel.expand_maths(exact_version)?;

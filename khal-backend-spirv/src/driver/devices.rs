@@ -168,7 +168,8 @@ impl Gpu {
         if subgroups.size == 32 {
             info.features.push(crate::abi::SUBGROUP_SIZE_32.to_owned());
         }
-        info.features.push(crate::abi::private_memory::FEATURE.to_owned());
+        let own = [crate::abi::private_memory::FEATURE, crate::abi::tables::FEATURE];
+        info.features.extend(own.map(str::to_owned));
         if modes.preserves_f32_denormals() {
             info.features.push("shaderDenormPreserveFloat32".to_owned());
         }

@@ -5,6 +5,7 @@ use std::ffi::CStr;
 use ash::{ext, khr, vk};
 
 use super::instance::{Instance, offers};
+use crate::abi::DOT_PRODUCT;
 
 /// Features of one device, by the structures that Vulkan keeps them in.
 #[derive(Clone, Default)]
@@ -14,6 +15,7 @@ pub struct Features {
     v11: vk::PhysicalDeviceVulkan11Features<'static>,
     v12: vk::PhysicalDeviceVulkan12Features<'static>,
     atomic_float: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
+    dot_product: vk::PhysicalDeviceShaderIntegerDotProductFeatures<'static>,
     pub size_control: vk::PhysicalDeviceSubgroupSizeControlFeatures<'static>,
     pub reconvergence: vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR<'static>,
 }
@@ -29,10 +31,11 @@ pub enum Need {
     Driver,
 }
 
-const EXTENSIONS: [&CStr; 4] = [
+const EXTENSIONS: [&CStr; 5] = [
     ext::shader_atomic_float::NAME,
     ext::subgroup_size_control::NAME,
     khr::portability_subset::NAME,
+    khr::shader_integer_dot_product::NAME,
     khr::shader_maximal_reconvergence::NAME,
 ];
 
@@ -77,6 +80,7 @@ impl Features {
                 v11: linked(info),
                 v12: linked(info),
                 atomic_float: linked(info),
+                dot_product: linked(info),
                 size_control: linked(info),
                 reconvergence: linked(info),
             };
@@ -84,6 +88,9 @@ impl Features {
             // These structures mean nothing without their extensions.
             if !is_named(&ext::shader_atomic_float::NAME) {
                 all.atomic_float = Default::default();
+            }
+            if !is_named(&khr::shader_integer_dot_product::NAME) {
+                all.dot_product = Default::default();
             }
             if !is_named(&khr::shader_maximal_reconvergence::NAME) {
                 all.reconvergence = Default::default();
@@ -150,6 +157,9 @@ impl Features {
         if self.extensions.contains(&ext::shader_atomic_float::NAME) {
             chain = chain.push_next(&mut self.atomic_float);
         }
+        if self.extensions.contains(&khr::shader_integer_dot_product::NAME) {
+            chain = chain.push_next(&mut self.dot_product);
+        }
         if self.extensions.contains(&ext::subgroup_size_control::NAME) {
             chain = chain.push_next(&mut self.size_control);
         }
@@ -166,7 +176,16 @@ impl Features {
 
     fn table(&mut self) -> Vec<(&'static str, Need, &mut vk::Bool32)> {
         use Need::{Always, Driver, Shader};
-        let Self { core, v11, v12, atomic_float: float, size_control, reconvergence, .. } = self;
+        let Self {
+            core,
+            v11,
+            v12,
+            atomic_float: float,
+            dot_product,
+            size_control,
+            reconvergence,
+            ..
+        } = self;
         vec![
             ("bufferDeviceAddress", Always, &mut v12.buffer_device_address),
             ("vulkanMemoryModel", Always, &mut v12.vulkan_memory_model),
@@ -181,6 +200,7 @@ impl Features {
             ("storageBuffer16BitAccess", Shader, &mut v11.storage_buffer16_bit_access),
             ("shaderBufferInt64Atomics", Shader, &mut v12.shader_buffer_int64_atomics),
             ("shaderSharedInt64Atomics", Shader, &mut v12.shader_shared_int64_atomics),
+            (DOT_PRODUCT, Shader, &mut dot_product.shader_integer_dot_product),
             ("shaderSubgroupExtendedTypes", Shader, &mut v12.shader_subgroup_extended_types),
             ("shaderBufferFloat32AtomicAdd", Shader, &mut float.shader_buffer_float32_atomic_add),
             ("shaderSharedFloat32AtomicAdd", Shader, &mut float.shader_shared_float32_atomic_add),

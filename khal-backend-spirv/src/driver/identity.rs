@@ -1,4 +1,4 @@
-//! What is known of a device's driver: the workarounds that it needs, and whether it fuses.
+//! What is known of a device's driver: the workarounds that it needs, and how it rounds.
 
 use ash::vk;
 
@@ -22,6 +22,11 @@ pub fn identify(vendor: u32, driver: vk::DriverId, version: u32) -> Option<Drive
 
 /// Whether GLSL's `Fma` is known to round once. Vulkan lets it round twice.
 pub fn fuses(driver: Option<Driver>) -> bool {
+    driver == Some(Driver::Nvidia)
+}
+
+/// Whether GLSL's conversions of `f16` are known to round to the nearest, and to keep denormals.
+pub fn converts_halves(driver: Option<Driver>) -> bool {
     driver == Some(Driver::Nvidia)
 }
 

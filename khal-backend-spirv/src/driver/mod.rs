@@ -175,9 +175,7 @@ unsafe impl Driver for VulkanDriver {
 
     unsafe fn read(&self, address: u64, data: &mut [u8]) -> Result<()> {
         // SAFETY: the caller's promise.
-        self.with(|queue| unsafe {
-            transfer::read(&self.device, &mut queue.batches, address, data)
-        })
+        self.with(|queue| unsafe { queue.read(&self.device, address, data) })
     }
 
     unsafe fn copy(&self, from: u64, to: u64, bytes: u64) -> Result<()> {
@@ -196,7 +194,7 @@ unsafe impl Driver for VulkanDriver {
 
     unsafe fn load(&self, shader: &'static Shader, code: &'static [u8]) -> Result<Program> {
         let program = GATE.load(|| program::Program::load(&self.device, shader, code))?;
-        self.with(|queue| Ok(queue.launches.add(program)))
+        self.with(|queue| queue.add(&self.device, program))
     }
 
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {

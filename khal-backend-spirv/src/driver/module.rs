@@ -3,9 +3,13 @@
 //! Only the declarations are decoded. The function is most of a module, and passes through as
 //! words, so that the time to load a kernel barely depends on its size.
 
+use std::collections::HashMap;
+
 use rspirv::binary::{self, Assemble, Consumer, ParseAction};
 use rspirv::dr;
 use rspirv::spirv::{Op, Word};
+
+use crate::abi::tables;
 
 const HEADER_WORDS: usize = 5;
 
@@ -39,6 +43,26 @@ impl Module {
         binary::parse_words(words, &mut sections).ok()?;
         let Sections(declarations) = sections;
         (!declarations.entry_points.is_empty()).then_some(Self { declarations, locals, function })
+    }
+
+    /// The contents of its [buffer of tables](crate::abi::tables).
+    pub fn tables(&self) -> Vec<u32> {
+        let declarations = &self.declarations.types_global_values;
+        let is_table = |it: &&dr::Instruction| {
+            it.class.opcode == Op::Name && it.operands.get(1) == Some(&tables::NAME.into())
+        };
+        let names = Vec::from_iter(declarations.iter().filter(is_table));
+        if names.is_empty() {
+            return Vec::new();
+        }
+        let by_id: HashMap<_, _> =
+            declarations.iter().map(|it| (it.result_id, &it.operands)).collect();
+        let operands =
+            |id: &dr::Operand| by_id.get(&id.id_ref_any()).copied().into_iter().flatten();
+        let words = names.iter().flat_map(|name| operands(&name.operands[0])).flat_map(operands);
+        words
+            .map(|word| if let dr::Operand::LiteralBit32(word) = word { *word } else { 0 })
+            .collect()
     }
 
     pub fn words(&self) -> Vec<u32> {

@@ -6,15 +6,17 @@ use std::sync::Arc;
 
 use ash::prelude::VkResult;
 use ash::vk;
+use gpu_allocator::MemoryLocation;
 use khal_core::feature::DEVICE_BARRIER;
 use khal_runtime::gate::Loading;
 use khal_runtime::layout::Role;
 use khal_runtime::manifest::Shader;
 use khal_runtime::{Error, GridLimit, Result};
 
+use super::buffer::Buffer;
 use super::costs::Class;
 use super::device::Device;
-use super::identity::{fuses, workaround_constants};
+use super::identity::{converts_halves, fuses, workaround_constants};
 use super::module::Module;
 use super::survey::Survey;
 use super::{GATE, refusal};
@@ -31,6 +33,8 @@ pub struct Program {
     pub cooperative: bool,
     /// The address of the buffer for its large locals, which is set before its first pipeline.
     pub private_memory: u64,
+    /// Its constant tables, and their contents until those have been sent to the device.
+    pub tables: Option<(Buffer, Vec<u32>)>,
     /// What its indirect grids are checked against, once it has had one.
     pub indirect_limit: Option<GridLimit>,
     /// Set while a pipeline has yet to run: lavapipe compiles it only then, on a thread of its own.
@@ -45,7 +49,9 @@ impl Program {
         let mut module =
             Module::parse(code).ok_or_else(|| malformed("its code is not a SPIR-V module"))?;
         module.declarations = device.gpu.modes.add_to(module.declarations, shader.fast_math);
-        let words = module.words();
+        let (words, tables) = (module.words(), module.tables());
+        let bytes = size_of_val(&tables[..]) as u64;
+        let buffer = (bytes > 0).then(|| Buffer::new(device, bytes, MemoryLocation::GpuOnly));
         let mut program = Self {
             device: device.clone(),
             module: vk::ShaderModule::null(),
@@ -56,6 +62,7 @@ impl Program {
             shader,
             cooperative: shader.requires(DEVICE_BARRIER),
             private_memory: 0,
+            tables: buffer.transpose()?.map(|buffer| (buffer, tables)),
             indirect_limit: None,
             loading: None,
             pipelines: BTreeMap::new(),
@@ -125,6 +132,7 @@ impl Program {
     ) -> VkResult<vk::Pipeline> {
         let (gpu, subgroup_size) = (&self.device.gpu, self.device.gpu.info.subgroup_size);
         let keeps_denormals = gpu.modes.preserves_f32_denormals() && !self.shader.fast_math;
+        let tables = self.tables.as_ref().map_or(0, |(buffer, _)| buffer.address);
         let mut constants = vec![
             (specialization::LAUNCH_SIZED_MEMORY, memory),
             (specialization::SUBGROUP_SIZE, subgroup_size),
@@ -133,6 +141,9 @@ impl Program {
             (specialization::PRIVATE_MEMORY[1], (self.private_memory >> 32) as u32),
             (specialization::FUSED, fuses(gpu.driver).into()),
             (specialization::DENORMALS, keeps_denormals.into()),
+            (specialization::HALF_CONVERSIONS, converts_halves(gpu.driver).into()),
+            (specialization::TABLES[0], tables as u32),
+            (specialization::TABLES[1], (tables >> 32) as u32),
         ];
         constants.extend(workaround_constants(gpu.driver));
         let entry = |(&(constant_id, _), at)| vk::SpecializationMapEntry {

@@ -6,12 +6,13 @@ use std::time::Instant;
 use bytemuck::{Zeroable, bytes_of_mut};
 use khal_runtime::{Command, Launch, Result};
 
-use super::batches::Batches;
+use super::batches::{Batches, STAGING_BYTES};
 use super::cache::Cache;
 use super::device::Device;
 use super::encoder::Encoder;
 use super::launches::{Dispatch, Launches, Reports};
 use super::memory::Memory;
+use super::program::Program;
 use super::sequence::{Draft, Sequence, Step};
 use super::timestamp::Reading;
 use super::transfer;
@@ -31,6 +32,44 @@ impl Queue {
         let (launches, mut batches) = (Launches::new(device, cache)?, Batches::new(device)?);
         launches.clear(&mut batches, 0..size_of::<Reports>())?;
         Ok(Self { batches, memory: Memory::new(device), launches, launched_since_read: false })
+    }
+
+    /// Takes `program`, and sends its tables to the device.
+    pub fn add(&mut self, device: &Device, mut program: Program) -> Result<khal_runtime::Program> {
+        let tables =
+            program.tables.as_mut().map(|(buffer, words)| (buffer.address, std::mem::take(words)));
+        let added = self.launches.add(program);
+        if let Some((address, words)) = tables {
+            // SAFETY: the buffer has this size, and the queue now keeps it.
+            unsafe {
+                transfer::write(device, &mut self.batches, address, bytemuck::cast_slice(&words))?
+            };
+        }
+        Ok(added)
+    }
+
+    /// Copies to the host. A short copy brings the reports along, so that the `synchronize` after it
+    /// needs no round trip of its own.
+    ///
+    /// # Safety
+    /// The range lies in a live buffer.
+    pub unsafe fn read(&mut self, device: &Device, address: u64, data: &mut [u8]) -> Result<()> {
+        let is_combined = self.launched_since_read && data.len() <= STAGING_BYTES;
+        // SAFETY: the queue keeps its reports.
+        let begin = || unsafe {
+            let address = self.launches.reports.address;
+            transfer::begin_read(device, &mut self.batches, address, size_of::<Reports>())
+        };
+        let reports = is_combined.then(begin).transpose()?;
+        // SAFETY: the caller's promise.
+        unsafe { transfer::read(device, &mut self.batches, address, data)? };
+        if let Some(command) = reports {
+            self.batches.finish()?;
+            // SAFETY: the batch has finished, and at most one has been begun since.
+            let reports = bytemuck::pod_read_unaligned(unsafe { self.batches.staged(&command) });
+            self.launched_since_read = self.launches.explain(&reports).is_err();
+        }
+        Ok(())
     }
 
     /// # Safety

@@ -6,11 +6,12 @@
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::{Arc, Mutex, Weak};
+use std::time::{Duration, Instant};
 
 use ash::prelude::VkResult;
 use ash::vk;
 use gpu_allocator::MemoryLocation;
-use khal_runtime::Result;
+use khal_runtime::{DeviceKind, Result};
 
 use super::batches::{BATCHES, COMMANDS, Ticket, slot};
 use super::buffer::Buffer;
@@ -18,6 +19,9 @@ use super::device::Device;
 use super::encoder::{self, HOST_READS, OWN_WORK, OWN_WRITES};
 use super::error::Check;
 use super::{GATE, lock};
+
+/// How long a wait polls the receipts before it sleeps.
+const SPIN: Duration = Duration::from_micros(200);
 
 static TIMELINES: Mutex<Vec<Weak<Timeline>>> = Mutex::new(Vec::new());
 
@@ -105,6 +109,13 @@ impl Timeline {
     }
 
     pub fn wait(&self, ticket: Ticket) -> VkResult<()> {
+        // A thread that sleeps in the driver wakes long after a short batch has finished.
+        if self.device.gpu.info.kind != DeviceKind::Cpu {
+            let began = Instant::now();
+            while !self.has_run(ticket) && began.elapsed() < SPIN {
+                std::hint::spin_loop();
+            }
+        }
         let (semaphores, values) = ([self.handle], [ticket]);
         let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
         // SAFETY: the semaphore is alive, and any thread may wait on it.

@@ -56,18 +56,34 @@ pub unsafe fn read(
         chunk.copy_from_slice(unsafe { batches.staged(&command) });
         Ok(())
     };
-    let (mut from, mut in_flight) = (device.place(from), None);
-    for chunk in data.chunks_mut(STAGING_BYTES) {
-        let command = batches.command(chunk.len(), Work::Slight)?;
+    let mut in_flight = None;
+    for (chunk, from) in data.chunks_mut(STAGING_BYTES).zip((from..).step_by(STAGING_BYTES)) {
         // SAFETY: the caller's promise.
-        unsafe { record_copy(device, command.buffer, from, command.staging.1, chunk.len() as u64) };
+        let command = unsafe { begin_read(device, batches, from, chunk.len())? };
         batches.submit()?;
-        from.offset += chunk.len() as u64;
         if let Some(earlier) = in_flight.replace((command, chunk)) {
             collect(batches, earlier)?;
         }
     }
     in_flight.map_or(Ok(()), |last| collect(batches, last))
+}
+
+/// Queues a copy of up to [`STAGING_BYTES`] to the staging memory of the command that it returns.
+///
+/// # Safety
+/// See the module.
+pub unsafe fn begin_read(
+    device: &Device,
+    batches: &mut Batches,
+    from: u64,
+    bytes: usize,
+) -> Result<Command> {
+    let command = batches.command(bytes, Work::Slight)?;
+    // SAFETY: the caller's promise.
+    unsafe {
+        record_copy(device, command.buffer, device.place(from), command.staging.1, bytes as u64)
+    };
+    Ok(command)
 }
 
 /// # Safety

@@ -10,7 +10,7 @@ use std::process::Command;
 
 use cargo_metadata::diagnostic::DiagnosticLevel;
 use cargo_metadata::{Artifact, Message};
-use khal_compiler::front::{self, Instance, Pick, ProgramBitcode};
+use khal_compiler::front::{self, Instance, Options, Pick, ProgramBitcode};
 
 use crate::cargo::{Cargo, output};
 use crate::package::{self, CargoTarget};
@@ -67,6 +67,8 @@ pub struct DeviceBuild {
     pub manifest: PathBuf,
     pub program: CargoTarget,
     pub mode: Mode,
+    /// Whether kernels also get a variant for the launches that meet a precondition.
+    pub specializes: bool,
     pub exact: Option<Exact>,
 }
 
@@ -107,7 +109,8 @@ impl DeviceBuild {
             for target in targets {
                 let program = self.bitcode(target.name(), &mut sources)?;
                 let cache = self.cache(cache, &**target);
-                let compile = move || front::compile(&program, &**target, &cache, None);
+                let options = Options { pick: None, specializes: self.specializes };
+                let compile = move || front::compile(&program, &**target, &cache, options);
                 threads.push(scope.spawn(compile));
             }
             let results = threads.into_iter().map(|it| it.join().expect("it catches panics"));
@@ -128,7 +131,8 @@ impl DeviceBuild {
         pick: Pick<'_>,
     ) -> Result<Vec<Instance>> {
         let instances = self.bitcode(target.name(), &mut BTreeSet::new()).and_then(|program| {
-            Ok(front::compile(&program, target, &self.cache(cache, target), Some(pick))?)
+            let options = Options { pick: Some(pick), specializes: self.specializes };
+            Ok(front::compile(&program, target, &self.cache(cache, target), options)?)
         });
         instances.map_err(|error| error.with_remedy(&self.folder))
     }

@@ -13,6 +13,8 @@ pub struct Plan {
     pub rustc: PathBuf,
     pub triple: String,
     pub optimize: bool,
+    /// Whether kernels also get a variant for the launches that meet a precondition.
+    pub specializes: bool,
     /// Whether to make split code for the CPU.
     pub splits: bool,
     /// Flags for rustc that the device build needs too.

@@ -100,6 +100,7 @@ impl Unit {
             program,
             manifest: package.manifest_path.into(),
             mode,
+            specializes: plan.specializes,
             exact: None,
         };
         Ok(Self { build, host, crate_types, dep_info: invocation.and_then(|it| it.dep_info()) })

@@ -53,6 +53,16 @@ impl Builder {
         llvm!(core::LLVMGetGlobalParent(self.block().function().value().0))
     }
 
+    /// The address of a new constant that holds `bytes`.
+    pub(crate) fn constant_bytes(&self, bytes: &[u8]) -> Value {
+        let contents = Value::bytes(bytes);
+        let variable = llvm!(core::LLVMAddGlobal(self.module(), contents.ty().0, c"".as_ptr()));
+        let variable = super::Global(Value(variable));
+        variable.set_initializer(contents, true);
+        variable.set_linkage(super::Linkage::Internal);
+        variable.value()
+    }
+
     /// Moves `instruction` here.
     pub fn move_here(&self, instruction: Value) {
         llvm!(core::LLVMInstructionRemoveFromParent(instruction.0));

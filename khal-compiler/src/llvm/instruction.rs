@@ -305,6 +305,26 @@ impl Value {
         }
     }
 
+    /// Adds `nuw` or `nsw` or both to an `add`, `sub`, `mul` or `shl`. Any other value stays as it is.
+    pub(crate) fn promise_no_wrap(self, unsigned: bool, signed: bool) {
+        use Opcode::*;
+        if self.is_instruction() && matches!(self.opcode(), Some(Add | Sub | Mul | Shl)) {
+            if unsigned {
+                llvm!(core::LLVMSetNUW(self.0, 1));
+            }
+            if signed {
+                llvm!(core::LLVMSetNSW(self.0, 1));
+            }
+        }
+    }
+
+    /// Marks a `zext` as `nneg`. Any other value stays as it is.
+    pub(crate) fn promise_non_negative(self) {
+        if self.is_instruction() && self.is(Opcode::ZExt) {
+            llvm!(core::LLVMSetNNeg(self.0, 1));
+        }
+    }
+
     /// How many of an integer's low bits are certainly clear, by a short look at how it is made.
     pub fn known_trailing_zeros(self) -> u32 {
         fn count(value: Value, depth: u32) -> u32 {

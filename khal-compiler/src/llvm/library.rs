@@ -169,6 +169,8 @@ fn start(library: &Library) {
         c"-nvptx-short-ptr",
         c"-unroll-threshold=2000",
         c"-replexitval=never",
+        // This would turn each check of a counter into a test for equality with a new limit.
+        c"-disable-lftr",
         c"-enable-early-exit-vectorization=false",
         // `passes/vectorize.rs` runs it, with a guard.
         c"-disable-nvptx-load-store-vectorizer",

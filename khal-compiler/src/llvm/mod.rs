@@ -19,6 +19,7 @@ mod debug;
 mod duplicate;
 mod function;
 mod instruction;
+mod lines;
 mod machine;
 mod module;
 mod types;

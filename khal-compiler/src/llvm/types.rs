@@ -54,6 +54,11 @@ impl Type {
         })
     }
 
+    /// `bfloat`, whose [kind](Self::kind) is `Other`.
+    pub fn brain_float() -> Self {
+        Self(llvm!(core::LLVMBFloatTypeInContext(context())))
+    }
+
     /// A pointer into address space `space`.
     pub fn pointer(space: u32) -> Self {
         Self(llvm!(core::LLVMPointerTypeInContext(context(), space)))

@@ -11,7 +11,7 @@
 //! has its path. A library that detects the host's features is told that there are none, which it
 //! must already handle.
 
-use crate::intrinsic::{Callee, Common, Named, maths_name};
+use crate::intrinsic::{Callee, Common, Named, half_conversion, maths_name};
 use crate::llvm::{Function, Module, Type, Value};
 use crate::passes::{panics, x86};
 use crate::{Symbol, Target};
@@ -43,8 +43,8 @@ fn host(function: Function, symbol: &Symbol) {
         return function.define(|_, _| Value::bool(false));
     }
     // Their portable forms have many branches.
-    if let Some(name @ ("f16_to_f32" | "f32_to_f16")) = symbol.within("half::binary16::arch") {
-        return Common::from_name(name).expect("it has that name").bind(function);
+    if let Some(conversion) = half_conversion(symbol) {
+        return Common::Convert(conversion).bind(function);
     }
     // These call themselves for a subnormal.
     if let Some(name @ ("frexp" | "frexpf")) = symbol.within("libm::math") {

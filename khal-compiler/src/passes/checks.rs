@@ -377,7 +377,9 @@ pub fn is_pure(instruction: Value) -> bool {
     match instruction.opcode() {
         Some(UDiv | URem | SDiv | SRem) => instruction.operand(1).as_i64().is_some_and(|by| by > 0),
         Some(Call) => {
-            instruction.callee().is_some_and(|callee| callee.has_attribute("speculatable"))
+            // `maths::forbid_speculation` takes the attribute from this, for its cost alone.
+            let is_root = instruction.callee_name().is_some_and(|it| it.starts_with("llvm.sqrt."));
+            is_root || instruction.callee().is_some_and(|it| it.has_attribute("speculatable"))
         }
         None | Some(Load | Store | Alloca | Phi | Fence | CmpXchg | AtomicRmw | Freeze) => false,
         Some(Ret | Br | Switch | Invoke | CallBr | Unreachable) => false,

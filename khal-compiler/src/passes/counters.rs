@@ -18,7 +18,7 @@ use std::collections::HashMap;
 use super::bounds::conjuncts;
 use super::checks::is_pure;
 use crate::graph::{DominatorTree, Graph};
-use crate::llvm::{Builder, Function, Opcode, Value};
+use crate::llvm::{Builder, Function, IntPredicate, Opcode, Value};
 
 /// How many instructions deep a condition is looked for.
 const MAX_DEPTH: u32 = 3;
@@ -82,6 +82,16 @@ fn given(known: &HashMap<Value, bool>, builder: &Builder, value: Value, depth: u
     };
     if let Some(holds) = known.get(&value).copied().or_else(|| known.iter().find_map(opposite)) {
         return Value::bool(holds);
+    }
+    // This is what LLVM makes of the counter of `(0..n).rev()`.
+    let is_decrement = value.callee_name().is_some_and(|name| name.starts_with("llvm.usub.sat."))
+        && value.operand(1).as_u64() == Some(1);
+    let rules_out_zero = |(test, &holds): (&Value, &bool)| {
+        test.int_predicate() == Some(if holds { IntPredicate::Ne } else { IntPredicate::Eq })
+            && test.operands() == [value.operand(0), Value::zero(value.ty())]
+    };
+    if is_decrement && known.iter().any(rules_out_zero) {
+        return builder.binary(Opcode::Add, value.operand(0), Value::ones(value.ty()));
     }
     if depth == 0 || !value.is_instruction() || !is_pure(value) || value.is(Opcode::Call) {
         return value;

@@ -14,7 +14,6 @@
 
 use std::collections::BTreeSet;
 
-use crate::cache::hash;
 use crate::intrinsic::{Callee, Common};
 use crate::llvm::Value;
 use crate::passes::inline;
@@ -27,12 +26,8 @@ pub fn variants<'a>(kernel: Kernel<'a>, tiers: &[Tier]) -> Result<Vec<Kernel<'a>
     variants.push(kernel);
     for (variant, present) in variants.iter_mut().zip(sets) {
         answer(variant, &present)?;
-        let shader = &mut variant.shader;
-        let infix: String = present.iter().map(|feature| format!("{feature}.")).collect();
-        shader.file = shader.file.replacen('.', &format!(".{infix}"), 1);
-        // JSON readers take numbers as `f64`.
-        shader.id = hash(&shader.file) >> 11;
-        shader.requirements = present;
+        variant.rename_variant(&present);
+        variant.shader.requirements = present;
     }
     // From the back, so that each fallback is final before a better variant is compared with it.
     for index in (0..variants.len() - 1).rev() {

@@ -95,10 +95,7 @@ fn replacement(instruction: Value) -> Option<String> {
         Opcode::SIToFP if is_wide(source()) => Some(format!("i128_to_f{}", ty.bits()?)),
         Opcode::FPToUI if is_wide(ty.bits()) => Some(format!("f{}_to_u128", source()?)),
         Opcode::FPToSI if is_wide(ty.bits()) => Some(format!("f{}_to_i128", source()?)),
-        Opcode::Call
-            if let Some(conversion @ (Common::HalfToFloat | Common::FloatToHalf)) =
-                Common::of(instruction) =>
-        {
+        Opcode::Call if let Some(Common::Convert(conversion)) = Common::of(instruction) => {
             Some(conversion.name())
         }
         Opcode::Call => {
@@ -166,6 +163,18 @@ fn call_instead(instruction: Value, name: &str) {
         Some(bits) => builder.resize(result, bits, false),
         None => result,
     });
+}
+
+/// Keeps LLVM from computing these functions ahead of the `if` around them, which it takes to be cheap.
+/// Each is tens of instructions, and more for the arguments that such an `if` often rules out.
+pub fn forbid_speculation(kernel: &Kernel<'_>) {
+    for function in kernel.module.functions() {
+        let name = function.name();
+        let stem = name.strip_prefix("llvm.").and_then(|rest| rest.split('.').next());
+        if stem.is_some_and(|stem| stem == "sqrt" || FUNCTIONS.contains(&stem)) {
+            function.remove_attribute("speculatable");
+        }
+    }
 }
 
 /// Lets a kernel's float operations be fused and approximated, and rewrites `f32` exponentials and

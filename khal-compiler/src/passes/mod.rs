@@ -2,7 +2,7 @@
 
 pub mod address_spaces;
 pub mod bind;
-mod bounds;
+pub mod bounds;
 pub mod checked_loops;
 pub mod checks;
 pub mod copies;
@@ -14,7 +14,7 @@ pub mod faults;
 pub mod features;
 #[cfg(test)]
 mod filetests;
-mod induction;
+pub mod induction;
 pub mod inline;
 pub mod latches;
 pub mod maths;
@@ -29,6 +29,6 @@ pub mod recursion;
 pub mod unroll;
 pub mod validate;
 pub mod vectorize;
-mod versioning;
+pub mod versioning;
 pub mod workgroup_memory;
 mod x86;

@@ -21,7 +21,7 @@
 use khal_runtime::manifest::FaultSite;
 
 use crate::error::is_std_file;
-use crate::llvm::{Builder, Function, Module, Value};
+use crate::llvm::{Builder, Frame, Function, Module, Value};
 use crate::passes::{faults, panic_messages};
 use crate::{Kernel, Symbol};
 
@@ -78,12 +78,16 @@ fn location(module: &Module, pointer: Value) -> Option<FaultSite> {
 
 /// The user's own line that is closest to `call`.
 pub fn nearest(call: Value) -> FaultSite {
-    let frames = call.frames();
-    let frame = frames.iter().find(|frame| !frame.is_library()).or(frames.first()).cloned();
-    frame.map_or_else(FaultSite::default, |at| FaultSite {
+    nearest_frame(call).map_or_else(FaultSite::default, |at| FaultSite {
         file: at.file,
         line: at.line,
         column: at.column,
         message: String::new(),
     })
+}
+
+/// The innermost frame of `instruction` that is the user's, or else the innermost.
+pub fn nearest_frame(instruction: Value) -> Option<Frame> {
+    let frames = instruction.frames();
+    frames.iter().find(|frame| !frame.is_library()).or(frames.first()).cloned()
 }

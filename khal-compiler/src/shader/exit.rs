@@ -83,6 +83,9 @@ fn needs_subgroups(intrinsic: Intrinsic) -> bool {
         Intrinsic::BuiltIn(which) => matches!(which, BuiltIn::SubgroupSize | BuiltIn::SubgroupLane),
         Intrinsic::Estimate(_)
         | Intrinsic::MultiplyAdd
+        | Intrinsic::UnpackHalf
+        | Intrinsic::PackHalf
+        | Intrinsic::Dot(_)
         | Intrinsic::Has(_)
         | Intrinsic::WorkgroupBarrier(_)
         | Intrinsic::SubgroupBarrier(_)

@@ -14,9 +14,9 @@
 
 use khal_core::{Scope, Semantics};
 
-use crate::Kernel;
 use crate::intrinsic::{Axis, Named};
 use crate::llvm::{Builder, Function, Type, Value};
+use crate::{GridValue, Kernel};
 
 const PREFIX: &str = "khal.shader.";
 
@@ -27,6 +27,11 @@ pub enum Intrinsic {
     Estimate(Estimate),
     /// `a * b + c`, which rounds once if the device [`IsFused`](FloatProperty::IsFused).
     MultiplyAdd,
+    /// Converts the `f16` in the low bits of an `i32` to `f32`, and back.
+    UnpackHalf,
+    PackHalf,
+    /// `(a, b, sum)`: adds the dot product of the bytes of two `i32`, which are signed if it says so.
+    Dot(bool),
     /// An `i1`: whether the device is known to have this property.
     Has(FloatProperty),
     WorkgroupBarrier(MemoryOrder),
@@ -72,6 +77,8 @@ pub enum FloatProperty {
     IsFused,
     /// For `f32`.
     KeepsDenormals,
+    /// `PackHalf` rounds to the nearest, and both conversions keep an `f16` denormal.
+    ConvertsHalves,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -156,6 +163,7 @@ crate::names! {
     FloatProperty {
         IsFused = "is_fused",
         KeepsDenormals = "keeps_denormals",
+        ConvertsHalves = "converts_halves",
     }
     Idiom {
         ThreeWayComparison = "must_hide_three_way_comparison",
@@ -216,6 +224,9 @@ impl Intrinsic {
             "subgroup_barrier" => order().map(Self::SubgroupBarrier),
             "fence" => order().map(Self::Fence),
             "multiply_add" => Some(Self::MultiplyAdd),
+            "unpack_half" => Some(Self::UnpackHalf),
+            "pack_half" => Some(Self::PackHalf),
+            "dot_i8" | "dot_u8" => Some(Self::Dot(name == "dot_i8")),
             "zero" => Some(Self::OpaqueZero),
             "private_array" => Some(Self::PrivateArray),
             "exit" => Some(Self::Exit),
@@ -243,6 +254,9 @@ impl Intrinsic {
             Self::Fence(order) => ordered("fence", order),
             Self::Subgroup(op) => format!("{}.{result:?}", op.name()),
             Self::SubgroupFold(fold, op) => format!("{}{}.{result:?}", fold.name(), op.name()),
+            Self::UnpackHalf => "unpack_half".to_owned(),
+            Self::PackHalf => "pack_half".to_owned(),
+            Self::Dot(is_signed) => if is_signed { "dot_i8" } else { "dot_u8" }.to_owned(),
             Self::OpaqueZero => "zero".to_owned(),
             Self::MustHide(idiom) => idiom.name(),
             Self::PrivateArray => "private_array".to_owned(),
@@ -253,7 +267,8 @@ impl Intrinsic {
     fn result_type(self, arguments: &[Value]) -> Type {
         match self {
             Self::BuiltIn(BuiltIn::WorkgroupsDispatched) => Type::int(64),
-            Self::BuiltIn(_) | Self::OpaqueZero => Type::int(32),
+            Self::BuiltIn(_) | Self::OpaqueZero | Self::PackHalf | Self::Dot(_) => Type::int(32),
+            Self::UnpackHalf => Type::float(32),
             Self::Subgroup(SubgroupOp::Elect) | Self::MustHide(_) | Self::Has(_) => Type::int(1),
             Self::Subgroup(SubgroupOp::Ballot) => Type::int(128),
             Self::Estimate(_) | Self::MultiplyAdd | Self::Subgroup(_) | Self::SubgroupFold(..) => {
@@ -272,6 +287,9 @@ impl Intrinsic {
             Self::BuiltIn(_)
             | Self::Estimate(_)
             | Self::MultiplyAdd
+            | Self::UnpackHalf
+            | Self::PackHalf
+            | Self::Dot(_)
             | Self::Has(_)
             | Self::OpaqueZero
             | Self::MustHide(_) => &["pure"],
@@ -301,6 +319,17 @@ impl Intrinsic {
 impl BuiltIn {
     pub fn read(self, builder: &Builder) -> Value {
         Intrinsic::BuiltIn(self).call(builder, &[])
+    }
+}
+
+/// What `call` says of a lane's place in the grid.
+pub fn grid_value(call: Value) -> Option<GridValue> {
+    let Intrinsic::BuiltIn(built_in) = Intrinsic::of(call)? else { return None };
+    match built_in {
+        BuiltIn::LocalIndex => Some(GridValue::LocalIndex),
+        BuiltIn::WorkgroupId(axis) => Some(GridValue::WorkgroupId(axis as usize)),
+        BuiltIn::WorkgroupCount(axis) => Some(GridValue::WorkgroupCount(axis as usize)),
+        BuiltIn::SubgroupSize | BuiltIn::SubgroupLane | BuiltIn::WorkgroupsDispatched => None,
     }
 }
 

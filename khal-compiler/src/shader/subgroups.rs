@@ -45,6 +45,9 @@ fn role(call: Value) -> Option<Role> {
         | Intrinsic::SubgroupBarrier(_) => Role::Collective,
         Intrinsic::Estimate(_)
         | Intrinsic::MultiplyAdd
+        | Intrinsic::UnpackHalf
+        | Intrinsic::PackHalf
+        | Intrinsic::Dot(_)
         | Intrinsic::Has(_)
         | Intrinsic::Fence(_)
         | Intrinsic::PrivateArray

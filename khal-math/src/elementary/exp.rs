@@ -1,9 +1,11 @@
 //! Exponentials: `e^x = 2^k * e^r`, with `r` small.
 
-use super::format::power_of_two;
+use core::hint::cold_path;
+
+use super::format::{FRACTION_BITS, power_of_two};
 use super::pair::Pair;
-use super::steps::{limit, nearest};
-use super::{Float, LN_2, LN_10, LOG10_2, consts, mad, series};
+use super::steps::{at_most, limit, nearest};
+use super::{Bits, Float, LN_2, LN_10, LOG10_2, consts, mad, series};
 
 /// `2^x` is zero below the first, and infinite above the second.
 const RANGE: [Float; 2] =
@@ -17,16 +19,31 @@ pub fn in_range(x: Float) -> Float {
 
 #[inline]
 pub fn exp(x: Float) -> Float {
-    let x = in_range(x);
     let (k, whole) = nearest(x, consts::LOG2_E);
-    scale(small_exp(mad(whole, -LN_2.low, mad(whole, -LN_2.high, x))), k)
+    raise(small_exp(mad(whole, -LN_2.low, mad(whole, -LN_2.high, x))), k, x, consts::LN_2)
 }
 
 #[inline]
 pub fn exp2(x: Float) -> Float {
-    let x = limit(x, RANGE[0], RANGE[1]);
     let (k, whole) = nearest(x, 1.0);
-    scale(small_exp((x - whole) * consts::LN_2), k)
+    raise(small_exp((x - whole) * consts::LN_2), k, x, 1.0)
+}
+
+/// `2^(x / unit)`, which is `fraction * 2^k` unless `x` is out of range.
+#[inline]
+fn raise(fraction: Float, k: i32, x: Float, unit: Float) -> Float {
+    if x.abs() < (-Float::MIN_EXP) as Float * unit {
+        // The result is a normal number, so `k` just adds to the exponent.
+        return Float::from_bits(fraction.to_bits().wrapping_add((k as Bits) << FRACTION_BITS));
+    }
+    cold_path();
+    if x < RANGE[0] * unit {
+        0.0
+    } else if x > RANGE[1] * unit {
+        Float::INFINITY
+    } else {
+        scale(fraction, k)
+    }
 }
 
 #[inline]
@@ -55,6 +72,20 @@ pub fn expm1(x: Float) -> Float {
 pub fn scaled_exp(high: Float, low: Float, shift: i32) -> Float {
     let (k, r) = reduce(high);
     scale(1.0 + (r.high + tail(r.high, r.low + low)), k.wrapping_add(shift))
+}
+
+/// `e^x / 2` for an `x` that is not negative. It is finite even where `e^x` is not.
+#[inline]
+pub fn half_exp(x: Float) -> Float {
+    let (k, r) = reduce(at_most(x, (Float::MAX_EXP as Float + 1.25) * consts::LN_2));
+    (1.0 + (r.high + tail(r.high, r.low))) * power_of_two(k.wrapping_sub(2)) * 2.0
+}
+
+/// `e^x`, for an `x` from 0 to 80.
+#[inline]
+pub fn moderate_exp(x: Float) -> Float {
+    let (k, r) = reduce(x);
+    small_exp(r.high + r.low) * power_of_two(k)
 }
 
 /// Writes `x` as `k * ln(2) + r`.

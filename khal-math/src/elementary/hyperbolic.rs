@@ -1,37 +1,42 @@
 //! Hyperbolic functions and their inverses.
 
-use super::exp::{in_range, scaled_exp};
+use super::exp::{half_exp, moderate_exp};
 use super::log::scaled_log;
 use super::pair::Pair;
-use super::steps::{limit, quotient, with_sign_of};
-use super::{Float, TINY, mad, series, sqrt};
+use super::steps::{inverse, with_sign_of};
+use super::{Float, IS_SINGLE, TANH_SERIES, TINY, consts, mad, series, sqrt};
+use crate::estimate::{self, has_close_estimates};
 
 /// Above this the inverse sine and cosine round to `ln(2x)`, and `x + 1 / x` to `x`.
 const LARGE: Float = 1.0 / TINY;
 
+// `sinh` and `tanh` compute both of their forms, since the lanes of a subgroup usually need both.
+
 #[inline]
 pub fn sinh(x: Float) -> Float {
-    let a = x.abs();
-    if a < 1.0 {
-        return with_sign_of(x, mad(a * (a * a), series::sinh(a * a), a));
-    }
-    let half = half_exp(a);
-    with_sign_of(x, half - quotient(0.25, limit(half, 0.0, LARGE)))
+    let (a, half) = (x.abs(), half_exp(x.abs()));
+    let near = mad(a * (a * a), series::sinh(a * a), a);
+    let far = mad(-0.25, inverse(half.min(LARGE)), half);
+    with_sign_of(x, if a < 1.0 { near } else { far })
 }
 
 #[inline]
 pub fn cosh(x: Float) -> Float {
     let half = half_exp(x.abs());
-    half + quotient(0.25, limit(half, 0.0, LARGE))
+    mad(0.25, inverse(half.min(LARGE)), half)
 }
 
 #[inline]
+#[allow(clippy::unnecessary_cast, reason = "`Float` is `f32` in only one copy")]
 pub fn tanh(x: Float) -> Float {
     let a = x.abs();
-    if a < 0.625 {
-        return with_sign_of(x, mad(a * (a * a), series::tanh(a * a), a));
-    }
-    with_sign_of(x, 1.0 - quotient(1.0, scaled_exp(limit(a + a, 0.0, 40.0), -0.0, -1) + 0.5))
+    let near = mad(a * (a * a), series::tanh(a * a), a);
+    let growth = match IS_SINGLE && has_close_estimates() {
+        // Its overflow is harmless, as the reciprocal is then zero.
+        true => estimate::exp2((a * (2.0 * consts::LOG2_E)) as f32) as Float,
+        false => moderate_exp(2.0 * a.min(20.0)),
+    };
+    with_sign_of(x, if a >= TANH_SERIES { mad(-2.0, inverse(growth + 1.0), 1.0) } else { near })
 }
 
 #[inline]
@@ -63,12 +68,6 @@ pub fn atanh(x: Float) -> Float {
     }
     let twice = a + a;
     with_sign_of(x, 0.5 * scaled_log(one_plus(twice, twice * a / (1.0 - a)), 0))
-}
-
-/// `e^x / 2` for a non-negative `x`, finite even where `e^x` is not.
-#[inline]
-fn half_exp(x: Float) -> Float {
-    scaled_exp(in_range(x), -0.0, -1)
 }
 
 /// `ln(1 + a + b)`, or `ln(2x)` for a large `x`, whose square may have overflowed.

@@ -1,8 +1,8 @@
 //! Arcsine, arccosine and arctangent.
 
 use super::pair::Pair;
-use super::steps::{limit, quotient, with_sign_of};
-use super::{EIGHTH_TURN, Float, TINY, mad, series, sqrt};
+use super::steps::{inverse, moderate_sqrt, with_sign_of};
+use super::{EIGHTH_TURN, Float, mad, series};
 
 #[inline]
 pub fn asin(x: Float) -> Float {
@@ -21,47 +21,31 @@ pub fn acos(x: Float) -> Float {
 
 #[inline]
 pub fn atan(x: Float) -> Float {
-    // From a half to two, measure from the diagonal, and beyond that from the vertical.
-    let a = limit(x.abs(), 0.0, 4.0 / Float::EPSILON);
-    let (eighths, above, below) = match a {
-        ..=0.5 => (0.0, a, 1.0),
-        ..2.0 => (1.0, a - 1.0, a + 1.0),
-        _ => (2.0, -1.0, a),
-    };
-    let angle = turned(eighths, 1.0, small_atan(quotient(above, below)));
-    if a < TINY { x } else { with_sign_of(x, angle) }
+    // Beyond the diagonal, measure from the vertical.
+    let (a, steep) = (x.abs(), x.abs() > 1.0);
+    let angle = small_atan(if steep { inverse(a.min(4.0 / Float::EPSILON)) } else { a });
+    let rest = (2.0 * EIGHTH_TURN.high - angle.high) + (2.0 * EIGHTH_TURN.low - angle.low);
+    with_sign_of(x, if steep { rest } else { angle.high + angle.low })
 }
 
 #[inline]
 pub fn atan2(y: Float, x: Float) -> Float {
     let steep = y.abs() > x.abs();
     let (less, more) = if steep { (x.abs(), y.abs()) } else { (y.abs(), x.abs()) };
-    // Nearer the diagonal than an axis, measure from the diagonal.
-    let diagonal = less + less > more || less == Float::INFINITY;
-    let (above, below) = if less == more {
-        // The quotient of two zeros or two infinities would be NaN.
-        (0.0, 1.0)
-    } else if diagonal {
-        // Scaled so that the sum is finite and the difference is not denormal.
-        let scale = if more > 1.0 { 0.5 } else { 2.0 / Float::EPSILON };
-        (mad(less, scale, -more * scale), mad(less, scale, more * scale))
-    } else {
-        (less, more)
-    };
-    let (mut eighths, mut factor) = (if diagonal { 1.0 } else { 0.0 }, 1.0);
-    if steep {
-        (eighths, factor) = (2.0 - eighths, -factor);
-    }
+    // The quotient of two zeros or two infinities would be NaN.
+    let (less, more) =
+        if less == more { (if less == 0.0 { 0.0 } else { 1.0 }, 1.0) } else { (less, more) };
+    let (mut eighths, mut factor) = if steep { (2.0, -1.0) } else { (0.0, 1.0) };
     if x.is_sign_negative() {
         (eighths, factor) = (4.0 - eighths, -factor);
     }
-    with_sign_of(y, turned(eighths, factor, small_atan(above / below)))
+    with_sign_of(y, turned(eighths, factor, small_atan(less / more)))
 }
 
-/// `atan(r)`, for `r` within 1/2 of zero.
+/// `atan(r)`, for `r` from 0 to 1.
 #[inline]
 fn small_atan(r: Float) -> Pair {
-    Pair { high: r, low: r * (r * r) * series::atan(r * r) }
+    Pair { high: r, low: r * (r * r * series::atan(r * r)) }
 }
 
 /// `asin(x)` up to 1/2. Above that it is folded: the angle is `acos(x) / 2`.
@@ -69,7 +53,7 @@ fn small_atan(r: Float) -> Pair {
 fn folded_asin(x: Float) -> (bool, Pair) {
     let folded = x > 0.5;
     let z = if folded { mad(x, -0.5, 0.5) } else { x * x };
-    let r = if folded { sqrt(z) } else { x };
+    let r = if folded { moderate_sqrt(z) } else { x };
     (folded, Pair { high: r, low: r * z * series::asin(z) })
 }
 

@@ -2,7 +2,8 @@
 
 use super::format::{self, BIAS, FRACTION, FRACTION_BITS, power_of_two};
 use super::pair::Pair;
-use super::{Float, LN_2, LOG2_E, LOG10_2, LOG10_E, consts, mad, series};
+use super::{Bits, Float, LN_2, LOG2_E, LOG10_2, LOG10_E, consts, mad, series};
+use crate::estimate::is_fused;
 
 #[inline]
 pub fn log(x: Float) -> Float {
@@ -14,22 +15,23 @@ pub fn log(x: Float) -> Float {
 #[inline]
 pub fn log2(x: Float) -> Float {
     let (k, m) = reduce(x);
-    let log = rebased(m - 1.0, LOG2_E);
-    or_special(x, k as Float + (log.high + log.low))
+    or_special(x, k as Float + rebased(m - 1.0, LOG2_E, -0.0))
 }
 
 #[inline]
 pub fn log10(x: Float) -> Float {
     let (k, m) = reduce(x);
-    let (k, log) = (k as Float, rebased(m - 1.0, LOG10_E));
-    let head = Pair::ordered_sum(k * LOG10_2.high, log.high);
-    or_special(x, head.high + (head.low + mad(k, LOG10_2.low, log.low)))
+    let k = k as Float;
+    or_special(x, mad(k, LOG10_2.high, rebased(m - 1.0, LOG10_E, k * LOG10_2.low)))
 }
 
 #[inline]
 pub fn log1p(x: Float) -> Float {
-    let sum = Pair::sum(1.0, x);
-    let log = or_special(sum.high, scaled_log(sum, 0));
+    let k = reduce_normal(1.0 + x).0;
+    // `(1 + x) / 2^k - 1`, with one rounding. `2^-k` itself may be denormal.
+    let scaled = Float::from_bits(x.to_bits().wrapping_sub((k as Bits) << FRACTION_BITS));
+    let (f, k) = (scaled + mad(power_of_two(2i32.wrapping_sub(k)), 0.25, -1.0), k as Float);
+    let log = or_special(1.0 + x, mad(k, LN_2.high, f + mad(k, LN_2.low, series::log(f))));
     if x.abs() < Float::EPSILON / 4.0 { x } else { log }
 }
 
@@ -64,12 +66,17 @@ fn reduce_normal(x: Float) -> (i32, Float) {
     (k, Float::from_bits(x.to_bits().wrapping_sub(above & !FRACTION)))
 }
 
-/// `ln(1 + f) * factor`.
+/// `ln(1 + f) * factor + small`.
 #[inline]
-fn rebased(f: Float, factor: Pair) -> Pair {
+fn rebased(f: Float, factor: Pair, small: Float) -> Float {
+    let whole = factor.high + factor.low;
+    if is_fused() {
+        let lost = factor.low - (whole - factor.high);
+        return mad(f, whole, mad(series::log(f), whole, mad(f, lost, small)));
+    }
     let parts = Pair::halves(f);
-    let low = mad(parts.low + series::log(f), factor.high + factor.low, parts.high * factor.low);
-    Pair { high: parts.high * factor.high, low }
+    let low = mad(parts.low + series::log(f), whole, mad(parts.high, factor.low, small));
+    parts.high * factor.high + low
 }
 
 /// Keeps `log` if `x` is positive and finite, and otherwise gives the logarithm's special value.

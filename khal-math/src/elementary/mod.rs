@@ -1,8 +1,8 @@
 //! The elementary functions. Each file but `single.rs` and `double.rs` is compiled into both of those
 //! modules, which give it the type `Float`, its constants and its polynomials.
 //!
-//! Each polynomial interpolates, at the Chebyshev nodes of its range, what is left of a function after
-//! its leading terms. The caller adds those terms last, so that they carry no rounding error.
+//! Each polynomial is the minimax or Chebyshev approximation, over its range, of what is left of a
+//! function after its leading terms. The caller adds those terms last, so that they carry no rounding error.
 
 #![expect(clippy::duplicate_mod, reason = "the two copies have different types")]
 

@@ -32,6 +32,7 @@ use crate::format::single::{self as format, power_of_two};
 
 type Float = f32;
 type Bits = u32;
+const IS_SINGLE: bool = true;
 
 /// The high parts have 16 bits, so that their products with any exponent are exact.
 const LN_2: Pair = Pair { high: 6.931_457_5e-1, low: 1.428_606_8e-6 };
@@ -47,6 +48,8 @@ const EIGHTH_TURN: Pair = Pair { high: 7.853_98e-1, low: 1.569_582_4e-7 };
 const QUARTER_TURN: [f32; 4] = [1.570_800_8, -4.470_348_4e-6, 1.589_069_1e-8, 2.563_344e-12];
 /// Below this there are fewer than `2^12` quarter turns.
 const NEAR: f32 = 6400.0;
+/// Below this `tanh` is a polynomial.
+const TANH_SERIES: f32 = 1.0;
 /// Below this the odd functions round to their argument.
 const TINY: f32 = 1.0 / (1 << 13) as f32;
 
@@ -137,12 +140,21 @@ mod series {
         )
     }
 
-    /// `(atan(r) - r) / r^3`, for `z = r^2` up to 1/4.
+    /// `(tan(r) - r) / r^3`, for `z = r^2` up to `(pi / 4)^2`.
+    #[inline]
+    pub fn tan(z: f32) -> f32 {
+        horner!(z;
+            3.333_315_6e-1, 1.333_886_7e-1, 5.340_556e-2, 2.445_093_7e-2, 3.085_960_2e-3,
+            9.405_839e-3
+        )
+    }
+
+    /// `(atan(r) - r) / r^3`, for `z = r^2` up to 1.
     #[inline]
     pub fn atan(z: f32) -> f32 {
         horner!(z;
-            -3.333_333_4e-1, 1.999_987_5e-1, -1.427_98e-1, 1.100_688_06e-1, -8.235_506e-2,
-            4.225_686e-2
+            -3.333_315_3e-1, 1.999_377_3e-1, -1.421_105_6e-1, 1.066_600_6e-1, -7.552_218e-2,
+            4.321_189_6e-2, -1.636_794_8e-2, 2.920_696_7e-3
         )
     }
 
@@ -154,11 +166,12 @@ mod series {
         )
     }
 
-    /// `(tanh(r) - r) / r^3`, for `z = r^2` up to `(5/8)^2`.
+    /// `(tanh(r) - r) / r^3`, for `z = r^2` up to 1.
     #[inline]
     pub fn tanh(z: f32) -> f32 {
         horner!(z;
-            -3.333_332_8e-1, 1.333_277e-1, -5.385_090_8e-2, 2.099_718e-2, -6.096_714e-3
+            -3.333_329_6e-1, 1.333_234_5e-1, -5.387_98e-2, 2.148_665_7e-2, -7.946_106e-3,
+            2.301_364_4e-3, -3.584_519_4e-4
         )
     }
 }

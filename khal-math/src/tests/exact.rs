@@ -68,10 +68,23 @@ macro_rules! float_tests {
             }
 
             #[test]
+            fn remainders_match() {
+                let mut random = Random(12);
+                let near_multiples = (0..samples()).map(|_| {
+                    let y = random.between(-70.0, 70.0).exp2();
+                    let halves = random.between(-1.0, 21.0).exp2().floor();
+                    let x = ((y * halves / 2.0) as $float).to_bits() as u64 + random.next() % 5;
+                    (-$float::from_bits(x.saturating_sub(2) as _), y as $float)
+                });
+                for (x, y) in pairs().chain(near_multiples) {
+                    with_each_fma(|| assert_same!($fmod(x, y), x % y, (x, y)));
+                }
+            }
+
+            #[test]
             fn other_operations_match() {
                 let mut random = Random(6);
                 for (x, y) in pairs() {
-                    assert_same!($fmod(x, y), x % y, (x, y));
                     assert_same!($fdim(x, y), libm::$fdim(x, y), (x, y));
                     let n = random.next() as i32 >> (random.next() % 32);
                     assert_same!($ldexp(x, n), libm::$ldexp(x, n), (x, n));

@@ -10,15 +10,22 @@ thread_local! {
     /// Whether `mad` rounds once, and whether the library is told so.
     pub static FUSES: Cell<bool> = const { Cell::new(false) };
     pub static IS_FUSED: Cell<bool> = const { Cell::new(false) };
+    pub static IS_CLOSE: Cell<bool> = const { Cell::new(false) };
     /// Whether `fma` takes an `f32` denormal for zero.
     pub static FLUSHES: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Runs `test` as each kind of device would: with poor estimates, and with and without fusing.
 fn on_each_device(mut test: impl FnMut()) {
-    for (error, fuses, is_fused) in
-        [(-3, false, false), (3, false, false), (-3, true, false), (3, true, true)]
-    {
+    for (error, fuses, is_fused, is_close) in [
+        (-3, false, false, false),
+        (3, false, false, false),
+        (-3, true, false, false),
+        (3, true, true, false),
+        (-3, true, true, true),
+        (3, true, true, true),
+    ] {
+        IS_CLOSE.set(is_close);
         ESTIMATE_ERROR.set(error);
         FUSES.set(fuses);
         IS_FUSED.set(is_fused);
@@ -42,6 +49,19 @@ pub(crate) fn perturb(estimate: f32) -> f32 {
         return estimate;
     }
     f32::from_bits(estimate.to_bits().wrapping_add_signed(ESTIMATE_ERROR.get()))
+}
+
+/// The float that is furthest from `exact` within `ulps`, on the side that the running test asks for.
+pub(crate) fn within(ulps: f64, exact: f64) -> f32 {
+    if !(exact as f32).is_normal() {
+        return exact as f32;
+    }
+    let ulp = f64::from_bits(exact.to_bits() & f64::INFINITY.to_bits()) * f64::from(f32::EPSILON);
+    let steps = match ESTIMATE_ERROR.get() {
+        ..0 => (exact / ulp - ulps).ceil(),
+        _ => (exact / ulp + ulps).floor(),
+    };
+    (steps * ulp) as f32
 }
 
 fn samples() -> usize {

@@ -40,6 +40,7 @@ type Origin = Arc<(Handle, Duration)>;
 /// A launch whose readings may not have their values yet.
 pub struct Timed {
     kernel: KernelInfo,
+    is_specialized: bool,
     readings: [Handle; 2],
     profilers: Vec<Arc<Profiler>>,
     collected: Once,
@@ -119,7 +120,7 @@ impl Timed {
         for profiler in &self.profilers {
             let origin = profiler.origins.lock()[queue].clone().expect("it was calibrated");
             let start = origin.1 + driver.elapsed(&origin.0, start)?;
-            profiler.profile.lock().add(&self.kernel, queue, start, time);
+            profiler.profile.lock().add(&self.kernel, self.is_specialized, queue, start, time);
         }
         Ok(())
     }
@@ -154,7 +155,14 @@ impl Context {
         profilers.iter().try_for_each(|it| it.calibrate(self.number, &*queue.driver))?;
         // SAFETY: the caller's promise.
         let readings = unsafe { queue.driver.launch_timed(launch)? };
-        let timed = Timed { kernel: launch.kernel, readings, profilers, collected: Once::new() };
+        let is_specialized = launch.program.is_some_and(|it| it.1.precondition.is_some());
+        let timed = Timed {
+            kernel: launch.kernel,
+            is_specialized,
+            readings,
+            profilers,
+            collected: Once::new(),
+        };
         queue.timed.lock().push(Arc::new(timed));
         if queue.timed.lock().len() >= MAX_PENDING {
             queue.collect_launches(self.number);

@@ -28,6 +28,8 @@ pub struct KernelTime {
     pub name: &'static str,
     /// How often it was launched.
     pub calls: u64,
+    /// How many of those launches ran its specialised variant, with 32-bit indices and fewer checks.
+    pub specialized: u64,
     /// The device time of all those launches.
     pub time: Duration,
 }
@@ -50,14 +52,16 @@ impl Profile {
     pub(super) fn add(
         &mut self,
         kernel: &KernelInfo,
+        is_specialized: bool,
         queue: usize,
         start: Duration,
         time: Duration,
     ) {
         let name = kernel.name;
-        let new = KernelTime { name, calls: 0, time: Duration::ZERO };
+        let new = KernelTime { name, calls: 0, specialized: 0, time: Duration::ZERO };
         let total = self.kernels.entry(kernel.type_id).or_insert(new);
         (total.calls, total.time) = (total.calls + 1, total.time + time);
+        total.specialized += u64::from(is_specialized);
         if self.spans.len() < MAX_SPANS {
             self.spans.push(Span { name, queue, start, time });
         }
@@ -103,12 +107,16 @@ impl fmt::Display for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kernels = self.kernels();
         let total: f64 = kernels.iter().map(|kernel| kernel.time.as_secs_f64()).sum();
-        write!(f, "    calls    total ms     each µs   share  kernel on {}", self.device)?;
-        for KernelTime { name, calls, time } in kernels {
+        write!(
+            f,
+            "    calls  specialised    total ms     each µs   share  kernel on {}",
+            self.device
+        )?;
+        for KernelTime { name, calls, specialized, time } in kernels {
             let seconds = time.as_secs_f64();
             let (all, each) = (seconds * 1e3, seconds * 1e6 / calls as f64);
             let share = 100.0 * seconds / total.max(f64::MIN_POSITIVE);
-            write!(f, "\n{calls:9} {all:11.3} {each:11.1} {share:6.1}%  {name}")?;
+            write!(f, "\n{calls:9} {specialized:12} {all:11.3} {each:11.1} {share:6.1}%  {name}")?;
         }
         Ok(())
     }

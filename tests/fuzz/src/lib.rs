@@ -7,6 +7,7 @@
 
 mod case;
 mod expression;
+mod indices;
 mod kernel;
 mod random;
 mod statement;
@@ -37,4 +38,12 @@ pub const LANE_OUTPUT: usize = 200;
 pub fn kernels(seed: u64, count: usize) -> String {
     let texts: Vec<_> = (0..count as u64).map(|i| kernel::generate(seed.wrapping_add(i))).collect();
     texts.join("\n")
+}
+
+/// The text of `count` calls of a macro `indices!`, whose seeds count up from `seed`.
+///
+/// Each has a name, a workgroup size, and a closure's syntax around statements that index `data` and mix
+/// what they find into `sum`. They may panic, and they end quickly if `n` and `m` are at most 12.
+pub fn indices(seed: u64, count: usize) -> String {
+    (0..count as u64).map(|i| indices::generate(seed.wrapping_add(i))).collect()
 }

@@ -1,17 +1,46 @@
-//! The conversions of `half::f16`, which the compiler replaces, give the host's results.
+//! The conversions and arithmetic of `half`'s types, which the compiler replaces, give the host's results.
 
-use half::f16;
+use std::ops::{Add, Div, Mul, Sub};
+
+use half::{bf16, f16};
 use khal::{Device, Grid, Result};
+use khal_std::Number;
 use khal_std::prelude::*;
 
+pub const OF_ALL_VALUES: &[(&str, khal_test::DeviceTest)] = &[
+    ("halves::every_f16_widens", every_value_widens::<f16>),
+    ("halves::every_bf16_widens", every_value_widens::<bf16>),
+    ("halves::floats_round_to_the_nearest_f16", floats_round_to_the_nearest::<f16>),
+    ("halves::floats_round_to_the_nearest_bf16", floats_round_to_the_nearest::<bf16>),
+    ("halves::f16_arithmetic_rounds_each_step", arithmetic_rounds_each_step::<f16>),
+    ("halves::bf16_arithmetic_rounds_each_step", arithmetic_rounds_each_step::<bf16>),
+];
+
+pub const TESTS: &[(&str, khal_test::DeviceTest)] = &[
+    ("halves::f16_sums_and_atomics", sums_and_atomics::<f16>),
+    ("halves::bf16_sums_and_atomics", sums_and_atomics::<bf16>),
+];
+
+pub trait Float:
+    Number<Wide = f32>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+{
+}
+
+impl Float for f16 {}
+impl Float for bf16 {}
+
 #[kernel(workgroup_size = 64)]
-fn widen<B: Backend>(lane: Lane<B>, out: SliceMut<B, f32>) {
-    out.write(lane.global_index(), f16::from_bits(lane.global_index() as u16).to_f32());
+fn widen<B: Backend, T: Float>(lane: Lane<B>, out: SliceMut<B, f32>) {
+    out.write(lane.global_index(), bytemuck::cast::<u16, T>(lane.global_index() as u16).widen());
 }
 
 #[kernel(workgroup_size = 64)]
-fn narrow<B: Backend>(lane: Lane<B>, x: &[f32], out: SliceMut<B, f16>) {
-    out.write(lane.global_index(), f16::from_f32(x[lane.global_index()]));
+fn narrow<B: Backend, T: Float>(lane: Lane<B>, x: &[f32], out: SliceMut<B, T>) {
+    out.write(lane.global_index(), T::narrow(x[lane.global_index()]));
 }
 
 fn assert_same(found: f32, expected: f32, input: f32) {
@@ -19,28 +48,100 @@ fn assert_same(found: f32, expected: f32, input: f32) {
     assert!(is_same, "{input:e} became {found:e}, and not {expected:e}");
 }
 
-pub fn every_value_widens(device: &Device) -> Result<()> {
+fn every_value_widens<T: Float>(device: &Device) -> Result<()> {
     let mut out = device.zeros(1 << 16)?;
-    widen::launch(device, Grid::covering(out.len()), &mut out)?;
+    widen::<T>::launch(device, Grid::covering(out.len()), &mut out)?;
     for (found, bits) in out.to_vec()?.into_iter().zip(0..=u16::MAX) {
-        let expected = f16::from_bits(bits).to_f32();
+        let expected = bytemuck::cast::<u16, T>(bits).widen();
         assert_same(found, expected, expected);
     }
     Ok(())
 }
 
 /// At and around each value, and the ties between neighbours. The rest cover every `f32` exponent.
-pub fn floats_round_to_the_nearest(device: &Device) -> Result<()> {
+fn floats_round_to_the_nearest<T: Float>(device: &Device) -> Result<()> {
     let around = |bits: u16| {
-        let [low, high] = [bits, bits.wrapping_add(1)].map(|bits| f16::from_bits(bits).to_f32());
-        let tie = (low + high.clamp(-65536.0, 65536.0)) / 2.0;
+        let value = |bits: u16| bytemuck::cast::<u16, T>(bits).widen();
+        let [below, low, high] = [bits.wrapping_sub(1), bits, bits.wrapping_add(1)].map(value);
+        let tie = low + if high.is_finite() { high - low } else { low - below } / 2.0;
         [low, tie.next_down(), tie, tie.next_up(), f32::from_bits(u32::from(bits) * 0x1_0001)]
     };
     let x: Vec<f32> = (0..=u16::MAX).flat_map(around).collect();
     let mut out = device.zeros(x.len())?;
-    narrow::launch(device, Grid::covering(x.len()), &device.upload(&x)?, &mut out)?;
+    narrow::<T>::launch(device, Grid::covering(x.len()), &device.upload(&x)?, &mut out)?;
     for (found, x) in out.to_vec()?.into_iter().zip(x) {
-        assert_same(found.to_f32(), f16::from_f32(x).to_f32(), x);
+        assert_same(found.widen(), T::narrow(x).widen(), x);
     }
+    Ok(())
+}
+
+fn operations<T: Float>([a, b, c, d]: [T; 4]) -> [T; 8] {
+    [a * b + c, b * c + d, a - c, b - d, a + b, c + d, a / d, T::narrow(a.widen() * 1.1) * b]
+}
+
+#[kernel(workgroup_size = 64)]
+fn arithmetic<B: Backend, T: Float>(lane: Lane<B>, x: &[[T; 4]], out: SliceMut<B, [T; 8]>) {
+    out.write(lane.global_index(), operations(x[lane.global_index()]));
+}
+
+fn arithmetic_rounds_each_step<T: Float>(device: &Device) -> Result<()> {
+    let mut random = fastrand::Rng::with_seed(1);
+    // A Vulkan device may flush the `f32` denormals that the least `bf16`s are.
+    let mut number = || loop {
+        let value = bytemuck::cast::<u16, T>(random.u16(..));
+        if !(0.0..1e-12).contains(&value.widen().abs())
+            && !(1e12..f32::MAX).contains(&value.widen().abs())
+        {
+            break value;
+        }
+    };
+    let x = Vec::from_iter((0..1 << 14).map(|_| [(); 4].map(|()| number())));
+    let mut out = device.zeros(x.len())?;
+    arithmetic::<T>::launch(device, Grid::covering(x.len()), &device.upload(&x)?, &mut out)?;
+    for (found, x) in out.to_vec()?.into_iter().zip(x) {
+        for (found, expected) in found.into_iter().zip(operations(x)) {
+            assert_same(found.widen(), expected.widen(), x[0].widen());
+        }
+    }
+    Ok(())
+}
+
+/// `counts` has five counters and then an element that is written plainly, beside the last of them.
+#[kernel(workgroup_size = 40)]
+fn count<B: Backend, T: Float>(
+    lane: Lane<B>,
+    counts: SliceMut<B, T>,
+    out: SliceMut<B, [T; 4]>,
+    shared: WorkgroupArray<B, T, 3>,
+) {
+    let (own, one, workgroup) = (lane.local_index(), T::narrow(1.0), lane.workgroup());
+    if own < 3 {
+        shared.write(own, T::narrow(0.0));
+    }
+    workgroup.barrier();
+    shared.atomic(own % 3).fetch_add(one, Ordering::Relaxed);
+    let before = counts.atomic(own % 5).fetch_add(one, Ordering::Relaxed);
+    if lane.global_index() == 17 {
+        counts.write(5, T::narrow(-2.0));
+    }
+    workgroup.barrier();
+    let rank =
+        lane.subgroup().exclusive_scan(Operation::Add, one).widen() - lane.subgroup().lane() as f32;
+    let total = workgroup.sum(T::narrow(own as f32 + 0.25));
+    out.write(lane.global_index(), [before, shared.read(2), total, T::narrow(rank)]);
+}
+
+fn sums_and_atomics<T: Float>(device: &Device) -> Result<()> {
+    let (mut counts, mut out) = (device.zeros::<T>(6)?, device.zeros::<[T; 4]>(120)?);
+    count::<T>::launch(device, Grid::workgroups(3), &mut counts, &mut out)?;
+    assert_eq!(
+        Vec::from_iter(counts.to_vec()?.into_iter().map(T::widen)),
+        [24.0, 24.0, 24.0, 24.0, 24.0, -2.0]
+    );
+    let out = Vec::from_iter(out.to_vec()?.into_iter().map(|it| it.map(T::widen)));
+    assert!(out.iter().all(|it| it[1..] == [13.0, T::narrow(790.0).widen(), 0.0]), "{out:?}");
+    let mut seen = Vec::from_iter(out.iter().step_by(5).map(|it| it[0] as usize));
+    seen.sort_unstable();
+    assert_eq!(seen, Vec::from_iter(0..24));
     Ok(())
 }

@@ -4,8 +4,12 @@ mod checked_loops;
 mod copies;
 mod divided;
 mod halves;
+mod indices;
 mod modes;
 mod narrow;
+mod packed;
+mod specialized;
+mod tables;
 
 use khal::{Buffer, CpuMode, CpuOptions, Device, Grid, Result};
 
@@ -25,17 +29,19 @@ mod random {
         };
     }
 
-    include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
+    include!(concat!(env!("OUT_DIR"), "/kernel.rs"));
 }
 
 fn main() {
     khal_test::Suite::new()
         .on(&["cpu", "cuda", "vulkan"], random::TESTS.iter().copied())
         .on(&["cpu", "cuda", "vulkan"], checked_loops::TESTS.iter().copied())
-        .on(
-            &["cpu", "cuda", "vulkan"],
-            khal_test::tests![halves::every_value_widens, halves::floats_round_to_the_nearest],
-        )
+        .on(&["cpu", "cuda", "vulkan"], indices::random::TESTS.iter().copied())
+        .on(&["cuda", "vulkan"], specialized::TESTS.iter().copied())
+        .on(&["cpu", "cuda", "vulkan"], halves::OF_ALL_VALUES.iter().copied())
+        .on(&["cpu", "cuda", "vulkan"], tables::TESTS.iter().copied())
+        .on_each_device(halves::TESTS.iter().copied())
+        .on_each_device(packed::TESTS.iter().copied())
         .on_each_device(copies::TESTS.iter().copied())
         .on_each_device(divided::TESTS.iter().copied())
         .on_each_device(narrow::TESTS.iter().copied())

@@ -63,7 +63,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<ExitCode> {
     if options.emit == Some(Form::Ir) {
         // SAFETY: the compiler's threads have ended, and this program has no others.
         unsafe { std::env::set_var("KHAL_DUMP", folder.path()) };
-        Project::new(manifest).keep_going().compile()?;
+        Project::new(manifest).specialized().keep_going().compile()?;
     }
     let (mut report, mut has_form) = (String::new(), false);
     for (shader, code) in shaders.iter().filter(|(it, _)| is_named(&it.kernel, kernel)) {
@@ -140,7 +140,11 @@ fn compile(manifest: &Path) -> Result<Shaders> {
     let host =
         Command::new(rustc).args(["--print", "host-tuple"]).output().context("cannot run rustc")?;
     let cpu = CpuTarget::new(String::from_utf8_lossy(&host.stdout).trim(), false);
-    Ok(Project::new(manifest).target(cpu.map_err(anyhow::Error::msg)?).keep_going().compile()?)
+    Ok(Project::new(manifest)
+        .target(cpu.map_err(anyhow::Error::msg)?)
+        .specialized()
+        .keep_going()
+        .compile()?)
 }
 
 /// The first package that has the kernel, and all its shaders.

@@ -103,6 +103,7 @@ pub fn workgroup(kernel: &Kernel<'_>, split: &Split, width: u32, unrolls: bool) 
     let has_divergent_return = split.regions.iter().enumerate().any(|(number, region)| {
         region.exits().iter().any(|exit| exit.1.is_none())
             && !region.is_convergent(&shapes.in_group[number])
+            && split.regions.len() > 1
     });
     let existing = (0..lanes)
         .step_by(SUBGROUP as usize)
@@ -127,7 +128,7 @@ pub fn workgroup(kernel: &Kernel<'_>, split: &Split, width: u32, unrolls: bool) 
         slots,
     };
     schedule.take_turns();
-    let mut budget = if unrolls && groups == 1 { UNROLL_BUDGET } else { 0 };
+    let mut budget = if unrolls && groups == 1 && width > 1 { UNROLL_BUDGET } else { 0 };
     for (number, region) in split.regions.iter().enumerate() {
         let cost = Some(region.function.instructions().len())
             .filter(|&size| size <= UNROLL_LIMIT && region.gains_by_unrolling());

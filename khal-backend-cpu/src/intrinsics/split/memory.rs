@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{self, AtomicI32, AtomicI64, AtomicU32, AtomicU64};
 
-use khal_core::{Memory, Operation, Ordering, Pod, Scalar, ScalarKind, Scope, Semantics};
+use khal_core::{Half, Memory, Operation, Ordering, Pod, Scalar, ScalarKind, Scope, Semantics};
 use khal_core::{compiled, portable};
 
 use super::SplitCpu;
@@ -95,5 +95,11 @@ unsafe impl Memory for SplitCpu {
                 Operation::Add | Operation::Mul => cell.fetch_add(value, SeqCst),
             }
         })
+    }
+
+    #[inline]
+    unsafe fn atomic_add_half<T: Half>(target: *mut T, value: T, _: Ordering, _: Scope) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { crate::intrinsics::half::atomic_add(target, value) }
     }
 }

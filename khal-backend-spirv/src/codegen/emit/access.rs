@@ -35,6 +35,21 @@ fn pieces(bytes: u32, align: u32, place: Place) -> impl Iterator<Item = (u32, u3
 
 impl Emitter<'_> {
     pub fn load(&mut self, from: Address, ty: Type, align: u32) -> Vec<Id> {
+        if let Place::Object(object, offset) = from.place
+            && let Some((address, is_there)) = object.table
+        {
+            let results = Vec::from_iter(shape(ty).into_iter().map(|part| self.asm.local(part)));
+            results.iter().for_each(|&result| self.asm.reset(result));
+            let mut open_if = self.asm.begin_if(is_there);
+            for copy in [Object::table(address), Object { table: None, ..object }] {
+                let parts =
+                    self.load(Address { place: Place::Object(copy, offset), ..from }, ty, align);
+                results.iter().zip(parts).for_each(|(&result, part)| self.asm.set(result, part));
+                self.asm.begin_else(&mut open_if);
+            }
+            self.asm.end_if(open_if);
+            return results.into_iter().map(|result| self.asm.get(result)).collect();
+        }
         if matches!(ty.kind(), TypeKind::Struct(_) | TypeKind::Array(..)) {
             let fields = self.module.fields(ty).into_iter();
             return fields
@@ -151,7 +166,7 @@ impl Emitter<'_> {
                     (self.asm.binary_with(Op::IMul, index, 4), self.asm.ty(Scalar::U32));
                 let offset = self.convert(offset, Scalar::U64);
                 let address = self.asm.binary(Op::IAdd, start, offset);
-                return (self.buffer_pointer(address, 0, word, false), first_bit);
+                return (self.buffer_pointer(address, 0, word, object.is_constant), first_bit);
             }
             StorageClass::PushConstant => vec![self.asm.u32(0), index],
             _ if object.is_wide && size < 16 => vec![
@@ -216,8 +231,7 @@ impl Emitter<'_> {
         let flags = self.memory_operands(Op::Store, to, size);
         let (object, offset) = match to.place {
             // These are read-only, so a store's pointer never points there at run time.
-            Place::Buffer(_, true)
-            | Place::Object(Object { class: StorageClass::Private, .. }, _) => return,
+            Place::Buffer(_, true) | Place::Object(Object { is_constant: true, .. }, _) => return,
             Place::Object(object, offset) => (object, offset),
             Place::Buffer(address, false) => {
                 let (ty, words) =

@@ -3,10 +3,11 @@
 use khal_compiler::Result;
 use khal_compiler::llvm::Value;
 use khal_compiler::shader::intrinsic::{Estimate, FloatProperty, Idiom, Intrinsic};
-use rspirv::spirv::{GlslStd450Op as Glsl, Op};
+use rspirv::dr::Operand::IdRef;
+use rspirv::spirv::{Capability, GlslStd450Op as Glsl, Op, PackedVectorFormat};
 
 use super::state::{Emitter, untranslatable};
-use crate::abi::specialization;
+use crate::abi::{DOT_PRODUCT, specialization};
 use crate::codegen::assembler::{Id, Scalar};
 use crate::workarounds::Workaround;
 
@@ -62,6 +63,9 @@ impl Emitter<'_> {
             Intrinsic::BuiltIn(built_in) => return vec![self.read_built_in(built_in)],
             Intrinsic::Estimate(estimate) => return vec![self.estimate(estimate, arguments[0])],
             Intrinsic::MultiplyAdd => return vec![self.multiply_add(arguments)],
+            Intrinsic::UnpackHalf => return vec![self.asm.unpack_half(arguments[0])],
+            Intrinsic::PackHalf => return vec![self.asm.pack_half(arguments[0])],
+            Intrinsic::Dot(is_signed) => return vec![self.dot(is_signed, arguments)],
             Intrinsic::Has(property) => return vec![self.has(property)],
             Intrinsic::Subgroup(op) => return self.subgroup_op(op, arguments),
             Intrinsic::SubgroupFold(fold, op) => {
@@ -85,10 +89,22 @@ impl Emitter<'_> {
         result
     }
 
+    fn dot(&mut self, is_signed: bool, arguments: &[Id]) -> Id {
+        self.asm.use_extension("SPV_KHR_integer_dot_product");
+        self.asm.require(Capability::DotProduct, DOT_PRODUCT);
+        self.asm.require(Capability::DotProductInput4x8BitPacked, DOT_PRODUCT);
+        let (op, ty) = (if is_signed { Op::SDot } else { Op::UDot }, self.asm.ty(Scalar::U32));
+        let format = PackedVectorFormat::PackedVectorFormat4x8Bit.into();
+        let operands = vec![IdRef(arguments[0].word), IdRef(arguments[1].word), format];
+        let product = Id { word: self.asm.instruction(op, ty, operands), ty: Scalar::U32 };
+        self.asm.binary(Op::IAdd, product, arguments[2])
+    }
+
     fn has(&mut self, property: FloatProperty) -> Id {
         let id = match property {
             FloatProperty::IsFused => specialization::FUSED,
             FloatProperty::KeepsDenormals => specialization::DENORMALS,
+            FloatProperty::ConvertsHalves => specialization::HALF_CONVERSIONS,
         };
         let operands = [self.asm.specialization(id, 0), self.asm.u32(0)];
         self.asm.specialization_op(Op::INotEqual, Scalar::Bool, &operands)

@@ -12,7 +12,7 @@
 //! | data | `place`, `state` |
 //! | SPIR-V's values and memory | `scalars`, `access`, `inputs` |
 //! | workarounds for drivers | `flags`, `nvidia`, `lavapipe`, `barriers`, `loops` |
-//! | LLVM's values and objects | `values`, `pointers`, `locals` |
+//! | LLVM's values and objects | `values`, `pointers`, `locals`, `constants` |
 //! | LLVM's instructions | `wide`, `integer`, `float`, `aggregates`, `atomic`, `subgroup`, `call` |
 //! | the kernel | `instruction`, `statements`, `objects` |
 //!
@@ -24,6 +24,7 @@ mod aggregates;
 mod atomic;
 mod barriers;
 mod call;
+mod constants;
 mod flags;
 mod float;
 mod inputs;
@@ -51,7 +52,7 @@ use self::state::Emitter;
 pub fn module(kernel: &mut Kernel<'_>) -> Result<Vec<u32>> {
     let (tree, loop_limit) = (ControlTree::new(kernel), loops::add_fault_site(kernel));
     let mut emitter = Emitter::new(kernel, &tree.graph, loop_limit);
-    let workgroup_memory = emitter.declare_objects(kernel)?;
+    let workgroup_memory = emitter.declare_objects(kernel);
     emitter.read_parameters(kernel);
     emitter.return_padding_lanes(kernel.workgroup_lanes());
     emitter.statements(&tree.statements)?;

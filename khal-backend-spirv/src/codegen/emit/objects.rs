@@ -3,22 +3,19 @@
 
 use khal_compiler::layout::Field;
 use khal_compiler::llvm::{Opcode, Type, TypeKind, Value};
-use khal_compiler::{Error, Kernel, Result, WORKGROUP_SPACE};
+use khal_compiler::{Kernel, WORKGROUP_SPACE};
 use rspirv::spirv::{Op, StorageClass};
 
 use super::atomic;
-use super::place::{Object, Place, address_of};
+use super::place::{Object, Place};
 use super::state::Emitter;
 use crate::abi::{push, specialization};
 use crate::codegen::assembler::Scalar;
 use khal_compiler::shader::points_to::Pointee;
 
-/// A constant is one instruction, and that has at most 65,535 words.
-const MAX_CONSTANT_BYTES: u64 = 65_000 * 4;
-
 impl Emitter<'_> {
     /// Returns the bytes of workgroup memory that do not depend on the launch.
-    pub fn declare_objects(&mut self, kernel: &Kernel<'_>) -> Result<u64> {
+    pub fn declare_objects(&mut self, kernel: &Kernel<'_>) -> u64 {
         let (instructions, mut workgroup_memory) = (kernel.entry().instructions(), 0);
         let targets_of_64_bit_atomics = instructions.iter().filter_map(|&at| atomic::target(at));
         let targets_of_64_bit_atomics: Vec<Pointee> = targets_of_64_bit_atomics
@@ -44,32 +41,19 @@ impl Emitter<'_> {
                 self.objects.push(local);
                 continue;
             }
-            let class = match value.ty().kind() {
-                TypeKind::Pointer(WORKGROUP_SPACE) => StorageClass::Workgroup,
-                _ => StorageClass::Private,
-            };
-            let has_64_bit_atomics = class == StorageClass::Workgroup
-                && targets_of_64_bit_atomics.contains(&Pointee::Object(number));
+            if value.ty().kind() != TypeKind::Pointer(WORKGROUP_SPACE) {
+                let constant = self.declare_constant(value);
+                self.objects.push(constant);
+                continue;
+            }
+            let has_64_bit_atomics = targets_of_64_bit_atomics.contains(&Pointee::Object(number));
             let (unit, unit_bytes) =
                 if has_64_bit_atomics { (Scalar::U64, 8) } else { (Scalar::U32, 4) };
-            if class == StorageClass::Private && bytes > MAX_CONSTANT_BYTES {
-                let what = format!(
-                    "a constant of {bytes} bytes is over SPIR-V's limit of {MAX_CONSTANT_BYTES}"
-                );
-                return Err(Error::unsupported(
-                    instructions[0],
-                    what,
-                    "pass the table in a buffer",
-                ));
-            }
             // NVIDIA's driver packs workgroup arrays without padding, and uses 16-byte accesses
             // only in those that end up aligned.
-            if class == StorageClass::Workgroup {
-                bytes = bytes.next_multiple_of(16);
-                workgroup_memory += bytes;
-            }
-            let is_wide =
-                class == StorageClass::Workgroup && !has_64_bit_atomics && wide[number] > 0;
+            bytes = bytes.next_multiple_of(16);
+            workgroup_memory += bytes;
+            let is_wide = !has_64_bit_atomics && wide[number] > 0;
             let element_bytes = if is_wide { 16 } else { unit_bytes };
             let mut len = self.asm.u32(bytes.div_ceil(element_bytes).max(1) as u32);
             if value.as_variable().is_some_and(|variable| variable.is_declaration()) {
@@ -81,11 +65,11 @@ impl Emitter<'_> {
             }
             let element = if is_wide { self.asm.words_type(4) } else { self.asm.ty(unit) };
             let array = self.asm.array_type(element, len);
-            let contents = (class == StorageClass::Private).then(|| self.contents(value, array));
-            let variable = self.asm.variable(class, array, contents);
-            self.objects.push(Object { variable, class, unit, is_wide });
+            let variable = self.asm.variable(StorageClass::Workgroup, array, None);
+            let words = Object::of_words(variable, StorageClass::Workgroup);
+            self.objects.push(Object { unit, is_wide, ..words });
         }
-        Ok(workgroup_memory)
+        workgroup_memory
     }
 
     fn size_of(&self, object: Value) -> u64 {
@@ -116,28 +100,6 @@ impl Emitter<'_> {
             }
         }
         surplus
-    }
-
-    fn contents(&mut self, constant: Value, array: u32) -> u32 {
-        let memory = constant
-            .as_variable()
-            .and_then(|variable| self.module.constant_bytes(variable.initializer()?));
-        let mut memory = memory.expect("`Kernel::optimize` refuses other statics");
-        for (at, target, offset) in memory.pointers {
-            let object =
-                self.points_to.only_object(target.value()).expect("a constant points at constants");
-            let address = address_of(object).wrapping_add_signed(offset);
-            memory.bytes[at as usize..][..8].copy_from_slice(&address.to_le_bytes());
-        }
-        memory.bytes.resize(memory.bytes.len().max(1).next_multiple_of(4), 0);
-        let words = memory
-            .bytes
-            .as_chunks()
-            .0
-            .iter()
-            .map(|&bytes| self.asm.u32(u32::from_le_bytes(bytes)).word);
-        let words: Vec<u32> = words.collect();
-        self.asm.composite(array, &words)
     }
 
     pub fn read_parameters(&mut self, kernel: &Kernel<'_>) {

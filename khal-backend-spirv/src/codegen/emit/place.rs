@@ -14,6 +14,9 @@ pub struct Object {
     pub unit: Scalar,
     /// Whether those come in vectors of four.
     pub is_wide: bool,
+    pub is_constant: bool,
+    /// The address of a copy in the buffer of tables, and whether there is that buffer.
+    pub table: Option<(Id, Id)>,
 }
 
 impl Object {
@@ -28,7 +31,14 @@ impl Object {
 
     pub fn of_words(variable: Word, class: StorageClass) -> Self {
         let unit = Scalar::U32;
-        Self { variable, class, unit, is_wide: false }
+        let is_constant = class == StorageClass::Private;
+        Self { variable, class, unit, is_wide: false, is_constant, table: None }
+    }
+
+    /// A constant at an address in the buffer of tables.
+    pub fn table(address: Id) -> Self {
+        let class = StorageClass::PhysicalStorageBuffer;
+        Self { is_constant: true, ..Self::of_words(address.word, class) }
     }
 }
 

@@ -25,6 +25,8 @@ pub struct Emitter<'a> {
     /// The control tree's `next`: the number of the block that the lane goes to.
     pub next: Variable,
     pub loops: LoopGuards,
+    /// The size of the buffer of tables so far.
+    pub table_words: usize,
 }
 
 /// What [`loops`](super::loops) needs to guard a loop.
@@ -54,7 +56,7 @@ impl<'a> Emitter<'a> {
         };
         let (module, points_to) = (&kernel.module, PointsTo::new(kernel));
         let (objects, values, phis) = Default::default();
-        Self { asm, module, graph, points_to, objects, values, phis, next, loops }
+        Self { asm, module, graph, points_to, objects, values, phis, next, loops, table_words: 0 }
     }
 }
 

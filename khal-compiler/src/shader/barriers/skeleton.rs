@@ -240,6 +240,9 @@ fn is_uniform(instruction: Value) -> bool {
         },
         Intrinsic::Estimate(_)
         | Intrinsic::MultiplyAdd
+        | Intrinsic::UnpackHalf
+        | Intrinsic::PackHalf
+        | Intrinsic::Dot(_)
         | Intrinsic::Has(_)
         | Intrinsic::OpaqueZero
         | Intrinsic::MustHide(_) => true,

@@ -78,8 +78,8 @@ fn involves_other_lanes(intrinsic: Intrinsic) -> bool {
         WorkgroupBarrier(_) | SubgroupBarrier(_) | Fence(_) | Subgroup(_) | SubgroupFold(..) => {
             true
         }
-        BuiltIn(_) | Estimate(_) | MultiplyAdd | Has(_) | OpaqueZero | MustHide(_)
-        | PrivateArray | Exit => false,
+        BuiltIn(_) | Estimate(_) | MultiplyAdd | UnpackHalf | PackHalf | Dot(_) | Has(_)
+        | OpaqueZero | MustHide(_) | PrivateArray | Exit => false,
     }
 }
 

@@ -1,0 +1,78 @@
+//! Gives a loop over a slice a counter in place of its pointer.
+//!
+//! A counter can be narrowed, and shows LLVM how often the loop runs and how each element is aligned.
+//!
+//! ```text
+//! %end = getelementptr float, %start, %len
+//! loop:                                               loop:
+//!   %p = phi [%start, %entry], [%p + 4, %body]   =>     %k = phi [0, %entry], [%k + 1, %body]
+//!   br (%p != %end), %body, %exit                       %p = %start + 4 * %k
+//!                                                       br (%k < %len), %body, %exit
+//! ```
+//!
+//! The pointer first meets its end after the distance's number of steps, if no multiple of the step is
+//! lost to wrapping. The precondition keeps that number below 2^32.
+
+use khal_runtime::precondition::Interval;
+
+use super::conditions::comparisons;
+use super::forms::{Form, bits};
+use super::ranges::Ranges;
+use crate::graph::Loop;
+use crate::llvm::{Block, Builder, IntPredicate, Opcode, Type, Value};
+
+struct Walk {
+    branch: Value,
+    stays_if: bool,
+    pointer: Value,
+    step: i64,
+    count: Form,
+    entry: Block,
+}
+
+pub fn count(mut ranges: Ranges<'_>) {
+    let loops = ranges.nest.loops.iter();
+    let walks = Vec::from_iter(loops.filter_map(|cycle| find(&mut ranges, cycle)));
+    // A pointer can be in the count of an inner loop, so none is deleted.
+    walks.into_iter().for_each(rewrite);
+}
+
+fn find(ranges: &mut Ranges<'_>, cycle: &Loop) -> Option<Walk> {
+    let (branch, stays_if) = ranges.header_test(cycle)?;
+    comparisons(branch.condition()?, stays_if).into_iter().find_map(|(pointer, predicate, end)| {
+        (predicate == IntPredicate::Ne && pointer.ty() == Type::pointer(0)).then_some(())?;
+        let recurrence = ranges.recurrence(pointer).filter(|it| it.cycle.header == cycle.header)?;
+        let step = recurrence.step.filter(|it| it.atoms.is_empty())?.constant;
+        let distance = ranges.forms.of(end).plus(-1, &ranges.forms.of(recurrence.first.0));
+        let count = distance.divided(step).filter(|it| ranges.is_invariant(it, cycle))?;
+        (step.unsigned_abs() < 1 << 31 && count.atoms.iter().all(|it| bits(it.0) == Some(64)))
+            .then_some(())?;
+        let (steps, limits) =
+            (ranges.sum(&count, 64, recurrence.first.1).term, Interval::unsigned(32));
+        ranges.terms.may_fit(steps, limits).then(|| ranges.terms.require(steps, limits))?;
+        let entry = ranges.nest.graph.blocks[recurrence.entry];
+        Some(Walk { branch, stays_if, pointer, step, count, entry })
+    })
+}
+
+fn rewrite(Walk { branch, stays_if, pointer, step, count, entry }: Walk) {
+    let before = Builder::before(entry.terminator());
+    let add = |sum, &(atom, factor): &(Value, i64)| {
+        before.binary(Opcode::Add, sum, before.binary(Opcode::Mul, atom, Value::u64(factor as u64)))
+    };
+    let count = count.atoms.iter().fold(Value::u64(count.constant as u64), add);
+    let counter = Builder::before(pointer).phi(Type::int(64), &[(Value::u64(0), entry)]);
+    for (value, from) in pointer.incoming() {
+        if from == entry {
+            let b = Builder::before(pointer.block().start());
+            pointer.replace_uses(
+                b.offset(value, b.binary(Opcode::Mul, counter, Value::u64(step as u64))),
+            );
+        } else {
+            let next = Builder::before(from.terminator()).binary_with(Opcode::Add, counter, 1);
+            counter.add_incoming(next, from);
+        }
+    }
+    let predicate = if stays_if { IntPredicate::Ult } else { IntPredicate::Uge };
+    branch.set_operand(0, Builder::before(branch).compare(predicate, counter, count));
+}
