@@ -140,14 +140,29 @@ define void @kernel(float %x, ptr addrspace(1) %status, i32 %launch) {
 ; not: NoContraction
 ; check: $exact = FMul
 
-;; case: a constant over SPIR-V's limit is refused
+;; case: a table is read from the driver's buffer, if it gives one
+@table = constant [64 x i32] zeroinitializer
+define void @kernel(i32 %i, ptr addrspace(1) %status, i32 %launch) {
+  %p = getelementptr i32, ptr @table, i32 %i
+  %a = load i32, ptr %p
+  ret void
+}
+; check: Name $V "khal.table"
+; check: NonWritable
+; check: spec21 defaults to 0
+; check: Variable Private
+; check: BranchConditional
+; check: ConvertUToPtr
+; check: requirements: []
+
+;; case: a table over SPIR-V's limit needs that buffer
 @table = constant [260004 x i8] zeroinitializer
 define void @kernel(ptr addrspace(1) %status, i32 %launch) {
   %a = load i32, ptr @table
   ret void
 }
-; check: error:
-; sameln: a constant of 260004 bytes
+; not: Variable Private
+; check: requirements: [constant-tables]
 
 ;; case: the device's own multiply-add has a constant that says whether it is exact
 declare i1 @khal.shader.is_fused()

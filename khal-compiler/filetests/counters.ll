@@ -57,3 +57,20 @@ done:
   ret void
 }
 ; check: [ %next, %latch ]
+
+;; case: a counter that falls to zero needs no saturation
+define void @kernel(i64 %n) {
+entry:
+  br label %header
+header:
+  %k = phi i64 [ %n, %entry ], [ %next, %body ]
+  %is_done = icmp eq i64 %k, 0
+  %next = call i64 @llvm.usub.sat.i64(i64 %k, i64 1)
+  br i1 %is_done, label %done, label %body
+body:
+  br label %header
+done:
+  ret void
+}
+; check: %k = phi i64 [ %n, %entry ], [ $(down=$V), %body ]
+; check: $down = add i64 %k, -1

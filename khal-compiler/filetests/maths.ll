@@ -109,3 +109,35 @@ define void @kernel(double %x) {
 }
 ; check: @khal.math.exp(double %x)
 ; nextln: fadd reassoc nsz arcp contract afn double
+
+;; case: LLVM would take a root ahead of its test
+; run: function(simplifycfg)
+define float @kernel(float %x) {
+entry:
+  %is_real = fcmp oge float %x, 0.0
+  br i1 %is_real, label %real, label %join
+real:
+  %root = call float @llvm.sqrt.f32(float %x)
+  br label %join
+join:
+  %result = phi float [ %root, %real ], [ 0.0, %entry ]
+  ret float %result
+}
+; not: br i1
+; check: select
+
+;; case: but not once that is forbidden
+; run: forbid-speculation function(simplifycfg)
+define float @kernel(float %x) {
+entry:
+  %is_real = fcmp oge float %x, 0.0
+  br i1 %is_real, label %real, label %join
+real:
+  %root = call float @llvm.sqrt.f32(float %x)
+  br label %join
+join:
+  %result = phi float [ %root, %real ], [ 0.0, %entry ]
+  ret float %result
+}
+; check: br i1 %is_real
+; check: @llvm.sqrt

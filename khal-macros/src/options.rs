@@ -18,7 +18,12 @@ impl Options {
         let mut options = Self::default();
         let parser = syn::meta::parser(|option| {
             if option.path.is_ident("workgroup_size") {
-                options.workgroup_size = match option.value()?.parse()? {
+                let mut size = option.value()?.parse()?;
+                // The expression that a `macro_rules!` passes on has invisible brackets.
+                while let Expr::Group(group) = size {
+                    size = *group.expr;
+                }
+                options.workgroup_size = match size {
                     Expr::Array(axes) => axes.elems.into_iter().collect(),
                     Expr::Tuple(axes) => axes.elems.into_iter().collect(),
                     size => vec![size],

@@ -5,10 +5,11 @@ mod key;
 mod look_back;
 mod pass;
 mod rank;
+mod serial;
 
 use std::mem;
 
-use khal_runtime::{BufferSliceMut, Grid, Launcher, Result};
+use khal_runtime::{BufferSliceMut, DeviceKind, Grid, Launcher, Result};
 use khal_std::prelude::*;
 
 pub(crate) use key::Digits;
@@ -95,15 +96,20 @@ impl<L: Launcher> Algorithms<L> {
         }
         let tiles = len.div_ceil(tile_len::<K>());
         // The row after the tiles' states has the counter of tiles, and keeps the keys aligned.
-        let (count_words, state_words) =
-            if tiles > FEW_TILES { (places * RADIX, (tiles + 1) * RADIX) } else { (0, 0) };
+        let is_serial =
+            device.context().info().kind == DeviceKind::Cpu && len >= serial::MIN_BLOCK_LEN;
+        let (count_words, state_words) = match tiles {
+            _ if is_serial => (0, serial::table_words(len)),
+            ..=FEW_TILES => (0, 0),
+            _ => (places * RADIX, (tiles + 1) * RADIX),
+        };
         let (key_words, value_words) = (len * size_of::<K>() / 4, values.len());
         let table_words = count_words + state_words;
         let all_words = table_words + key_words + value_words;
         let mut scratch = self.scratch.words(device.context(), all_words)?;
         let (mut tables, mut rest) = scratch.split_at_mut(table_words)?;
         let (mut spare_keys, mut spare_values) = rest.split_at_mut(key_words)?;
-        if tiles > FEW_TILES {
+        if count_words > 0 {
             let (grid, each) = histogram::plan::<K>(len);
             let mut counts = tables.slice_mut(..count_words)?;
             counts.fill(0)?;
@@ -112,18 +118,17 @@ impl<L: Launcher> Algorithms<L> {
         // The number of places is even, so the last pass writes to the caller's buffers.
         let mut from = (keys.slice_mut(..)?, values.slice_mut(..)?);
         let mut to = (spare_keys.cast_mut::<K>()?, spare_values.slice_mut(..)?);
-        for place in 0..places {
-            tables.slice_mut(count_words..)?.fill(0)?;
-            pass::sort_place::<K, V>::launch(
-                device,
-                Grid::workgroups(tiles),
-                &from.0,
-                &mut to.0,
-                &from.1,
-                &mut to.1,
-                &mut tables,
-                place as u32,
-            )?;
+        for place in 0..places as u32 {
+            let (keys, values) = ((&from.0).into(), (&from.1).into());
+            if is_serial {
+                serial::sort_place::<K, V>(device, (keys, values), &mut to, &mut tables, place)?;
+            } else {
+                tables.slice_mut(count_words..)?.fill(0)?;
+                let (grid, tables) = (Grid::workgroups(tiles), &mut tables);
+                pass::sort_place::<K, V>::launch(
+                    device, grid, keys, &mut to.0, values, &mut to.1, tables, place,
+                )?;
+            }
             mem::swap(&mut from, &mut to);
         }
         Ok(())

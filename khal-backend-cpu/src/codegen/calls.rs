@@ -10,8 +10,8 @@
 //! The ranges hold because a lane's number is below the workgroup's size, and the runtime refuses a
 //! grid of 2^31 workgroups along an axis.
 
-use khal_compiler::intrinsic::{Callee, Named};
-use khal_compiler::llvm::{Function, Value};
+use khal_compiler::intrinsic::{Callee, Named, maths_name};
+use khal_compiler::llvm::{Function, Opcode, Type, Value};
 use khal_compiler::{Kernel, Symbol};
 
 /// A call that the emitter lowers. The first five are the functions of `intrinsics::split::calls`
@@ -29,6 +29,8 @@ pub enum Placeholder {
     SubgroupOperation,
     /// Panics at a site unless a condition has a value: `(condition, value, site)`.
     Check,
+    /// An `i1`: whether this version of the kernel has instructions that convert `f16`.
+    ConvertsHalves,
     /// Ends a region, and names the next.
     Leave,
     /// Keeps a value in this slot, for a later region.
@@ -45,6 +47,7 @@ khal_compiler::names! {
         Barrier = "barrier",
         SubgroupOperation = "subgroup_operation",
         Check = "check",
+        ConvertsHalves = "converts_halves",
         Leave = "leave",
         "save." + Save,
         "restore." + Restore,
@@ -56,7 +59,11 @@ impl Callee for Placeholder {
 
     fn attributes(self) -> &'static [&'static str] {
         match self {
-            Self::Lane | Self::FrameWord | Self::Memory | Self::Restore(_) => &["pure"],
+            Self::Lane
+            | Self::FrameWord
+            | Self::Memory
+            | Self::ConvertsHalves
+            | Self::Restore(_) => &["pure"],
             // Two merged calls would have a site that is not a constant.
             Self::Barrier | Self::SubgroupOperation => &["convergent", "nomerge"],
             Self::Check => &["nomerge"],
@@ -69,6 +76,18 @@ pub fn bind(function: Function, symbol: &Symbol) {
     let name = symbol.within("khal_backend_cpu::intrinsics::split::calls");
     if let Some(placeholder) = name.and_then(Placeholder::from_name) {
         placeholder.bind(function);
+    }
+    let (half, word) = (Type::float(16), Type::int(16));
+    match maths_name(&symbol.path) {
+        Some("converts_halves") => Placeholder::ConvertsHalves.bind(function),
+        Some("unpack_half") => function.define(|b, x| {
+            let value = b.cast(Opcode::BitCast, b.resize(x[0], 16, false), half);
+            b.cast(Opcode::FPExt, value, Type::float(32))
+        }),
+        Some("pack_half") => function.define(|b, x| {
+            b.resize(b.cast(Opcode::BitCast, b.cast(Opcode::FPTrunc, x[0], half), word), 32, false)
+        }),
+        _ => {}
     }
 }
 

@@ -12,7 +12,7 @@ use khal_runtime::manifest::Shader;
 use khal_runtime::{Error, Fault, KernelInfo, Launch, Result, embedded};
 
 use super::threads::Threads;
-use super::trials::{TRIAL, Trials};
+use super::trials::{LEGS, Trials, Turn};
 use super::{lock, memory, scratch};
 use crate::abi::{self, Entry, Frame, STOPPED, Table, WIDTHS};
 
@@ -210,20 +210,18 @@ impl Grid<'_> {
         };
         let version = |is_scalar| if is_scalar { *scalar } else { self.code.entry };
         let left = self.total.saturating_sub(self.next.load(Ordering::Relaxed));
-        let choice = match left >= 2 * TRIAL.len() as u64 {
-            true => trials.lock().pick(self.batch),
-            false => Some(trials.lock().prefers_scalar()),
+        let turn = trials.lock().turn(self.batch, left);
+        let leg = match turn {
+            Turn::Batch(is_scalar) => return run(version(is_scalar), self.batch),
+            Turn::Trial(leg) => leg,
         };
-        if let Some(is_scalar) = choice {
-            return run(version(is_scalar), self.batch);
-        }
-        let mut times = [Duration::ZERO; 2];
-        for is_scalar in TRIAL {
+        let mut times = [Duration::ZERO; LEGS.len()];
+        for (time, is_scalar) in times.iter_mut().zip(LEGS) {
             let began = Instant::now();
-            let Some(()) = run(version(is_scalar), 1)? else { return Ok(None) };
-            times[usize::from(is_scalar)] += began.elapsed();
+            let Some(()) = run(version(is_scalar), leg)? else { return Ok(None) };
+            *time = began.elapsed();
         }
-        trials.lock().learn(times[0], times[1]);
+        trials.lock().learn(times, self.total);
         Ok(Some(()))
     }
 

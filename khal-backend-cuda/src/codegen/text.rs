@@ -75,6 +75,15 @@ mod tests {
     }
 
     #[test]
+    fn line_information_does_not_make_it_code_to_debug() {
+        let sections =
+            "\t.section\t.debug_abbrev\n\t{\n.b8 1\n\t}\n\t.section\t.debug_macinfo\t{\t}\n";
+        let ptx =
+            format!(".target sm_70, debug\n\t.loc\t1 2 3\n}}\n{sections}\t.file\t1 \"a.rs\"\n");
+        assert_eq!(patch(&ptx), ".target sm_70\n\t.loc\t1 2 3\n}\n\t.file\t1 \"a.rs\"\n");
+    }
+
+    #[test]
     fn an_early_declaration_matches_the_definition() {
         assert_eq!(
             patch(

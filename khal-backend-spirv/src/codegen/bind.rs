@@ -12,12 +12,15 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use khal_compiler::Symbol;
-use khal_compiler::intrinsic::{has_feature, maths_name};
+use khal_compiler::intrinsic::{Named, half_conversion, has_feature, maths_name};
 use khal_compiler::llvm::{AtomicOperation, Function, Value};
 use khal_compiler::shader::intrinsic::{Intrinsic, MemoryOrder, SubgroupOp};
 use khal_core::{Scope, Semantics};
 
 use crate::abi::DOT_PRODUCT;
+
+/// Starts the name of a conversion that stays one call until loops have been unrolled.
+pub const LATE: &str = "khal.late.";
 
 pub fn intrinsic(function: Function, symbol: &Symbol) {
     if let Some(name) = symbol.within("khal_backend_spirv::intrinsics::built_in") {
@@ -25,6 +28,9 @@ pub fn intrinsic(function: Function, symbol: &Symbol) {
     }
     if let Some(own) = maths_name(&symbol.path).and_then(maths) {
         return own.bind(function);
+    }
+    if let Some(conversion) = half_conversion(symbol) {
+        return function.forward_to(&format!("{LATE}{}", conversion.name()), &["pure"]);
     }
     if let Some(name) = symbol.within("khal_core::dot::native") {
         return match Intrinsic::from_name(name) {

@@ -82,7 +82,7 @@ impl Target for SpirvTarget {
         kernel.grid_values = Some(intrinsic::grid_value);
         subgroups::convergence(kernel, max_subgroup_size).keep_loops_rolled(kernel);
         kernel.optimize(&machine, |_| None)?;
-        kernel.expand_maths(exact_version)?;
+        kernel.expand_maths(|it| late_conversion(it).or_else(|| exact_version(it)))?;
         private_memory::relocate(kernel);
         let form = barriers::make_uniform(kernel, max_subgroup_size)?;
         exit::unify(kernel);
@@ -91,6 +91,11 @@ impl Target for SpirvTarget {
         run(kernel, "sroa")?;
         kernel.infer_address_spaces(&machine)?;
         run(kernel, "instcombine,simplifycfg,infer-alignment,scalarizer")?;
+        // SPIR-V has no `nuw`, so a driver could not tell that `x[i]` and `x[i + 1]` are neighbours.
+        run(kernel, "separate-const-offset-from-gep,early-cse")?;
+        if std::env::var_os("KHAL_X").is_some() {
+            run(kernel, "loop-mssa(licm),loop(loop-reduce),early-cse,adce")?;
+        }
         kernel.tune()?;
         kernel.bypass_wide_divisions();
         expand::intrinsics(kernel)?;
@@ -109,6 +114,13 @@ impl Target for SpirvTarget {
         kernel.module.verify()?;
         Ok(emit::module(kernel)?.into_iter().flat_map(u32::to_le_bytes).collect())
     }
+}
+
+/// The function of `khal-math` for a conversion of a half that [`bind`] left as a call.
+fn late_conversion(instruction: Value) -> Option<&'static str> {
+    let name = instruction.callee_name()?;
+    let conversions = ["f16_to_f32", "f32_to_f16", "bf16_to_f32", "f32_to_bf16"];
+    conversions.into_iter().find(|&it| name.strip_prefix(bind::LATE) == Some(it))
 }
 
 /// The function of `khal-math` to use where Vulkan's own instruction need not round correctly.

@@ -194,6 +194,12 @@ impl Builder {
         )))
     }
 
+    /// `pointer`, moved by `index` elements of `bytes` each.
+    pub(crate) fn element(&self, pointer: Value, bytes: u64, mut index: Value) -> Value {
+        let (ty, index) = (Type::int(8).array(bytes), (&raw mut index).cast());
+        Value(llvm!(core::LLVMBuildGEP2(self.0, ty.0, pointer.0, index, 1, c"".as_ptr())))
+    }
+
     /// Reads a `ty` that is aligned to `align` bytes.
     pub fn load(&self, ty: Type, pointer: Value, align: u32) -> Value {
         let load = Value(llvm!(core::LLVMBuildLoad2(self.0, ty.0, pointer.0, UNNAMED)));

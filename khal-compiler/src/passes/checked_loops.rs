@@ -36,7 +36,9 @@ const GATHERS: u32 = 4;
 pub fn optimize(kernel: &Kernel<'_>, machine: &Machine) -> Result<()> {
     let is_versioned = versioning::loops(kernel)?;
     if hide_checks(kernel) || is_versioned {
-        kernel.module.run("function(instsimplify,loop-unroll<O3>)", Some(machine))?;
+        // A load that is hoisted loses the flags by which its constant offset could be split off.
+        let passes = "instsimplify,loop-unroll<O3>,separate-const-offset-from-gep,early-cse";
+        kernel.module.run(&format!("function({passes})"), Some(machine))?;
         hoist_safe_loads(kernel);
         restore_checks(kernel);
     }

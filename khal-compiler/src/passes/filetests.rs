@@ -162,6 +162,10 @@ fn maths_step(kernel: &mut Kernel<'_>, name: &str) -> Result<()> {
     match name {
         "supply" => maths::supply(kernel, |_| None),
         "supply-division" => maths::supply(kernel, |at| at.is(Opcode::FDiv).then_some("divf")),
+        "forbid-speculation" => {
+            maths::forbid_speculation(kernel);
+            Ok(())
+        }
         "relax" => {
             maths::relax(kernel);
             Ok(())

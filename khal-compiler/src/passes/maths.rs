@@ -67,7 +67,11 @@ pub fn library(program: &ProgramBitcode, target: &dyn Target, cache: &Cache) -> 
             inline::make_locals_plain(function);
         }
         inline::simplify(&module)?;
-        // The library's loops run only for rare arguments, so unrolling them would only add code.
+        // Beyond those over a few elements, the library's loops run only for rare arguments, so
+        // unrolling them would only add code.
+        let short_loops = "loop-unroll<O2;full-unroll-max=4;no-partial;no-runtime;no-peeling>";
+        module.run(&format!("function(loop(loop-rotate),{short_loops})"), None)?;
+        inline::simplify(&module)?;
         module.run("function(loop-simplify)", None)?;
         module
             .functions()

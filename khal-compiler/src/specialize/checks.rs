@@ -23,6 +23,7 @@ use crate::llvm::{Builder, IntPredicate, Value};
 use crate::passes::bounds::conjuncts;
 use crate::passes::checks::Check;
 
+#[derive(Default)]
 pub struct Plan {
     /// Each check that changes, with the parts of its condition that are left.
     changes: Vec<(Check, Vec<(Value, bool)>)>,
@@ -32,7 +33,7 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(ranges: &mut Ranges<'_>) -> Self {
-        let mut plan = Self { changes: Vec::new(), proved: HashSet::new() };
+        let mut plan = Self::default();
         for (at, &block) in ranges.nest.graph.blocks.iter().enumerate() {
             let Some(check) = Check::ending(block) else { continue };
             let context = ranges.conditions.block(at);

@@ -77,6 +77,8 @@ fn canonicalize(kernel: &Kernel<'_>, machine: &Machine) -> Result<()> {
     let run = |passes: &str| kernel.module.run(&format!("function({passes})"), Some(machine));
     let tidy = "sroa,early-cse<memssa>,instcombine,simplifycfg";
     run(&format!("{tidy},loop-mssa(loop-instsimplify,loop-simplifycfg,loop-rotate),{tidy}"))?;
+    // This removes the flag that an inclusive range keeps beside its counter.
+    run("correlated-propagation,instcombine")?;
     counters::simplify(kernel.entry());
     run(&format!("{tidy},loop(loop-unroll-full),{tidy},loop-simplify"))
 }

@@ -65,9 +65,8 @@ fn rewrite(Walk { branch, stays_if, pointer, step, count, entry }: Walk) {
     for (value, from) in pointer.incoming() {
         if from == entry {
             let b = Builder::before(pointer.block().start());
-            pointer.replace_uses(
-                b.offset(value, b.binary(Opcode::Mul, counter, Value::u64(step as u64))),
-            );
+            let index = b.binary(Opcode::Mul, counter, Value::u64(step.signum() as u64));
+            pointer.replace_uses(b.element(value, step.unsigned_abs(), index));
         } else {
             let next = Builder::before(from.terminator()).binary_with(Opcode::Add, counter, 1);
             counter.add_incoming(next, from);

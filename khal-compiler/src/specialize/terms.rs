@@ -113,6 +113,18 @@ impl Terms {
         }
     }
 
+    /// The value of `term` in one launch.
+    #[cfg(test)]
+    pub fn evaluate(&self, term: TermId, arguments: &[u8], grid: [Interval; 3]) -> Interval {
+        match self.entry(term).term {
+            Term::Input(input) => input.read(arguments, grid),
+            Term::Constant(value) => value,
+            Term::Apply(operator, operands) => {
+                operator.apply(operands.map(|it| self.evaluate(it, arguments, grid)))
+            }
+        }
+    }
+
     /// The tests with the terms that they need, if there are any.
     pub fn into_precondition(self) -> Option<Precondition> {
         let mut is_needed = vec![false; self.entries.len()];

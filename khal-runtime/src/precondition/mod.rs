@@ -52,10 +52,25 @@ pub enum Input {
     Workgroups(u8),
 }
 
-/// The method of [`Interval`] with the same name. A number is the width of an integer type in bits.
+impl Input {
+    /// Its value in a launch with this block of `arguments` and these `workgroups`.
+    #[inline]
+    pub fn read(self, arguments: &[u8], workgroups: [Interval; 3]) -> Interval {
+        match self {
+            Self::Workgroups(axis) => workgroups[usize::from(axis)],
+            Self::Argument(offset, size) => {
+                let bytes = arguments[offset as usize..][..size.into()].iter();
+                let word = bytes.fold(0, |word: u64, &byte| word >> 8 | u64::from(byte) << 56);
+                Interval::only((word as i64 >> (64 - 8 * size)).into())
+            }
+        }
+    }
+}
+
+/// An operation on intervals. A number is the width of an integer type in bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(not(khal_device), derive(Serialize, Deserialize))]
-#[allow(missing_docs, reason = "each is documented at its method")]
+#[allow(missing_docs, reason = "the others are the usual arithmetic")]
 pub enum Operator {
     Add,
     Subtract,
@@ -66,12 +81,18 @@ pub enum Operator {
     PowerOfTwo,
     Min,
     Max,
+    /// The least interval that has both.
     Hull,
+    /// From the low end of the first to the high end of the second.
     Span,
+    /// The second, unless the first is empty.
     Given,
+    /// The same values, in the range of a type.
     Signed(u8),
     Unsigned(u8),
+    /// The values that both hold.
     Meet(u8),
+    /// `(reach, start, step)`: how many steps a counter can take within its reach.
     Iterations(u8),
 }
 
@@ -124,10 +145,7 @@ impl<'a> Evaluator<'a> {
         let Precondition { terms, tests } = self.precondition;
         for (at, term) in terms.iter().enumerate() {
             let value = match (*term, self.verdict) {
-                (Term::Input(Input::Workgroups(axis)), _) => workgroups[usize::from(axis)],
-                (Term::Input(Input::Argument(offset, size)), _) => {
-                    Interval::only(signed(&arguments[offset as usize..][..size.into()]).into())
-                }
+                (Term::Input(input), _) => input.read(arguments, workgroups),
                 // Every input was as it is in the last launch.
                 (_, Some(verdict)) => return verdict,
                 (Term::Constant(value), None) => value,
@@ -143,12 +161,6 @@ impl<'a> Evaluator<'a> {
             |&(term, limits): &(TermId, Interval)| self.values[term as usize].is_within(limits);
         *self.verdict.insert(tests.iter().all(passes))
     }
-}
-
-/// The little-endian integer in `bytes`.
-fn signed(bytes: &[u8]) -> i64 {
-    let word = bytes.iter().fold(0, |word: u64, &byte| word >> 8 | u64::from(byte) << 56);
-    word as i64 >> (64 - 8 * bytes.len())
 }
 
 #[cfg(test)]

@@ -50,6 +50,7 @@ fn main() {
             scans::long_inputs,
             scans::least_and_greatest_ignore_nan,
             sorts::signed_and_float_keys,
+            sorts::blocks_of_pairs_are_stable,
             sorts::scratch_is_small_and_reused,
             matrices::transposes,
             matrices::products,

@@ -61,6 +61,12 @@ pub fn wide_keys_with_wide_values(device: &impl Launcher) -> Result<()> {
     check_pairs::<u64, [u32; 3]>(device, &random(TILE / 2 + 77, 12))
 }
 
+/// A CPU sorts this many in two blocks, one thread to each.
+pub fn blocks_of_pairs_are_stable(device: &Device) -> Result<()> {
+    let keys = random::<i32>(70_001, 17).into_iter().map(|key| key | 0x7efe_f0f0);
+    check_pairs::<i32, [u32; 2]>(device, &Vec::from_iter(keys))
+}
+
 pub fn signed_and_float_keys(device: &Device) -> Result<()> {
     let mut floats = random::<f32>(1001, 13);
     floats[1..7].copy_from_slice(&[0.0, -0.0, f32::INFINITY, f32::NAN, -f32::NAN, f32::MIN]);

@@ -74,3 +74,17 @@ fn every_file_of_tests_is_run() {
         }
     }
 }
+
+/// These passes share `specialize.ll`, in which each case names the ones that it runs.
+#[test]
+fn every_specialising_pass_is_a_step_of_some_case() {
+    const SUPPORT: &[&str] = &["conditions", "forms", "inputs", "ranges", "terms"];
+    let cases = fs::read_to_string(root().join("khal-compiler/filetests/specialize.ll")).unwrap();
+    let runs = cases.lines().filter(|line| line.starts_with("; run: "));
+    let steps: Vec<_> = runs.flat_map(khal_filetest::steps).collect();
+    for module in entries(&root().join("khal-compiler/src/specialize")) {
+        let name = stem(&module);
+        let is_pass = !NOT_PASSES.contains(&name) && !SUPPORT.contains(&name);
+        assert!(!is_pass || steps.contains(&name), "no case runs `{name}`");
+    }
+}

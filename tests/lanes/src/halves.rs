@@ -8,18 +8,34 @@ use khal_std::Number;
 use khal_std::prelude::*;
 
 pub const OF_ALL_VALUES: &[(&str, khal_test::DeviceTest)] = &[
-    ("halves::every_f16_widens", every_value_widens::<f16>),
-    ("halves::every_bf16_widens", every_value_widens::<bf16>),
-    ("halves::floats_round_to_the_nearest_f16", floats_round_to_the_nearest::<f16>),
-    ("halves::floats_round_to_the_nearest_bf16", floats_round_to_the_nearest::<bf16>),
-    ("halves::f16_arithmetic_rounds_each_step", arithmetic_rounds_each_step::<f16>),
-    ("halves::bf16_arithmetic_rounds_each_step", arithmetic_rounds_each_step::<bf16>),
+    ("halves::every_f16_widens", |it| on_each_width(it, every_value_widens::<f16>)),
+    ("halves::every_bf16_widens", |it| on_each_width(it, every_value_widens::<bf16>)),
+    ("halves::floats_round_to_the_nearest_f16", |it| {
+        on_each_width(it, floats_round_to_the_nearest::<f16>)
+    }),
+    ("halves::floats_round_to_the_nearest_bf16", |it| {
+        on_each_width(it, floats_round_to_the_nearest::<bf16>)
+    }),
+    ("halves::f16_arithmetic_rounds_each_step", |it| {
+        on_each_width(it, arithmetic_rounds_each_step::<f16>)
+    }),
+    ("halves::bf16_arithmetic_rounds_each_step", |it| {
+        on_each_width(it, arithmetic_rounds_each_step::<bf16>)
+    }),
 ];
 
 pub const TESTS: &[(&str, khal_test::DeviceTest)] = &[
+    ("halves::f16_converts_with_fast_math", converts_with_fast_math::<f16>),
+    ("halves::bf16_converts_with_fast_math", converts_with_fast_math::<bf16>),
     ("halves::f16_sums_and_atomics", sums_and_atomics::<f16>),
     ("halves::bf16_sums_and_atomics", sums_and_atomics::<bf16>),
 ];
+
+/// `device`, and a CPU with each width of vector, since only some have the instructions.
+fn on_each_width(device: &Device, test: fn(&Device) -> Result<()>) -> Result<()> {
+    let widths = if device.info().backend == "cpu" { crate::each_width() } else { Vec::new() };
+    widths.iter().map(|it| &it.1).chain([device]).try_for_each(test)
+}
 
 pub trait Float:
     Number<Wide = f32>
@@ -103,6 +119,20 @@ fn arithmetic_rounds_each_step<T: Float>(device: &Device) -> Result<()> {
             assert_same(found.widen(), expected.widen(), x[0].widen());
         }
     }
+    Ok(())
+}
+
+#[kernel(workgroup_size = 64, fast_math)]
+fn triple<B: Backend, T: Float>(lane: Lane<B>, data: SliceMut<B, T>) {
+    data.update(lane.global_index(), |it| T::narrow(it.widen() * 3.0));
+}
+
+fn converts_with_fast_math<T: Float>(device: &Device) -> Result<()> {
+    let numbers = (0..64u8).map(f32::from);
+    let mut data = device.upload(&Vec::from_iter(numbers.clone().map(T::narrow)))?;
+    triple::<T>::launch(device, Grid::covering(data.len()), &mut data)?;
+    let found = Vec::from_iter(data.to_vec()?.into_iter().map(T::widen));
+    assert_eq!(found, Vec::from_iter(numbers.map(|it| it * 3.0)));
     Ok(())
 }
 

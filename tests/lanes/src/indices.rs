@@ -37,7 +37,7 @@ pub mod random {
                     $sum
                 }
 
-                #[kernel(workgroup_size = [SIZE[0], SIZE[1]])]
+                #[kernel(workgroup_size = $size)]
                 pub fn run<B: Backend>(
                     own: Lane<B>,
                     data: &[u32],
@@ -84,7 +84,9 @@ fn numbers(random: &mut fastrand::Rng, round: usize) -> Numbers {
     let mut any = || match random.usize(..if round % 3 == 2 { 8 } else { 1 }) {
         0..4 => random.usize(1..20),
         4 => 0,
-        _ => random.choice([1usize << 16, 1 << 30, 1 << 31, 1 << 32, 1 << 63, 0]).unwrap()
+        _ => random
+            .choice([1usize << 16, 1 << 30, 1 << 31, 1 << 32, 1 << 63, 0])
+            .unwrap()
             .wrapping_add_signed(random.isize(-20..3)),
     };
     let ([a, b, d], shape) = ([(); 3].map(|()| any()), [(); 2].map(|()| any() as u32));

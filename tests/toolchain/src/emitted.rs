@@ -3,6 +3,7 @@
 use std::process::Command;
 use std::sync::LazyLock;
 
+use khal_backend_cuda::CudaTarget;
 use khal_build::Shaders;
 
 use crate::fixture::{assert_count, assert_has, code, project};
@@ -23,10 +24,15 @@ crate::tests![
     a_guarded_load_is_alone_in_its_branch,
     small_indices_are_32_bits,
     a_local_atomic_is_a_plain_access,
+    line_information_changes_no_instruction,
 ];
 
 pub static SHADERS: LazyLock<Shaders> =
     LazyLock::new(|| project("emitted").keep_going().compile().unwrap());
+
+static WITH_LINES: LazyLock<Shaders> = LazyLock::new(|| {
+    project("emitted").target(CudaTarget.with_line_info()).keep_going().compile().unwrap()
+});
 
 fn ptx(kernel: &str) -> &'static str {
     code(&SHADERS, "cuda", kernel)
@@ -35,17 +41,16 @@ fn ptx(kernel: &str) -> &'static str {
 pub fn ptxas_accepts() {
     let failures = &SHADERS.manifest().failures;
     assert!(failures.iter().all(|failure| failure.target != "cuda"), "{failures:#?}");
-    let folder = tempfile::tempdir().unwrap();
-    let all = [&*SHADERS, &*crate::tiers::SHADERS];
-    all.iter().for_each(|shaders| shaders.write(folder.path()).unwrap());
     assert_has(ptx("constant_or_buffer"), ".entry");
-    for (shader, _) in
-        all.into_iter().flat_map(Shaders::iter).filter(|(shader, _)| shader.target == "cuda")
-    {
-        let mut ptxas = Command::new("ptxas");
-        let output =
-            ptxas.current_dir(&folder).args(["-arch=sm_90", &shader.file]).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    for shaders in [&*SHADERS, &*WITH_LINES, &*crate::tiers::SHADERS] {
+        let folder = tempfile::tempdir().unwrap();
+        shaders.write(folder.path()).unwrap();
+        for (shader, _) in shaders.iter().filter(|(shader, _)| shader.target == "cuda") {
+            let mut ptxas = Command::new("ptxas");
+            ptxas.current_dir(&folder).args(["-arch=sm_90", "-lineinfo", &shader.file]);
+            let output = ptxas.output().unwrap();
+            assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        }
     }
 }
 
@@ -157,4 +162,19 @@ fn small_indices_are_32_bits() {
 fn a_local_atomic_is_a_plain_access() {
     assert_count(ptx("std_atomics"), "atom.acq_rel", 0);
     assert_has(ptx("std_atomics"), "st.local");
+}
+
+fn line_information_changes_no_instruction() {
+    let opcodes = |code: &str| -> Vec<String> {
+        let lines = code.lines().filter(|line| line.starts_with('\t') && line.ends_with(';'));
+        lines.filter_map(|line| line.split_whitespace().next().map(String::from)).collect()
+    };
+    for kernel in ["merged", "guarded_sum", "subgroup_sum"] {
+        let (plain, with_lines) = (ptx(kernel), code(&WITH_LINES, "cuda", kernel));
+        assert_count(plain, ".loc\t", 0);
+        assert_has(with_lines, ".loc\t");
+        assert_has(with_lines, "src/lib.rs\"");
+        assert_count(with_lines, ", debug", 0);
+        assert_eq!(opcodes(plain), opcodes(with_lines), "{kernel}");
+    }
 }

@@ -34,6 +34,8 @@ fn from_git_it_runs_passes_its_test_and_rebuilds_only_after_a_change() {
     let not_text: &std::ffi::OsStr = std::os::unix::ffi::OsStrExt::from_bytes(b"cuda\xff");
     let refused = fail(project.cargo("build").env("KHAL_TARGETS", not_text));
     assert_has(&refused, "KHAL_TARGETS names `cuda\u{fffd}`");
+    let refused = fail(project.cargo("build").env("KHAL_SPECIALIZE", "yes"));
+    assert_has(&refused, "KHAL_SPECIALIZE must be 0 or 1");
 
     // The manifest's name for the target is accepted too, but messages use the user's.
     project.replace("src/main.rs", FACTORS[0].0, "* { println!(); factor })");

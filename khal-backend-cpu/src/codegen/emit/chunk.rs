@@ -194,6 +194,10 @@ impl Chunk<'_> {
             Some(Placeholder::Restore(slot)) => self.context.restore(slot),
             Some(Placeholder::Check) => return self.check(instruction),
             Some(Placeholder::Lane) => self.first,
+            // x86-64's baseline lacks them.
+            Some(Placeholder::ConvertsHalves) => {
+                Value::bool(self.wide.width != 4 || cfg!(target_arch = "aarch64"))
+            }
             Some(Placeholder::Memory) => self.memory,
             Some(Placeholder::FrameWord) => {
                 let words = code.frame_field(0, Type::int(32));

@@ -112,6 +112,7 @@ impl<'a> Ranges<'a> {
             is_tight: last.is_tight || (reach.is_tight && is_dense),
             sources: last.sources | own,
             used: last.used | reach.used,
+            is_guarded: last.is_guarded || reach.is_guarded,
             is_dense,
             may_fall_short: false,
         })
@@ -165,7 +166,7 @@ impl<'a> Ranges<'a> {
                 let Some(mut count) = self.passes(comparison, recurrence.cycle) else { continue };
                 // The blocks after an earlier exit run once less than the header.
                 count.is_tight &= condition > self.conditions.block(recurrence.latch);
-                count.used |= bit(condition);
+                (count.used, count.is_guarded) = (count.used | bit(condition), true);
                 least = Some(least.map_or(count, |other| Range {
                     is_tight: count.is_tight || other.is_tight,
                     ..self.combine(Min, other, count)

@@ -41,6 +41,8 @@ pub struct Range {
     pub sources: u64,
     /// A bit for each condition that it has taken into account.
     used: u64,
+    /// Whether a condition has given it, or a part of it, an upper limit.
+    is_guarded: bool,
     /// Whether it skips no values, as `4 * i` does.
     is_dense: bool,
     /// Whether it skips values and has a limit, which it may then fall short of.
@@ -120,7 +122,15 @@ impl<'a> Ranges<'a> {
 
     fn fixed(&mut self, value: Interval) -> Range {
         let term = self.terms.constant(value);
-        Range { term, is_tight: true, sources: 0, used: 0, is_dense: false, may_fall_short: false }
+        Range {
+            term,
+            is_tight: true,
+            sources: 0,
+            used: 0,
+            is_guarded: false,
+            is_dense: false,
+            may_fall_short: false,
+        }
     }
 
     fn unknown(&mut self, value: Value) -> Range {
@@ -140,6 +150,7 @@ impl<'a> Ranges<'a> {
             is_tight: a.is_tight && b.is_tight && a.sources & b.sources == 0,
             sources: a.sources | b.sources,
             used: a.used | b.used,
+            is_guarded: a.is_guarded || b.is_guarded,
             is_dense: a.is_dense || b.is_dense,
             may_fall_short: a.may_fall_short || b.may_fall_short,
         }
@@ -184,7 +195,10 @@ impl<'a> Ranges<'a> {
         let smaller =
             Vec::from_iter(facts.iter().copied().filter(|it| it.group.size() < group.size()));
         let (mut range, mut has_tight_limit) = (self.sum_by(group, &smaller, context), false);
-        for fact in facts.iter().filter(|fact| fact.group.size() == group.size()) {
+        let mut own = Vec::from_iter(facts.iter().filter(|fact| fact.group.size() == group.size()));
+        // An inequality takes off an end, so the ends must be known first.
+        own.sort_by_key(|fact| fact.predicate == Ne);
+        for fact in own {
             let Some(sign @ (1 | -1)) = group.multiple_of(&fact.group) else { continue };
             let condition = &self.conditions[fact.condition];
             let (is_check, before) = (condition.kind == Kind::Check, condition.parent);
@@ -207,7 +221,7 @@ impl<'a> Ranges<'a> {
             if matches!(upwards, Ult | Ule | Slt | Sle | Eq) {
                 has_tight_limit |= limit.is_tight;
                 (range.is_tight, range.may_fall_short) = (has_tight_limit, !range.is_dense);
-                range.sources |= limit.sources;
+                (range.sources, range.is_guarded) = (range.sources | limit.sources, true);
             }
         }
         range
@@ -269,7 +283,7 @@ impl<'a> Ranges<'a> {
             kind != Kind::Branch
                 || !is_related
                 || range.used & bit(at) != 0
-                || (has_no_offset && (range.used != 0 || others & origins == 0))
+                || (has_no_offset && (range.is_guarded || others & origins == 0))
         };
         range.is_tight
             && self.conditions.branches(context).take_while(|&at| at > outer).all(is_harmless)
