@@ -89,8 +89,10 @@ impl Element for f32 {
 
 /// `scale` is one. Multiplying by it frees the sums from the aligned registers that a wide store
 /// takes, where each would share a register bank with its factor from the right slab.
+///
+/// It makes `HALVES` of each square's two halves: one is enough if the product is that narrow.
 #[kernel(workgroup_size = LANES, fast_math)]
-fn multiply<B: Backend, E: Element, const IN_PARTS: bool>(
+fn multiply<B: Backend, E: Element, const IN_PARTS: bool, const HALVES: usize>(
     lane: Lane<B>,
     left: &[E],
     right: &[E],
@@ -143,18 +145,18 @@ fn multiply<B: Backend, E: Element, const IN_PARTS: bool>(
 
     // Of four neighbouring lanes, two read each four of either slab, which halves the time of a read.
     let (y, x) = (own % 2 + own / 32 * 2, own / 2 % 16);
-    let mut sums = [[[0.0f32; 4]; 2]; 16];
+    let mut sums = [[[0.0f32; 4]; HALVES]; 16];
+    let unrolls = size_of::<E>() == size_of::<Four>() || B::hardware().prefers_unrolling;
     let mut next = stage(slabs.start, fetch(slabs.start));
     for slab in slabs {
-        let is_packed = size_of::<E>() == size_of::<Four>();
-        unroll_if::<DEPTH>(is_packed, |k| {
+        unroll_if::<DEPTH>(unrolls, |k| {
             let line = slab % 2 * DEPTH + k;
             let a: [Four; 4] = array::from_fn(|i| left_stages.read(line * LEFT_STRIDE + i * 8 + y));
-            let b: [Four; 2] =
+            let b: [Four; HALVES] =
                 array::from_fn(|j| right_stages.read(line * RIGHT_STRIDE + j * 16 + x));
             for (i, sums) in sums.iter_mut().enumerate() {
                 // Sums that get their registers in this order are not in their factors' banks.
-                for j in (0..8).map(|j| j ^ 1) {
+                for j in (0..4 * HALVES).map(|j| j ^ 1) {
                     sums[j / 4][j % 4] += a[i / 4].0[i % 4] * b[j / 4].0[j % 4];
                 }
             }
@@ -162,11 +164,12 @@ fn multiply<B: Backend, E: Element, const IN_PARTS: bool>(
         next = stage(slab + 1, next);
     }
 
-    unroll_if::<16>(size_of::<E>() == size_of::<Four>() || B::hardware().prefers_unrolling, |i| {
+    unroll_if::<16>(unrolls, |i| {
         let row = top + (i / 4 * 8 + y) * 4 + i % 4;
-        let scaled = |half: usize| Packed(sums[i][half].map(|sum| sum * scale));
-        E::write(product, columns, [row, first + x * 4], scaled(0));
-        E::write(product, columns, [row, first + (16 + x) * 4], scaled(1));
+        unroll::<HALVES>(|half| {
+            let scaled = Packed(sums[i][half].map(|sum| sum * scale));
+            E::write(product, columns, [row, first + (half * 16 + x) * 4], scaled);
+        });
     });
 }
 
@@ -275,9 +278,19 @@ fn launch<const IN_PARTS: bool>(
     let addresses = left.address() | right.address() | product.address();
     if addresses.is_multiple_of(16) && (inner | columns).is_multiple_of(4) {
         let (left, right, product) = (left.cast()?, right.cast()?, product.cast_mut()?);
-        multiply::<Four, IN_PARTS>::launch(device, grid, left, right, product, inner, columns, 1.0)
+        if columns as usize <= SIDE / 2 {
+            // This one instance serves a single part too.
+            return multiply::<Four, true, 1>::launch(
+                device, grid, left, right, product, inner, columns, 1.0,
+            );
+        }
+        multiply::<Four, IN_PARTS, 2>::launch(
+            device, grid, left, right, product, inner, columns, 1.0,
+        )
     } else {
-        multiply::<f32, IN_PARTS>::launch(device, grid, left, right, product, inner, columns, 1.0)
+        multiply::<f32, IN_PARTS, 2>::launch(
+            device, grid, left, right, product, inner, columns, 1.0,
+        )
     }
 }
 

@@ -238,6 +238,16 @@ define void @kernel(float %x, ptr addrspace(1) %status, i32 %launch) {
 ; check: ConvertFToS
 ; not: ShiftRightLogical
 
+;; case: NVIDIA: a conversion to a half is hidden
+declare i32 @khal.shader.pack_half(float)
+define void @kernel(float %x, ptr addrspace(1) %status, i32 %launch) {
+  %half = call i32 @khal.shader.pack_half(float %x)
+  ret void
+}
+; check: $(half=$V) = ExtInst
+; check: $(zero=$V) = Select HideHalves
+; check: BitwiseXor $half $zero
+
 ;; case: NVIDIA: nothing is undefined, and an undefined 64-bit value is 1
 define void @kernel(i1 %c, ptr addrspace(1) %status, i32 %launch) {
   %wide = select i1 %c, i64 poison, i64 5

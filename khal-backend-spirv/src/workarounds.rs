@@ -98,4 +98,7 @@ workarounds! {
     /// If only the low half of a float's conversion to 64 bits is used, it converts to 32 bits,
     /// which saturates. So `5e9 as u64 as u32` is `u32::MAX`.
     HideConversions = 17 for Nvidia,
+    /// It skips the rounding of a float that becomes an `f16` and then a float again, in spite of
+    /// `NoContraction`. So `a * b + c` of halves is rounded once.
+    HideHalves = 23 for Nvidia,
 }

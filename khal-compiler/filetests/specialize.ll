@@ -301,6 +301,31 @@ end:
 ; run: pointers
 ; check: %p = phi ptr
 
+;; case: a sum's operand counts as the value that it has, and not as one that is congruent to it
+define void @kernel(ptr addrspace(1) %input, i64 %len, i32 %e, i32 %d, i32 %c, ptr addrspace(1) %status, i32 %launch) {
+entry:
+  %own = call i32 @lane()
+  %sum = add i32 %own, %e
+  %by = and i32 %d, 31
+  %u = shl i32 %sum, %by
+  %positive = icmp sgt i32 %u, -1
+  br i1 %positive, label %body, label %end
+body:
+  %v = add i32 %u, %c
+  %i = sext i32 %v to i64
+  %p = getelementptr i32, ptr addrspace(1) %input, i64 %i
+  store volatile i32 0, ptr addrspace(1) %p
+  br label %end
+end:
+  ret void
+}
+; run: narrow
+; launch = 8 3 1 -5
+; launch = 8 -1610612736 1 1610612736
+; check: %v = add nsw i32
+; check: admits
+; nextln: refuses
+
 ;; case: groups of four words ask for an aligned buffer
 define void @kernel(ptr addrspace(1) %input, i64 %len, ptr addrspace(1) %status, i32 %launch) {
 entry:
@@ -325,6 +350,29 @@ entry:
 ; nextln: ptr %q, align 8
 ; check: admits
 ; nextln: refuses
+
+;; case: a pointer that walks by chunks is as aligned as its step
+define void @kernel(ptr addrspace(1) %input, i64 %len, i1 %more, ptr addrspace(1) %status, i32 %launch) {
+entry:
+  %own = call i32 @lane()
+  %i = zext i32 %own to i64
+  %start = addrspacecast ptr addrspace(1) %input to ptr
+  %row = getelementptr [64 x i32], ptr %start, i64 %i
+  br label %loop
+loop:
+  %p = phi ptr [ %row, %entry ], [ %next, %loop ]
+  %q = getelementptr i8, ptr %p, i64 4
+  store volatile i32 0, ptr %p, align 4
+  store volatile i32 0, ptr %q, align 4
+  %next = getelementptr i8, ptr %p, i64 24
+  br i1 %more, label %loop, label %end
+end:
+  ret void
+}
+; run: alignment
+; check: align 8 %input
+; check: ptr %p, align 8
+; nextln: ptr %q, align 4
 
 ;; case: groups of three do not
 define void @kernel(ptr addrspace(1) %input, i64 %len, ptr addrspace(1) %status, i32 %launch) {

@@ -11,6 +11,7 @@ use crate::architecture;
 
 khal_filetest::filetests! {
     atomics => run,
+    barrier_loops => |ir| transform(ir, |kernel| super::barrier_loops::unroll(kernel, &Machine::gpu()?)),
     bind => run,
     halves => run,
     launch => run,

@@ -47,6 +47,8 @@ pub enum Redux {
 /// An operation that one of this target's passes lowers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Placeholder {
+    /// A block barrier, while loops are unrolled.
+    Barrier,
     /// The mask of the warp's lanes that have not returned.
     LiveLanes,
     Arrive,
@@ -111,7 +113,7 @@ impl Callee for Placeholder {
     fn attributes(self) -> &'static [&'static str] {
         match self {
             Self::LiveLanes => &["convergent", "opaque"],
-            Self::Fence(_) => &["willreturn"],
+            Self::Barrier | Self::Fence(_) => &["willreturn"],
             Self::Convert(_) => &["pure"],
             // A loop with a convergent call may wait for other lanes, so it polls for faults.
             Self::Atomic(_) | Self::AtomicAddHalf(_) | Self::Arrive | Self::TestWait => {
@@ -152,6 +154,7 @@ names! {
         Xor = "xor",
     }
     Placeholder {
+        Barrier = "barrier",
         LiveLanes = "live_lanes",
         Arrive = "mbarrier_arrive",
         TestWait = "mbarrier_test_wait",

@@ -1,6 +1,7 @@
 //! From a kernel to PTX, through LLVM's NVPTX back end.
 
 mod atomics;
+mod barrier_loops;
 mod bind;
 #[cfg(test)]
 mod filetests;
@@ -77,6 +78,7 @@ impl Target for CudaTarget {
         launch::count_live_lanes(kernel);
         atomics::to_instructions(kernel, false);
         kernel.optimize(&machine, |_| None)?;
+        barrier_loops::unroll(kernel, &machine)?;
         split_barrier::lower(kernel);
         kernel.finish()?;
         memory::move_to_dynamic(kernel);

@@ -10,7 +10,7 @@ mod private_memory;
 
 use khal_compiler::llvm::{Function, Machine, Opcode, Value};
 use khal_compiler::shader::structure::MAKE_REDUCIBLE;
-use khal_compiler::shader::{barriers, copies, exit, expand, intrinsic, subgroups};
+use khal_compiler::shader::{barriers, copies, early_loads, exit, expand, intrinsic, subgroups};
 use khal_compiler::{Kernel, Result, Symbol, Target, Tier, convergence};
 
 use crate::abi::{FLOAT_ATOMIC_ADD, SUBGROUP_SIZE_32};
@@ -82,6 +82,7 @@ impl Target for SpirvTarget {
         kernel.grid_values = Some(intrinsic::grid_value);
         subgroups::convergence(kernel, max_subgroup_size).keep_loops_rolled(kernel);
         kernel.optimize(&machine, |_| None)?;
+        early_loads::hoist(kernel);
         kernel.expand_maths(|it| late_conversion(it).or_else(|| exact_version(it)))?;
         private_memory::relocate(kernel);
         let form = barriers::make_uniform(kernel, max_subgroup_size)?;
@@ -93,9 +94,8 @@ impl Target for SpirvTarget {
         run(kernel, "instcombine,simplifycfg,infer-alignment,scalarizer")?;
         // SPIR-V has no `nuw`, so a driver could not tell that `x[i]` and `x[i + 1]` are neighbours.
         run(kernel, "separate-const-offset-from-gep,early-cse")?;
-        if std::env::var_os("KHAL_X").is_some() {
-            run(kernel, "loop-mssa(licm),loop(loop-reduce),early-cse,adce")?;
-        }
+        // Nor does a driver turn a loop's products into running sums.
+        run(kernel, "loop-mssa(licm),loop(loop-reduce),early-cse,adce")?;
         kernel.tune()?;
         kernel.bypass_wide_divisions();
         expand::intrinsics(kernel)?;

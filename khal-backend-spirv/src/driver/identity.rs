@@ -60,7 +60,7 @@ mod tests {
     #[test]
     fn nvidias_compiler_gets_its_own_workarounds() {
         for driver in [Id::NVIDIA_PROPRIETARY, Id::MESA_VENUS] {
-            assert_eq!(set(NVIDIA, driver, 22), [6, 7, 8, 9, 10, 17].map(|id| (id, 1)));
+            assert_eq!(set(NVIDIA, driver, 22), [6, 7, 8, 9, 10, 17, 23].map(|id| (id, 1)));
         }
     }
 

@@ -168,6 +168,8 @@ fn start(library: &Library) {
         c"khal",
         c"-nvptx-short-ptr",
         c"-unroll-threshold=2000",
+        // Up to here, a loop's size is what is left once its counter is constant, as in a hash's rounds.
+        c"-unroll-max-iteration-count-to-analyze=128",
         c"-replexitval=never",
         // This would turn each check of a counter into a test for equality with a new limit.
         c"-disable-lftr",

@@ -67,6 +67,7 @@ khal_filetest::filetests! {
         inline::into_entry(kernel)?;
         recursion::peel(kernel)
     }),
+    sine_cosine => |ir| transform(ir, |kernel| super::sine_cosine::pair(kernel).map(drop)),
     unroll => |ir| steps(ir, unroll_step),
     validate => |ir| steps(ir, validate_step),
     vectorize => |ir| transform(ir, |kernel| kernel.vectorize_accesses(&Machine::gpu()?)),

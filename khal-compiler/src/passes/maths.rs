@@ -16,7 +16,7 @@ use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2};
 use crate::cache::Cache;
 use crate::intrinsic::{Callee, Common, Named, maths_name, maths_symbol};
 use crate::llvm::{Builder, Linkage, Machine, Module, Opcode, Type, Value};
-use crate::passes::{bind, inline, panics};
+use crate::passes::{bind, inline, panics, sine_cosine};
 use crate::{Kernel, ProgramBitcode, Result, Target, discover};
 
 /// The C names of the functions of `f64`. Those of `f32` end in an extra `f`.
@@ -126,8 +126,8 @@ fn replacement(instruction: Value) -> Option<String> {
 /// Replaces instructions by the library's code. That code can call the library in turn, to a
 /// depth of two. `also` names the replacements that only this target needs.
 pub fn supply(kernel: &Kernel<'_>, also: fn(Value) -> Option<&'static str>) -> Result<()> {
-    for _ in 0..3 {
-        let mut replaced = false;
+    for round in 0..3 {
+        let mut replaced = round == 0 && sine_cosine::pair(kernel)?;
         for instruction in kernel.entry().instructions().into_iter().filter(|i| !i.ty().is_vector())
         {
             if let Some(name) =

@@ -26,6 +26,7 @@ pub mod predicate;
 pub mod private_memory;
 mod ranges;
 pub mod recursion;
+mod sine_cosine;
 pub mod unroll;
 pub mod validate;
 pub mod vectorize;

@@ -11,6 +11,7 @@ use crate::filetest::{describe_parameters, report, transform};
 use crate::llvm::{Builder, Value};
 
 khal_filetest::filetests! {
+    early_loads => |ir| run(ir, |kernel| super::early_loads::hoist(kernel)),
     exit => |ir| run(ir, exit::unify),
     expand => |ir| transform(ir, |kernel| expand::intrinsics(kernel)),
     expand_values => |ir| transform(ir, |kernel| {

@@ -7,6 +7,7 @@
 //!
 //! | Module | What it does |
 //! |---|---|
+//! | [`early_loads`] | moves the loads from input buffers above stores |
 //! | [`barriers`] | removes barriers that order nothing, and brings every lane to the others |
 //! | [`exit`] | merges the returns and faults into one exit block |
 //! | [`copies`] | turns `memcpy`, `memmove` and `memset` into loads and stores |
@@ -19,6 +20,7 @@
 //! new variant does not compile until every pass and target handles it.
 
 pub mod barriers;
+pub mod early_loads;
 pub mod exit;
 pub mod expand;
 #[cfg(test)]

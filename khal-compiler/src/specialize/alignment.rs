@@ -23,8 +23,8 @@ const WIDEST: u64 = 16;
 
 pub fn raise(kernel: &Kernel<'_>, ranges: &mut Ranges<'_>) {
     let address = |at: Value| match at.opcode()? {
-        Opcode::Load => Some((at, ranges.forms.of(at.operand(0)))),
-        Opcode::Store => Some((at, ranges.forms.of(at.operand(1)))),
+        Opcode::Load => Some((at, Address::new(ranges, at.operand(0)))),
+        Opcode::Store => Some((at, Address::new(ranges, at.operand(1)))),
         _ => None,
     };
     let accesses = Vec::from_iter(kernel.entry().instructions().into_iter().filter_map(address));
@@ -32,7 +32,7 @@ pub fn raise(kernel: &Kernel<'_>, ranges: &mut Ranges<'_>) {
         let Role::Address { .. } = field.role else { continue };
         let own = accesses
             .iter()
-            .filter_map(|(at, form)| Some((*at, form.constant, stride(form, buffer)?)));
+            .filter_map(|(at, it)| Some((*at, it.first.constant, it.stride(buffer)?)));
         let own = Vec::from_iter(own);
         // An access that is one of several in its group, or one of several elements.
         let element = field.parameter.element_size.max(1);
@@ -59,12 +59,38 @@ pub fn raise(kernel: &Kernel<'_>, ranges: &mut Ranges<'_>) {
     }
 }
 
-/// The power of two that divides all that varies in an address, if that lies in `buffer`.
-fn stride(address: &Form, buffer: Value) -> Option<u64> {
-    let is_base = |atom: Value| atom.is(Opcode::AddrSpaceCast) && atom.operand(0) == buffer;
-    let (bases, indices): (Vec<_>, Vec<_>) = address.atoms.iter().partition(|it| is_base(it.0));
-    let zeros =
-        |(atom, factor): (Value, i64)| factor.trailing_zeros() + atom.known_trailing_zeros();
-    let least = indices.into_iter().map(zeros).min()?;
-    matches!(bases[..], [(_, 1)]).then(|| 1 << least.min(WIDEST.ilog2()))
+/// An address in the first iteration of its loops, and what each iteration adds to it.
+struct Address {
+    first: Form,
+    steps: Vec<Form>,
+}
+
+impl Address {
+    /// A loop over `chunks_exact` keeps a pointer, which hides the buffer until it is expanded.
+    fn new(ranges: &Ranges<'_>, pointer: Value) -> Self {
+        let (mut first, mut steps) = (ranges.forms.of(pointer), Vec::new());
+        let walk = |&(atom, factor): &(Value, i64)| {
+            let it = ranges.recurrence(atom).filter(|_| atom.ty().is_pointer() && factor == 1)?;
+            Some((atom, it.first.0, it.step?))
+        };
+        while let Some((phi, start, step)) = first.atoms.iter().find_map(walk) {
+            first = first.plus(-1, &Form::atom(phi)).plus(1, &ranges.forms.of(start));
+            steps.push(step);
+        }
+        Self { first, steps }
+    }
+
+    /// The power of two that divides all that varies in it, if it lies in `buffer`.
+    fn stride(&self, buffer: Value) -> Option<u64> {
+        let is_base = |atom: Value| atom.is(Opcode::AddrSpaceCast) && atom.operand(0) == buffer;
+        let (bases, indices): (Vec<_>, Vec<_>) =
+            self.first.atoms.iter().partition(|it| is_base(it.0));
+        let zeros =
+            |(atom, factor): (Value, i64)| factor.trailing_zeros() + atom.known_trailing_zeros();
+        let of_step = |step: &Form| {
+            step.atoms.iter().copied().map(zeros).fold(step.constant.trailing_zeros(), u32::min)
+        };
+        let least = indices.into_iter().map(zeros).chain(self.steps.iter().map(of_step)).min()?;
+        matches!(bases[..], [(_, 1)]).then(|| 1 << least.min(WIDEST.ilog2()))
+    }
 }

@@ -216,7 +216,9 @@ impl Planner<'_, '_> {
 
     /// Marks a 32-bit instruction that does not wrap.
     fn flag(&mut self, at: Value, context: Context) -> Option<()> {
-        let [a, mut b] = [0, 1].map(|index| self.ranges.of(at.operand(index), context).term);
+        // A sum of congruent values could fit where the sum of the values themselves does not.
+        let [a, mut b] =
+            [0, 1].map(|index| self.ranges.read(at.operand(index), context, true).term);
         let operator = match at.opcode()? {
             Opcode::Add => Operator::Add,
             Opcode::Sub => Operator::Subtract,

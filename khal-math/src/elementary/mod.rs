@@ -58,6 +58,13 @@ export! {
     hypotf, hypot = root(x, y): "`sqrt(x^2 + y^2)`, with no overflow or underflow on the way.",
 }
 
+/// The bits of [`sinf`] in the low half, and those of [`cosf`] in the high half.
+#[cfg_attr(khal_device, unsafe(export_name = "khal.math.sincosf"))]
+pub fn sincosf(x: f32) -> u64 {
+    let (sin, cos) = single::trig::sin_cos(x);
+    u64::from(cos.to_bits()) << 32 | u64::from(sin.to_bits())
+}
+
 /// `x` to the power `n`, rounded at the same steps as the host's `__powisf2`.
 #[cfg_attr(khal_device, unsafe(export_name = "khal.math.powif"))]
 pub fn powif(x: f32, n: i32) -> f32 {

@@ -18,6 +18,15 @@ pub fn cos(x: Float) -> Float {
     shifted_sin(x.abs(), 1)
 }
 
+/// Both, from one reduction. For `f32` they have the bits of [`sin`] and [`cos`].
+#[inline]
+#[allow(dead_code, reason = "each function of `f64` has its own reduction, so they share little")]
+pub fn sin_cos(x: Float) -> (Float, Float) {
+    let (quadrant, r) = reduce(x.abs());
+    let sin = Float::from_bits(sin_in(quadrant, r).to_bits() ^ format::split(x).0);
+    (sin, sin_in(quadrant.wrapping_add(1), r))
+}
+
 #[inline]
 pub fn tan(x: Float) -> Float {
     let (quadrant, Pair { high, low }) = reduce(x.abs());

@@ -148,6 +148,16 @@ unary! {
 }
 
 #[test]
+fn a_sine_and_cosine_together_are_those_apart() {
+    on_each_device(|| {
+        for x in (0..=u32::MAX).step_by(40_009).map(f32::from_bits).filter(|x| x.is_finite()) {
+            let apart = u64::from(cosf(x).to_bits()) << 32 | u64::from(sinf(x).to_bits());
+            assert_eq!(sincosf(x), apart, "{x:e}");
+        }
+    });
+}
+
+#[test]
 fn power() {
     // Exponents that spread the result over the whole range of floats.
     check_binary("powf", powf, f64::powf, 2.0, |random, x| {

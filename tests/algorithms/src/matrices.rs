@@ -47,8 +47,9 @@ pub fn long_products(device: &Device) -> Result<()> {
 pub fn products(device: &Device) -> Result<()> {
     let whole =
         [[0, 3, 2], [3, 0, 4], [1, 1, 1], [130, 20, 132], [131, 19, 5], [4, 8, 8], [3, 9, 129]];
-    let in_parts = [[5, 520, 8], [3, 515, 7]];
-    let shapes = [&whole[..], &in_parts].concat();
+    let (narrow, in_parts) =
+        ([[130, 12, 64], [3, 8, 68]], [[5, 520, 8], [2, 520, 68], [3, 515, 7]]);
+    let shapes = [&whole[..], &narrow, &in_parts].concat();
     for (case, shape @ [rows, inner, columns]) in shapes.into_iter().enumerate() {
         let matrix = |len, seed| -> Vec<f32> {
             random::<i8>(len, seed).into_iter().map(|value| f32::from(value | 1)).collect()

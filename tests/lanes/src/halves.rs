@@ -115,9 +115,10 @@ fn arithmetic_rounds_each_step<T: Float>(device: &Device) -> Result<()> {
     let mut out = device.zeros(x.len())?;
     arithmetic::<T>::launch(device, Grid::covering(x.len()), &device.upload(&x)?, &mut out)?;
     for (found, x) in out.to_vec()?.into_iter().zip(x) {
-        for (found, expected) in found.into_iter().zip(operations(x)) {
-            assert_same(found.widen(), expected.widen(), x[0].widen());
-        }
+        // Text tells apart all values but the NaNs.
+        let text =
+            |values: &[T]| format!("{:?}", Vec::from_iter(values.iter().map(|it| it.widen())));
+        assert_eq!(text(&found), text(&operations(x)), "of {}", text(&x));
     }
     Ok(())
 }

@@ -64,7 +64,10 @@ impl Emitter<'_> {
             Intrinsic::Estimate(estimate) => return vec![self.estimate(estimate, arguments[0])],
             Intrinsic::MultiplyAdd => return vec![self.multiply_add(arguments)],
             Intrinsic::UnpackHalf => return vec![self.asm.unpack_half(arguments[0])],
-            Intrinsic::PackHalf => return vec![self.asm.pack_half(arguments[0])],
+            Intrinsic::PackHalf => {
+                let half = self.asm.pack_half(arguments[0]);
+                return vec![self.hide(Workaround::HideHalves, half)];
+            }
             Intrinsic::Dot(is_signed) => return vec![self.dot(is_signed, arguments)],
             Intrinsic::Has(property) => return vec![self.has(property)],
             Intrinsic::Subgroup(op) => return self.subgroup_op(op, arguments),

@@ -1,4 +1,4 @@
-//! Hides from NVIDIA's driver the 64-bit operations that it miscompiles, by combining them with a
+//! Hides from NVIDIA's driver the operations that it miscompiles, by combining them with a
 //! zero that it cannot constant-fold. That changes no value.
 //!
 //! ```text
@@ -6,6 +6,7 @@
 //! y = select(carry, -1, sum)    =>    y = select(carry, -1 ^ zero, sum)
 //! i = a % n                           i = (a % n) ^ zero                   HideDivisions
 //! n = f as u64                        n = (f as u64) >> zero               HideConversions
+//! h = pack_half(f)                    h = pack_half(f) ^ zero              HideHalves
 //! ```
 
 use khal_compiler::llvm::{IntPredicate, Opcode, Type, Value};
@@ -42,11 +43,11 @@ fn is_carry(comparison: Value) -> bool {
 }
 
 impl Emitter<'_> {
-    /// The same 64-bit value, opaque to the driver if `workaround` is on. Adding the zero would not
+    /// The same integer, opaque to the driver if `workaround` is on. Adding the zero would not
     /// do: the driver sees through a sum.
     pub fn hide(&mut self, workaround: Workaround, value: Id) -> Id {
         let zero = self.opaque_zero_if_on(workaround);
-        let zero = self.convert(zero, Scalar::U64);
+        let zero = self.convert(zero, value.ty);
         self.asm.binary(Op::BitwiseXor, value, zero)
     }
 
