@@ -146,10 +146,10 @@ fn multiply<B: Backend, E: Element, const IN_PARTS: bool, const HALVES: usize>(
     // Of four neighbouring lanes, two read each four of either slab, which halves the time of a read.
     let (y, x) = (own % 2 + own / 32 * 2, own / 2 % 16);
     let mut sums = [[[0.0f32; 4]; HALVES]; 16];
-    let unrolls = size_of::<E>() == size_of::<Four>() || B::hardware().prefers_unrolling;
+    let is_packed = size_of::<E>() == size_of::<Four>();
     let mut next = stage(slabs.start, fetch(slabs.start));
     for slab in slabs {
-        unroll_if::<DEPTH>(unrolls, |k| {
+        unroll_if::<DEPTH>(is_packed, |k| {
             let line = slab % 2 * DEPTH + k;
             let a: [Four; 4] = array::from_fn(|i| left_stages.read(line * LEFT_STRIDE + i * 8 + y));
             let b: [Four; HALVES] =
@@ -164,7 +164,7 @@ fn multiply<B: Backend, E: Element, const IN_PARTS: bool, const HALVES: usize>(
         next = stage(slab + 1, next);
     }
 
-    unroll_if::<16>(unrolls, |i| {
+    unroll_if::<16>(is_packed || B::hardware().prefers_unrolling, |i| {
         let row = top + (i / 4 * 8 + y) * 4 + i % 4;
         unroll::<HALVES>(|half| {
             let scaled = Packed(sums[i][half].map(|sum| sum * scale));

@@ -326,6 +326,63 @@ end:
 ; check: admits
 ; nextln: refuses
 
+;; case: a loop over a small local array is to be unrolled in full
+define void @kernel(ptr addrspace(1) %input, i64 %len, ptr addrspace(1) %status, i32 %launch) {
+entry:
+  %w = alloca [64 x i32]
+  br label %loop
+loop:
+  %t = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %data = load i64, ptr addrspace(1) %input
+  %p = getelementptr i32, ptr %w, i64 %t
+  store volatile i32 0, ptr %p
+  %next = add nuw i64 %t, 1
+  %more = icmp ult i64 %t, 63
+  br i1 %more, label %loop, label %end
+end:
+  ret void
+}
+; run: local_arrays
+; check: "llvm.loop.unroll.count", i32 64
+
+;; case: one over a large array is not
+define void @kernel(ptr addrspace(1) %input, i64 %len, ptr addrspace(1) %status, i32 %launch) {
+entry:
+  %w = alloca [200 x i32]
+  br label %loop
+loop:
+  %t = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %data = load i64, ptr addrspace(1) %input
+  %p = getelementptr i32, ptr %w, i64 %t
+  store volatile i32 0, ptr %p
+  %next = add nuw i64 %t, 1
+  %more = icmp ult i64 %t, 199
+  br i1 %more, label %loop, label %end
+end:
+  ret void
+}
+; run: local_arrays
+; not: llvm.loop
+
+;; case: nor is one whose index is data
+define void @kernel(ptr addrspace(1) %input, i64 %len, ptr addrspace(1) %status, i32 %launch) {
+entry:
+  %w = alloca [64 x i32]
+  br label %loop
+loop:
+  %t = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %data = load i64, ptr addrspace(1) %input
+  %p = getelementptr i32, ptr %w, i64 %data
+  store volatile i32 0, ptr %p
+  %next = add nuw i64 %t, 1
+  %more = icmp ult i64 %t, 63
+  br i1 %more, label %loop, label %end
+end:
+  ret void
+}
+; run: local_arrays
+; not: llvm.loop
+
 ;; case: groups of four words ask for an aligned buffer
 define void @kernel(ptr addrspace(1) %input, i64 %len, ptr addrspace(1) %status, i32 %launch) {
 entry:

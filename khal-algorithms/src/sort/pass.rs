@@ -49,12 +49,10 @@ pub fn sort_place<B: Backend, K: Key, V: Pod>(
     macro_rules! with_keys_per_lane {
         ($count:expr) => {{
             let positions = pass.stage::<{ $count }>(staging.cast());
-            let values = Values { from: values, to: sorted_values, words: size_of::<V>() / 4 };
-            // These loads are in flight while the keys are written.
-            let first = (size_of::<V>() > 0).then(|| pass.read_values(&values, 0));
             let targets = pass.write_keys::<{ $count }>(staging.cast(), sorted_keys);
-            if let Some(first) = first {
-                pass.move_values(values, first, staging.cast(), positions, targets);
+            if const { size_of::<V>() > 0 } {
+                let values = Values { from: values, to: sorted_values, words: size_of::<V>() / 4 };
+                pass.move_values(values, staging.cast(), positions, targets);
             }
         }};
     }
@@ -225,27 +223,20 @@ impl<B: Backend, K: Key> Pass<'_, B, K> {
         targets
     }
 
-    /// One word of each of this lane's values.
-    #[inline]
-    fn read_values<const ROWS: usize>(self, values: &Values<B>, word: usize) -> [u32; ROWS] {
-        array::from_fn(|row| {
-            let index = (self.start + self.source(row)) * values.words + word;
-            values.from.get(index).copied().unwrap_or(0)
-        })
-    }
-
-    /// Sends the values the way that their keys went, a word of each at a time, from their `first`.
+    /// Sends the values the way that their keys went, a word of each at a time.
     #[inline]
     fn move_values<const ROWS: usize>(
         self,
         values: Values<B>,
-        first: [u32; ROWS],
         staging: SliceMut<B, u32>,
         positions: [u32; ROWS],
         targets: [u32; ROWS],
     ) {
         for word in 0..values.words {
-            let own = if word == 0 { first } else { self.read_values(&values, word) };
+            let own: [u32; ROWS] = array::from_fn(|row| {
+                let index = (self.start + self.source(row)) * values.words + word;
+                values.from.get(index).copied().unwrap_or(0)
+            });
             share::<B>();
             unroll::<ROWS>(|row| staging.write(positions[row] as usize, own[row]));
             share::<B>();

@@ -21,6 +21,9 @@ pub type Origins = u64;
 /// Whatever comes from memory, or from another lane.
 pub const DATA: Origins = 1;
 
+/// The bits of the `phi`s, among which are the counters of loops.
+pub const COUNTERS: Origins = !0xff;
+
 pub struct Inputs {
     /// The arguments, and the lane's place in the grid.
     pub terms: HashMap<Value, TermId>,

@@ -27,6 +27,7 @@ mod conditions;
 mod filetests;
 mod forms;
 mod inputs;
+mod local_arrays;
 mod narrow;
 mod pointers;
 mod ranges;
@@ -36,7 +37,7 @@ mod undefined;
 
 use self::ranges::Ranges;
 use self::terms::Terms;
-use crate::llvm::{Machine, Value};
+use crate::llvm::{Machine, Opcode, Value};
 use crate::passes::{counters, versioning};
 use crate::{Kernel, Result};
 
@@ -54,6 +55,8 @@ pub enum GridValue {
     WorkgroupCount(usize),
 }
 
+const TIDY: &str = "sroa,early-cse<memssa>,instcombine,simplifycfg";
+
 type GridValues = fn(Value) -> Option<GridValue>;
 
 pub fn run(kernel: &mut Kernel<'_>, machine: &Machine, grid_values: GridValues) -> Result<()> {
@@ -62,6 +65,10 @@ pub fn run(kernel: &mut Kernel<'_>, machine: &Machine, grid_values: GridValues) 
     analyse(kernel, grid_values, &mut terms, |_, ranges| steps::rewrite(ranges));
     analyse(kernel, grid_values, &mut terms, |_, ranges| pointers::count(ranges));
     canonicalize(kernel, machine)?;
+    if kernel.entry().instructions().into_iter().any(|at| at.is(Opcode::Alloca)) {
+        analyse(kernel, grid_values, &mut terms, local_arrays::mark);
+        unroll(kernel, machine)?;
+    }
     kernel.dump("canonical");
     analyse(kernel, grid_values, &mut terms, narrow_and_prove);
     kernel.shader.precondition = terms.into_precondition();
@@ -75,12 +82,17 @@ pub fn run(kernel: &mut Kernel<'_>, machine: &Machine, grid_values: GridValues) 
 /// `indvars` and of partial unrolling, whose trip counts hide the comparisons that bound a counter.
 fn canonicalize(kernel: &Kernel<'_>, machine: &Machine) -> Result<()> {
     let run = |passes: &str| kernel.module.run(&format!("function({passes})"), Some(machine));
-    let tidy = "sroa,early-cse<memssa>,instcombine,simplifycfg";
-    run(&format!("{tidy},loop-mssa(loop-instsimplify,loop-simplifycfg,loop-rotate),{tidy}"))?;
+    run(&format!("{TIDY},loop-mssa(loop-instsimplify,loop-simplifycfg,loop-rotate),{TIDY}"))?;
     // This removes the flag that an inclusive range keeps beside its counter.
     run("correlated-propagation,instcombine")?;
     counters::simplify(kernel.entry());
-    run(&format!("{tidy},loop(loop-unroll-full),{tidy},loop-simplify"))
+    run(TIDY)?;
+    unroll(kernel, machine)
+}
+
+fn unroll(kernel: &Kernel<'_>, machine: &Machine) -> Result<()> {
+    let passes = format!("function(loop(loop-unroll-full),{TIDY},loop-simplify)");
+    kernel.module.run(&passes, Some(machine))
 }
 
 fn analyse(
