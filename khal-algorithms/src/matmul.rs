@@ -154,10 +154,10 @@ fn multiply<B: Backend, E: Element, const IN_PARTS: bool, const HALVES: usize>(
             let a: [Four; 4] = array::from_fn(|i| left_stages.read(line * LEFT_STRIDE + i * 8 + y));
             let b: [Four; HALVES] =
                 array::from_fn(|j| right_stages.read(line * RIGHT_STRIDE + j * 16 + x));
-            for (i, sums) in sums.iter_mut().enumerate() {
-                // Sums that get their registers in this order are not in their factors' banks.
-                for j in (0..4 * HALVES).map(|j| j ^ 1) {
-                    sums[j / 4][j % 4] += a[i / 4].0[i % 4] * b[j / 4].0[j % 4];
+            for j in 0..4 * HALVES {
+                // Going down one column and up the next, each product shares a factor with the last.
+                for i in (0..16).map(|i| if j % 2 == 0 { i } else { 15 - i }) {
+                    sums[i][j / 4][j % 4] += a[i / 4].0[i % 4] * b[j / 4].0[j % 4];
                 }
             }
         });
