@@ -18,6 +18,8 @@
 //! |---|---|
 //! | `KHAL_TARGETS` | the targets to compile for, as in `cuda,vulkan`; `cpu` is split code, and `cpu-fibers` alone compiles nothing |
 //! | `KHAL_CPU_LANES` | the one vector width to compile split code for: 4, 8 or 16 |
+//! | `KHAL_SPECIALIZE` | `1` or `0`: whether GPU kernels get specialised variants, as they do by default in an optimised build |
+//! | `KHAL_LINE_INFO` | `1` gives PTX line information |
 //! | `KHAL_LIBLLVM` | the path of a libLLVM to use in place of rustc's |
 //! | `KHAL_DUMP` | a folder to write every stage of every kernel to |
 

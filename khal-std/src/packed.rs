@@ -52,7 +52,11 @@ packed! {
 macro_rules! packed_bytes {
     ($($name:ident: $bytes:literal, $example:literal;)*) => {$(
         #[doc = concat!("Any [`Pod`] value of ", $bytes, " bytes, such as `", $example, "`, aligned to its size.")]
-        /// It dereferences to the value. A value of another size does not build.
+        /// It dereferences to the value. A value of another size does not build:
+        ///
+        /// ```compile_fail,E0080
+        #[doc = concat!("khal_std::", stringify!($name), "::new([0u8; 3]);")]
+        /// ```
         #[repr(C, align($bytes))]
         #[derive(Clone, Copy)]
         pub struct $name<T>([u32; $bytes / 4], PhantomData<T>);
