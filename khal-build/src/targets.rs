@@ -16,7 +16,7 @@ fn built_in() -> Vec<Box<dyn Target>> {
     vec![
         #[cfg(feature = "cuda")]
         Box::new(
-            match std::env::var_os("KHAL_LINE_INFO").is_some_and(|it| it != "0" && it != "") {
+            match std::env::var_os("KHAL_LINE_INFO").is_some_and(|it| it != "0" && !it.is_empty()) {
                 true => khal_backend_cuda::CudaTarget.with_line_info(),
                 false => khal_backend_cuda::CudaTarget,
             },

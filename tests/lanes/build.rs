@@ -4,13 +4,16 @@
 use std::path::PathBuf;
 use std::{env, fs};
 
+/// The source of some kernels, from the first seed and their number.
+type Generate = fn(u64, usize) -> String;
+
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let number = |name, default| {
         println!("cargo::rerun-if-env-changed={name}");
         env::var(name).map_or(Ok(default), |text| text.parse::<u64>())
     };
     let first = number("KHAL_FUZZ_SEED", 0)?;
-    let generators: [(_, _, fn(u64, usize) -> String); 2] = [
+    let generators: [(_, _, Generate); 2] = [
         ("kernel", number("KHAL_FUZZ_KERNELS", 12)?, khal_fuzz::kernels),
         ("indices", number("KHAL_FUZZ_INDICES", 12)?, khal_fuzz::indices),
     ];

@@ -10,6 +10,7 @@ mod narrow;
 mod packed;
 mod specialized;
 mod tables;
+mod unrolled;
 
 use khal::{Buffer, CpuMode, CpuOptions, Device, Grid, Result};
 
@@ -44,6 +45,7 @@ fn main() {
         .on_each_device(packed::TESTS.iter().copied())
         .on_each_device(copies::TESTS.iter().copied())
         .on_each_device(divided::TESTS.iter().copied())
+        .on_each_device(unrolled::TESTS.iter().copied())
         .on_each_device(narrow::TESTS.iter().copied())
         .on(
             &["cpu"],
