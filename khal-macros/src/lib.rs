@@ -1,8 +1,11 @@
 //! The `#[kernel]` attribute. Use it through `khal-std`, which documents it.
 
 mod expand;
+mod launch;
+mod names;
 mod options;
 mod signature;
+mod tune;
 
 use proc_macro::TokenStream;
 use quote::ToTokens;
@@ -12,7 +15,9 @@ use quote::ToTokens;
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     let function = syn::parse_macro_input!(item as syn::ItemFn);
     let glue = options::Options::parse(options.into()).and_then(|options| {
-        Ok(expand::glue(&function, &options, &signature::Signature::parse(&function.sig)?))
+        let signature = signature::Signature::parse(&function.sig)?;
+        let tuning = tune::Tuning::new(&options.tune, &signature.generics)?;
+        Ok(expand::glue(&function, &options, &signature, &tuning))
     });
     // The function stays even if it is no kernel, so that its mistake is reported only once.
     let mut output = quote::quote!(#[allow(clippy::too_many_arguments)] #function);

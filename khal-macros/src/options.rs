@@ -4,6 +4,8 @@ use proc_macro2::{Span, TokenStream};
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::{Error, Expr, Ident, LitStr, Result, Token};
 
+use crate::tune::Choice;
+
 #[derive(Default)]
 pub struct Options {
     /// One to three expressions.
@@ -11,6 +13,7 @@ pub struct Options {
     pub targets: Vec<Target>,
     /// A constant `bool`, if the option is given.
     pub fast_math: Option<Expr>,
+    pub tune: Vec<Choice>,
 }
 
 impl Options {
@@ -45,8 +48,17 @@ impl Options {
                 } else {
                     syn::parse_quote!(true)
                 });
+            } else if option.path.is_ident("tune") {
+                let list;
+                syn::parenthesized!(list in option.input);
+                options.tune.extend(list.parse_terminated(Choice::parse, Token![,])?);
+                if options.tune.is_empty() {
+                    return Err(option.error("name at least one const parameter"));
+                }
             } else {
-                return Err(option.error("expected `workgroup_size`, `targets` or `fast_math`"));
+                return Err(
+                    option.error("expected `workgroup_size`, `targets`, `fast_math` or `tune`")
+                );
             }
             Ok(())
         });

@@ -96,6 +96,14 @@ impl<'a> Arguments<'a> {
         unsafe { self.buffers[..self.buffer_count].assume_init_ref() }
     }
 
+    /// The buffers that the kernel may write, or none if the arguments are too large.
+    pub(crate) fn outputs(&self) -> impl Iterator<Item = BufferSlice<'a, u8>> {
+        let block = self.bytes("").ok();
+        self.buffers().iter().filter(|it| it.writes).filter_map(move |it| {
+            Some(BufferSlice::of_bytes(it.allocation, it.address(block?), it.bytes))
+        })
+    }
+
     pub(crate) fn bytes(&self, kernel: &str) -> Result<&[u8]> {
         let what = || format!("the size in bytes of the arguments of `{kernel}`");
         self.context.info().check_limit(self.len as u128, MAX_ARGUMENT_BYTES as u64, what)?;

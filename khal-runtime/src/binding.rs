@@ -49,6 +49,11 @@ impl<'a> BufferArgument<'a> {
     pub fn access(&self) -> Access<'a> {
         self.allocation.access(self.writes)
     }
+
+    #[inline]
+    pub fn address(&self, block: &[u8]) -> u64 {
+        u64::from_ne_bytes(*block[self.position.into()..].first_chunk().expect("an address"))
+    }
 }
 
 /// The bindings of a launch. Most drivers never ask for them, so they are worked out on demand.
@@ -62,10 +67,9 @@ pub enum Bindings<'a> {
 impl Bindings<'_> {
     pub fn get(self, index: usize) -> Option<Binding> {
         match self {
-            Self::Direct(buffers, block) => buffers.get(index).map(|buffer| {
-                let address = block[buffer.position.into()..].first_chunk().expect("an address");
-                Binding::new(buffer.access(), u64::from_ne_bytes(*address), buffer.bytes)
-            }),
+            Self::Direct(buffers, block) => buffers
+                .get(index)
+                .map(|buffer| Binding::new(buffer.access(), buffer.address(block), buffer.bytes)),
             Self::Recorded(bindings) => bindings.get(index).copied(),
         }
     }

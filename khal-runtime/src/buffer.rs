@@ -2,7 +2,7 @@
 
 use std::iter::once;
 use std::marker::PhantomData;
-use std::ops::{Bound, RangeBounds};
+use std::ops::{Bound, Range, RangeBounds};
 use std::sync::Arc;
 
 use bytemuck::Pod;
@@ -109,6 +109,28 @@ impl<T: Pod> Buffer<T> {
     }
 }
 
+/// `range` with both its ends, as an error if it does not lie within `len` elements.
+pub fn within(range: impl RangeBounds<usize>, len: usize) -> Result<Range<usize>, Range<usize>> {
+    let start = match range.start_bound() {
+        Bound::Included(&start) => start,
+        Bound::Excluded(&start) => start.saturating_add(1),
+        Bound::Unbounded => 0,
+    };
+    let end = match range.end_bound() {
+        Bound::Included(&end) => end.saturating_add(1),
+        Bound::Excluded(&end) => end,
+        Bound::Unbounded => len,
+    };
+    if start <= end && end <= len { Ok(start..end) } else { Err(start..end) }
+}
+
+impl<'a> BufferSlice<'a, u8> {
+    /// The `bytes` at `address`, which lie in `allocation`.
+    pub(crate) fn of_bytes(allocation: &'a Arc<Allocation>, address: u64, bytes: u64) -> Self {
+        Self { allocation, address, len: bytes as usize, element: PhantomData }
+    }
+}
+
 impl<'a, T: Pod> BufferSlice<'a, T> {
     fn whole(&self) -> Self {
         *self
@@ -130,19 +152,8 @@ impl<'a, T: Pod> BufferSlice<'a, T> {
     }
 
     pub(crate) fn narrow(self, range: impl RangeBounds<usize>) -> Result<Self> {
-        let start = match range.start_bound() {
-            Bound::Included(&start) => start,
-            Bound::Excluded(&start) => start.saturating_add(1),
-            Bound::Unbounded => 0,
-        };
-        let end = match range.end_bound() {
-            Bound::Included(&end) => end.saturating_add(1),
-            Bound::Excluded(&end) => end,
-            Bound::Unbounded => self.len,
-        };
-        if start > end || end > self.len {
-            return Err(Error::Range { start, end, len: self.len });
-        }
+        let outside = |Range { start, end }| Error::Range { start, end, len: self.len };
+        let Range { start, end } = within(range, self.len).map_err(outside)?;
         let address = self.address + start as u64 * size_of::<T>() as u64;
         Ok(Self { address, len: end - start, ..self })
     }
@@ -316,6 +327,11 @@ macro_rules! readable {
                 self.whole().reinterpret()
             }
 
+            /// The elements as an array of this `shape`, in which the last axis varies fastest.
+            pub fn view<const N: usize>(&self, shape: [usize; N]) -> Result<$crate::BufferView<$life, T, N>> {
+                $crate::BufferView::row_major(self.whole(), shape)
+            }
+
             /// Waits for the device, and copies the elements into `data`, of the same length.
             pub fn read(&self, data: &mut [T]) -> Result<()> {
                 self.whole().read_into(data)
@@ -379,6 +395,14 @@ macro_rules! writable {
             /// The same bytes as writable elements of type `U`, if their size and alignment allow it.
             pub fn cast_mut<U: Pod>(&mut self) -> Result<BufferSliceMut<'_, U>> {
                 self.whole().reinterpret().map(BufferSliceMut)
+            }
+
+            /// The elements as a writable array of this `shape`, in which the last axis varies fastest.
+            pub fn view_mut<const N: usize>(
+                &mut self,
+                shape: [usize; N],
+            ) -> Result<$crate::BufferViewMut<'_, T, N>> {
+                $crate::BufferViewMut::row_major(self.whole(), shape)
             }
 
             /// Overwrites the elements with `data`, of the same length.

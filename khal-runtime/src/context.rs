@@ -1,6 +1,7 @@
 //! An open device.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::SeqCst;
@@ -32,6 +33,8 @@ pub(crate) struct Shared {
     pub replays: ReplayLock,
     pub profilers: Profilers,
     pub opted_in: Mutex<Vec<String>>,
+    /// The candidate that was chosen, for each tuned kernel and class of size.
+    pub tuned: Mutex<HashMap<(TypeId, u64), usize>>,
     /// The [generation](fork::generation) of the process that opened it, if it is a GPU.
     owner: Option<u32>,
 }
@@ -61,13 +64,13 @@ impl Drop for Shared {
 impl Context {
     /// Queue 0 of the device that `driver` has opened.
     pub fn new(driver: impl Driver) -> Self {
-        let (mut queues, replays, opted_in): ([_; MAX_QUEUES], _, _) = Default::default();
+        let (mut queues, replays, opted_in, tuned): ([_; MAX_QUEUES], _, _, _) = Default::default();
         let is_gpu = driver.info().target.is_some() && driver.info().kind != DeviceKind::Cpu;
         let owner = is_gpu.then(fork::generation);
         let profilers = Profilers::new(driver.info());
         queues[0] = OnceLock::from(Queue::new(Box::new(driver)));
         let shared =
-            Shared { queues, open: AtomicU32::new(1), replays, profilers, opted_in, owner };
+            Shared { queues, open: AtomicU32::new(1), replays, profilers, opted_in, tuned, owner };
         Self { shared: Arc::new(shared), number: 0 }
     }
 

@@ -21,7 +21,19 @@ pub unsafe fn launch<K: Kernel>(
     grid: LaunchGrid<'_>,
     arguments: &Arguments<'_>,
 ) -> Result<()> {
-    let (kernel, entry) = (KernelInfo::of::<K>(), launcher.host_entry::<K>());
+    // SAFETY: the caller's promise.
+    unsafe { launch_instance(KernelInfo::of::<K>(), launcher.host_entry::<K>(), grid, arguments) }
+}
+
+/// # Safety
+/// As for [`launch`], where `entry` is the launcher's for `kernel`.
+#[inline]
+pub unsafe fn launch_instance(
+    kernel: KernelInfo,
+    entry: HostEntry,
+    grid: LaunchGrid<'_>,
+    arguments: &Arguments<'_>,
+) -> Result<()> {
     let mut launch = prepare(kernel, entry, arguments)?;
     let workgroups = match grid.0 {
         Source::Host(grid) => grid.count(kernel.workgroup_size).map(|n| Interval::only(n as i128)),

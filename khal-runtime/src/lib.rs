@@ -6,6 +6,8 @@
 mod allocation;
 mod arguments;
 mod asynchronous;
+#[doc(hidden)]
+pub mod axes;
 mod binding;
 mod buffer;
 mod command;
@@ -36,7 +38,10 @@ mod recording;
 mod replays;
 mod staging;
 mod timer;
+#[doc(hidden)]
+pub mod tuning;
 mod variants;
+mod view;
 
 pub use arguments::{ArgumentReader, Arguments, MAX_ARGUMENT_BYTES};
 pub use binding::Binding;
@@ -57,6 +62,7 @@ pub use recording::Recording;
 #[doc(hidden)]
 pub use replays::enter_kernel_thread;
 pub use timer::Timer;
+pub use view::{BufferView, BufferViewMut};
 
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)

@@ -7,7 +7,7 @@ mod targets;
 
 pub use khal_runtime::identity::site;
 pub use khal_runtime::manifest::ParameterKind;
-pub use khal_runtime::{ArgumentReader, Arguments, Kernel, LaunchGrid, Launcher, Result};
+pub use khal_runtime::{ArgumentReader, Arguments, Grid, Kernel, LaunchGrid, Launcher, Result};
 pub use parameter::{Accepts, Parameter};
 
 use crate::{Backend, Lane};
@@ -62,6 +62,29 @@ pub unsafe fn launch<K: Kernel>(
         _ => unsafe { khal_runtime::launch::<K>(launcher, grid, arguments) },
     }
 }
+
+/// A device build only needs to find the instance.
+#[cfg(khal_device)]
+pub fn candidate<K: Kernel>(_: &impl Launcher, _: Grid) {
+    device::describe::<K>();
+}
+
+#[cfg(khal_device)]
+pub unsafe fn launch_tuned(_: &[()], _: &Arguments<'_>) -> Result<()> {
+    Ok(())
+}
+
+#[cfg(not(khal_device))]
+#[inline]
+pub fn candidate<K: Kernel>(
+    launcher: &impl Launcher,
+    grid: Grid,
+) -> khal_runtime::tuning::Candidate {
+    khal_runtime::tuning::Candidate::new::<K>(launcher, grid)
+}
+
+#[cfg(not(khal_device))]
+pub use khal_runtime::tuning::launch as launch_tuned;
 
 /// `arguments` are the lengths of the parameters named in `sized`.
 #[inline]

@@ -29,6 +29,7 @@ pub mod hint;
 pub mod index;
 mod lane;
 mod packed;
+mod strided;
 mod subgroup;
 pub mod sync;
 mod view;
@@ -41,6 +42,7 @@ pub use khal_core::{Hardware, Integer, Number, Operation, Ordering, Pod, Scalar,
 pub use khal_core::{dot_i8, dot_u8};
 pub use lane::Lane;
 pub use packed::{Packed, Packed4, Packed8, Packed16};
+pub use strided::{View, ViewMut};
 pub use subgroup::SubgroupOps;
 pub use view::{SliceMut, WorkgroupArray, WorkgroupSlice};
 pub use workgroup::{Arrival, WorkgroupOps};
@@ -54,6 +56,8 @@ pub use workgroup::{Arrival, WorkgroupOps};
 /// |---|---|
 /// | `&[T]` | `&Buffer<T>`, or a slice of one |
 /// | [`SliceMut<B, T>`] | `&mut Buffer<T>`, or a mutable slice of one |
+/// | [`View<T, N>`] | `buffer.view(shape)?` |
+/// | [`ViewMut<B, T, N>`] | `buffer.view_mut(shape)?` |
 /// | a [`Pod`] value | the value |
 /// | [`WorkgroupArray<B, T, N>`] | nothing |
 /// | [`WorkgroupSlice<B, T>`] | its length |
@@ -65,6 +69,7 @@ pub use workgroup::{Arrival, WorkgroupOps};
 /// | `workgroup_size = 256` or `= [16, 16]` | lanes in a workgroup; any constant expressions |
 /// | `targets(cpu, cuda)` | compiles it for these alone, with quotes around a target from another crate; `targets(cpu)` lets it print |
 /// | `fast_math` | lets a GPU fuse, reorder and approximate its float operations; `fast_math = FAST` does so if a constant is true |
+/// | `tune(TILE = [16, 32], (A, B) = [(1, 4), (2, 2)])` | candidates for some of its const parameters; `name::launch_tuned` runs the fastest combination |
 ///
 /// A generic kernel is launched as `name::<T, N>::launch(..)`, without `B`.
 pub use khal_macros::kernel;

@@ -121,19 +121,8 @@ impl<'a, B: Backend, T: Pod> SliceMut<'a, B, T> {
     #[inline]
     #[track_caller]
     pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
-        let start = match range.start_bound() {
-            Bound::Included(&start) => start,
-            Bound::Excluded(&start) => start.saturating_add(1),
-            Bound::Unbounded => 0,
-        };
-        let end = match range.end_bound() {
-            Bound::Included(&end) => end.saturating_add(1),
-            Bound::Excluded(&end) => end,
-            Bound::Unbounded => self.len,
-        };
-        // Indexing by a pair of bounds would put the panic in `core`, and not at the caller.
-        let len = [(); usize::MAX][..self.len][start..end].len();
-        // SAFETY: indexing has checked the range.
+        let (start, len) = within(range, self.len);
+        // SAFETY: the range has been checked.
         unsafe { Self::new(self.start.add(start), len) }
     }
 
@@ -157,6 +146,24 @@ impl<'a, B: Backend, T: Pod> SliceMut<'a, B, T> {
     pub fn as_ptr(self) -> *mut T {
         self.start
     }
+}
+
+/// The start and the length of `range`. Panics if it does not lie within `len` elements.
+#[inline]
+#[track_caller]
+pub(crate) fn within(range: impl RangeBounds<usize>, len: usize) -> (usize, usize) {
+    let start = match range.start_bound() {
+        Bound::Included(&start) => start,
+        Bound::Excluded(&start) => start.saturating_add(1),
+        Bound::Unbounded => 0,
+    };
+    let end = match range.end_bound() {
+        Bound::Included(&end) => end.saturating_add(1),
+        Bound::Excluded(&end) => end,
+        Bound::Unbounded => len,
+    };
+    // Indexing by a pair of bounds would put the panic in `core`, and not at the caller.
+    (start, [(); usize::MAX][..len][start..end].len())
 }
 
 /// A kernel parameter: `N` elements of workgroup memory, unspecified until they are written.

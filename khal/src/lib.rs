@@ -12,5 +12,6 @@ pub use khal_backend_cpu::{Cpu, CpuMode, CpuOptions, HostDevice, host_geometry};
 pub use khal_runtime::{
     Buffer, BufferSlice, BufferSliceMut, Context, Event, Launcher, Recording, Timer,
 };
+pub use khal_runtime::{BufferView, BufferViewMut};
 pub use khal_runtime::{DeviceInfo, DeviceKind, Error, Extent, Fault, Grid, LaunchGrid, Limits};
 pub use khal_runtime::{KernelTime, MAX_QUEUES, PinnedBuffer, Profile, Result};

@@ -3,10 +3,12 @@
 use std::any::type_name;
 use std::marker::PhantomData;
 
+use khal_runtime::axes::Axes;
 use khal_runtime::manifest::ParameterKind;
 use khal_runtime::{ArgumentReader, Arguments, BufferSlice, BufferSliceMut, Result};
+use khal_runtime::{BufferView, BufferViewMut};
 
-use crate::{Backend, Pod, SliceMut, WorkgroupArray, WorkgroupSlice};
+use crate::{Backend, Pod, SliceMut, View, ViewMut, WorkgroupArray, WorkgroupSlice};
 
 /// The type of a kernel's parameter, in a launch that lasts for `'a`.
 ///
@@ -18,8 +20,8 @@ use crate::{Backend, Pod, SliceMut, WorkgroupArray, WorkgroupSlice};
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot take `{Self}`",
     label = "not a parameter of a kernel",
-    note = "a kernel takes `&[T]`, `SliceMut`, `WorkgroupArray` or `WorkgroupSlice` of `Pod` \
-            elements, or a `Pod` value"
+    note = "a kernel takes `&[T]`, `SliceMut`, `View`, `ViewMut`, `WorkgroupArray` or \
+            `WorkgroupSlice` of `Pod` elements, or a `Pod` value"
 )]
 pub unsafe trait Parameter<'a, Passing>: Sized {
     /// The host form: what `launch` takes for it.
@@ -128,6 +130,72 @@ unsafe impl<'a, B: Backend, T: Pod> Parameter<'a, Converted> for SliceMut<'a, B,
         unsafe {
             let (start, len) = arguments.buffer();
             SliceMut::new(start, len)
+        }
+    }
+}
+
+// SAFETY: each side has a buffer of `T` and then its axes.
+#[diagnostic::do_not_recommend]
+unsafe impl<'a, T: Pod, const N: usize> Parameter<'a, Converted> for View<'a, T, N> {
+    type Argument = BufferView<'a, T, N>;
+
+    #[inline]
+    fn describe(name: &'static str, visit: &mut impl Visitor) {
+        visit_as::<T>(ParameterKind::Input, name, visit);
+        visit_as::<Axes<N>>(ParameterKind::Value, name, visit);
+    }
+
+    #[inline]
+    fn push(name: &str, view: Self::Argument, arguments: &mut Arguments<'a>) -> Result<()> {
+        view.push(name, arguments)
+    }
+
+    #[inline]
+    unsafe fn read<Key: 'static>(
+        launch: &'a (),
+        key: PhantomData<Key>,
+        arguments: &mut ArgumentReader,
+    ) -> Self {
+        // SAFETY: the caller's promise, and the host's view lies within its buffer.
+        unsafe {
+            Self::from_parts(
+                <&[T] as Parameter<Converted>>::read(launch, key, arguments),
+                arguments.value(),
+            )
+        }
+    }
+}
+
+// SAFETY: each side has a buffer of `T` and then its axes.
+#[diagnostic::do_not_recommend]
+unsafe impl<'a, B: Backend, T: Pod, const N: usize> Parameter<'a, Converted>
+    for ViewMut<'a, B, T, N>
+{
+    type Argument = BufferViewMut<'a, T, N>;
+
+    #[inline]
+    fn describe(name: &'static str, visit: &mut impl Visitor) {
+        visit_as::<T>(ParameterKind::Output, name, visit);
+        visit_as::<Axes<N>>(ParameterKind::Value, name, visit);
+    }
+
+    #[inline]
+    fn push(name: &str, view: Self::Argument, arguments: &mut Arguments<'a>) -> Result<()> {
+        view.push(name, arguments)
+    }
+
+    #[inline]
+    unsafe fn read<Key: 'static>(
+        launch: &'a (),
+        key: PhantomData<Key>,
+        arguments: &mut ArgumentReader,
+    ) -> Self {
+        // SAFETY: the caller's promise, and the host's view lies within its buffer.
+        unsafe {
+            Self::from_parts(
+                <SliceMut<B, T> as Parameter<Converted>>::read(launch, key, arguments),
+                arguments.value(),
+            )
         }
     }
 }

@@ -23,6 +23,7 @@ mod recordings;
 mod soak;
 mod spellings;
 mod twins;
+mod views;
 mod waits;
 
 fn main() {
@@ -136,6 +137,12 @@ fn main() {
             spellings::a_value_gives_a_kernel_its_type,
             spellings::arguments_infer_and_convert,
             twins::kernels_of_one_name_run_their_own_code,
+            views::parts_of_a_view_agree_on_both_sides,
+            views::a_write_reaches_only_the_view,
+            views::a_stride_of_zero_repeats,
+            views::workgroup_memory_can_be_viewed,
+            views::each_axis_is_checked,
+            views::bad_shapes_are_refused,
         ])
         .on_each_device(khal_test::tests![alone::a_long_run_leaks_nothing_and_loses_no_error,])
         .on_each_device_alone(khal_test::tests![

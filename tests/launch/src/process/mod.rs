@@ -6,6 +6,7 @@ mod forks;
 mod settings;
 mod stacks;
 mod threads;
+mod tuning;
 
 use std::env;
 use std::process::{Command, Output};
@@ -44,9 +45,16 @@ fn table() -> Vec<(&'static [&'static str], Tests)> {
         stacks::an_overflow_is_named_and_the_limit_can_be_raised,
         stacks::another_fault_is_not_called_an_overflow,
     ];
+    let tuned = tests![
+        tuning::the_fastest_runs_once_on_the_outputs,
+        tuning::a_choice_is_kept_on_disk_unless_it_is_damaged,
+        tuning::a_recording_takes_the_choice_or_the_first_that_runs,
+        tuning::faults_and_refusals_are_errors,
+    ];
     vec![
         (&["cpu", "cpu-fibers", "check", "cuda", "vulkan"], everywhere.into()),
         (HOSTS, on_the_host.into()),
+        (&["cpu", "cuda", "vulkan"], tuned.into()),
         (&["cuda", "vulkan"], tests![forks::a_child_is_refused_a_gpu].into()),
         (&["cpu", "cpu-fibers"], large.into()),
         (&["cpu"], tests![stacks::split_code_needs_little_of_its_threads_stack].into()),
