@@ -212,7 +212,8 @@ fn memory(shader: &Shader, code: &[u8], file: &Path) -> String {
         rows.push(("needs", shader.requirements.join(", ")));
     }
     let rows: String = rows.iter().map(|(name, text)| format!("  {name:<17} {text}\n")).collect();
-    format!("{} for {}\n{rows}", shader.kernel, display_name(&shader.target))
+    let variant = if shader.precondition.is_some() { ", specialised" } else { "" };
+    format!("{} for {}{variant}\n{rows}", shader.kernel, display_name(&shader.target))
 }
 
 fn lane_memory(shader: &Shader, ptx: &Path) -> Vec<(&'static str, String)> {
