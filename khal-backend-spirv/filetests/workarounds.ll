@@ -238,6 +238,20 @@ define void @kernel(float %x, ptr addrspace(1) %status, i32 %launch) {
 ; check: ConvertFToS
 ; not: ShiftRightLogical
 
+;; case: NVIDIA: a 64-bit minimum is hidden in a difference, and nowhere else
+define void @kernel(i64 %x, i64 %y, ptr addrspace(1) %status, i32 %launch) {
+  %less = icmp ult i64 %y, %x
+  %least = select i1 %less, i64 %y, i64 %x
+  %rest = sub i64 %x, %least
+  %most = select i1 %less, i64 %x, i64 %y
+  %product = mul i64 %rest, %most
+  ret void
+}
+; check: Select HideSaturation
+; check: $(hidden=$V) = BitwiseXor
+; nextln: ISub $V $hidden
+; not: BitwiseXor
+
 ;; case: NVIDIA: a conversion to a half is hidden
 declare i32 @khal.shader.pack_half(float)
 define void @kernel(float %x, ptr addrspace(1) %status, i32 %launch) {

@@ -29,3 +29,22 @@ exit:
 }
 ; check: %i = phi i32 [ 0, %entry ], [ 1, %header ]
 ; nextln: br i1 %more, label %header, label %exit
+
+;; case: a split back edge joins again, and keeps the loop's metadata
+define void @kernel(ptr %out, i32 %n) {
+entry:
+  br label %header
+header:
+  %i = phi i32 [ 0, %entry ], [ %next, %split ]
+  store volatile i32 %i, ptr %out
+  %next = add i32 %i, 1
+  %more = icmp ne i32 %next, %n
+  br i1 %more, label %split, label %exit, !llvm.loop !0
+split:
+  br label %header, !llvm.loop !0
+exit:
+  ret void
+}
+!0 = distinct !{!0, !1}
+!1 = !{!"llvm.loop.isvectorized", i32 1}
+; check: br i1 %more, label %header, label %exit, !llvm.loop

@@ -202,8 +202,10 @@ impl<'a> Kernel<'a> {
             early_checks::hoist(self);
             checks::merge(self);
         }
-        let tidy = "early-cse,lower-switch,break-crit-edges,fix-irreducible,simplifycfg";
-        self.module.run(&format!("function({tidy})"), None)?;
+        self.module
+            .run("function(early-cse,lower-switch,break-crit-edges,fix-irreducible)", None)?;
+        latches::drop_stale_metadata(self.entry());
+        self.module.run("function(simplifycfg)", None)?;
         polls::insert(self);
         self.dump("checked");
         self.module.verify()

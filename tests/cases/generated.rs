@@ -1,5 +1,6 @@
 //! Generated cases that NVIDIA's Vulkan driver got wrong: 1458 with an undefined variable, and the
-//! others by the carry of a 64-bit sum or difference.
+//! others by the carry of a 64-bit sum or difference. CUDA's assembler got 30175 wrong, by unrolling the
+//! loop of a `fill`.
 
 #[allow(warnings, clippy::all)]
 #[rustfmt::skip]
@@ -211,5 +212,56 @@ pub fn case_random_1776(x: u32, data: &[u32]) -> u32 {
         h = mix(h, (n13 as u32));
     }
     for e in v1 { h = mix(h, (e as u32)); } for e in v2 { h = mix(h, digest_u64(e)); } for e in v3 { h = mix(h, digest_u64(e)); } for e in v4 { h = mix(h, digest_u64(e)); } for e in v5 { h = mix(h, (*e)); } h = mix(h, (v6 as u32));
+    h
+}
+
+#[allow(warnings, clippy::all)]
+#[rustfmt::skip]
+pub fn case_random_30175(x: u32, data: &[u32]) -> u32 {
+    static TABLE_F64: [f64; 7] = [(60.06f64), (80.02f64), (34.64f64), (35.82f64), f64::MAX, (-61.17f64), (-42.79f64)];
+    static TABLE_U128: [u128; 7] = [0xe0855ec6643462159e21cca8a9ccf639_u128, 9u128, (!0x246b531d4959105a04909906705ed305_u128), 12u128, 5u128, 15u128, 2u128];
+    const TABLE_U16: [u16; 7] = [(!3u16), u16::MAX, (!0u16), (!7u16), 0x1e83_u16, 16u16, (!8u16)];
+    static TABLE_U32: [u32; 7] = [0x8e94ba8d_u32, 0x6a2472c6_u32, 16u32, 2u32, 0xb6e5a028_u32, 0x131ca61a_u32, (!0xc76bb7cb_u32)];
+    fn digest_f64(v: f64) -> u32 { if v.is_nan() { 1 } else { let b = v.to_bits() as u64; mix((b >> 32) as u32, b as u32) } }
+    fn digest_usize(v: usize) -> u32 { mix((v >> 32) as u32, v as u32) }
+    fn flush_f64(v: f64) -> f64 { if v.abs() < 1e-18 { 0.0 } else { v } }
+    fn mix(h: u32, v: u32) -> u32 { (h ^ v).wrapping_mul(0x9e37_79b1).rotate_left(13) }
+    let mut h = mix(x, data[x as usize % 64]);
+    let frozen = &[h, !x, data[h as usize % 64], x << 9, h >> 7];
+    let mut v1: (u16, u32) = (15u16, (data[((x >> 4) as usize) % 64] as u32));
+    let mut v2: f64 = flush_f64(TABLE_F64[((h >> 12) as usize) % 7] / (-67.79f64) - (-44.07f64));
+    let mut v3: [u32; 8] = core::array::from_fn(|i| { let (h, x) = (mix(h, i as u32), x ^ i as u32); v1.1 });
+    let mut v4: [u16; 7] = core::array::from_fn(|i| { let (h, x) = (mix(h, i as u32), x ^ i as u32); (v1.0.abs_diff(v1.0) as u16) });
+    let mut v5: &u32 = (if (((h >> 9) as usize) % 4 == 0 || (v1.1 as u128) >= TABLE_U128[((x >> 5) as usize) % 7]) { (&frozen[((h >> 21) as usize) % 5]) } else { (&TABLE_U32[((h >> 0) as usize) % 7]) });
+    { let mut spare = ((*v5) as u16); let m6 = match (((*v5) ^ x) as usize) % 4 { 0 => &mut v1.0, 1 => &mut v1.0, 2 => &mut v1.0, _ => &mut spare };
+        h = mix(h, (core::mem::replace(m6, (v4[((x >> 4) as usize) % 7] << (13u32 % 16))) as u32));
+        let value = (v4[((v3[(((*v5) ^ x) as usize) % 8] ^ x) as usize) % 7].saturating_div(11u16 | 1) | (!(*m6))); h = mix(h, (core::mem::replace(&mut (*m6), value) as u32));
+        #[inline(never)] fn helper7(x: u32, mut h: u32, data: &[u32], frozen: &[u32; 5], p8: u16, m9: &mut u16) -> Option<u32> {
+            if (((h >> 24) as usize) & 4 != 0) { return Some(h ^ (data[((h >> 24) as usize) % 64] as u32)); }
+            h = mix(h, (p8 as u32)); h = mix(h, ((*m9) as u32));
+        Some(h) } h = helper7(x, h, data, frozen, (&frozen[((x >> 7) as usize) % 2..][..((h >> 3) as usize) % 5]).iter().chain((&frozen[((x >> 1) as usize) % 2..][..(((*v5) ^ x) as usize) % 5])).step_by(((h >> 18) as usize) % 3 + 1).enumerate().fold(TABLE_U16[((v3[(((*v5) ^ x) as usize) % 8] ^ x) as usize) % 7], |a, (i, w)| a ^ (w >> i) as u16), &mut (*m6)).unwrap_or(!h);
+        h = mix(h, ((*m6) as u32));
+    }
+    { let mut spare = v5; let m10 = match ((h >> 15) as usize) % 4 { 0 => &mut v5, 1 => &mut v5, 2 => &mut v5, _ => &mut spare };
+        h = mix(h, (*core::mem::replace(m10, (if ((&frozen[((h >> 0) as usize) % 2..][..((x >> 0) as usize) % 5]) > (&data[((v1.1 ^ x) as usize) % 53..][..((v1.1 ^ x) as usize) % 13])) { (&TABLE_U32[((h >> 3) as usize) % 7]) } else { (&data[((v3[((v3[((h >> 24) as usize) % 8] ^ x) as usize) % 8] ^ x) as usize) % 64]) }))));
+        v1.1 ^= ((0x652f841_u32.abs_diff(v1.1) as u32) << (0x871e09b3_u32 % 32));
+        let end = 7 - ((h >> 18) as usize) % 7; let start = ((h >> 9) as usize) % (end + 1); let value = (data[((v1.1 ^ x) as usize) % 64] as u16).wrapping_rem(v1.0 | 1); v4[start..end].fill(value);
+        h = mix(h, (*(*m10)));
+    }
+    let mut v11: usize = (data[((h >> 3) as usize) % 64] as usize).wrapping_mul(usize::MAX / 11).checked_shl(12u32 % 140).unwrap_or((data[((h >> 6) as usize) % 64] as usize).wrapping_mul(usize::MAX / 11));
+    let value = v5; h = mix(h, (*core::mem::replace(&mut v5, value)));
+    'l12: for n13 in 0..((x >> 2) as usize) as u32 % 6 {
+        { let mut spare = 10u16; let m14 = match ((h >> 24) as usize) % 4 { 0 => &mut v1.0, 1 => &mut v4[((h >> 0) as usize) % 7], 2 => &mut v1.0, _ => &mut spare };
+            h = mix(h, (core::mem::replace(m14, data.get(((v3[((x >> 4) as usize) % 8] ^ x) as usize) % 90).map(|w| *w as u16).unwrap_or_else(|| (data[((x >> 7) as usize) % 64] as u16))) as u32));
+            if ((&frozen[((h >> 0) as usize) % 2..][..((h >> 3) as usize) % 5]) > (&data[((x >> 0) as usize) % 53..][..((h >> 6) as usize) % 13])) {
+                h = mix(h, (((&data[((h >> 24) as usize) % 53..][..(((*v5) ^ x) as usize) % 13]).iter().zip((&TABLE_U32[((x >> 4) as usize) % 2..][..((h >> 0) as usize) % 7])).filter(|(a, b)| a == b).fold(n13, |s, (a, b)| s.wrapping_mul((a ^ b) as u32)) as u16) as u32));
+            }
+            if (&data[((h >> 24) as usize) % 53..][..((h >> 6) as usize) % 13]).iter().find(|w| **w % 3 == 0).map(|w| *w as u16 ^ (*m14)).is_some() { h = mix(h, 1); continue 'l12; }
+            (*m14) = (*m14).wrapping_add((match (&TABLE_U32[((h >> 15) as usize) % 2..][..((x >> 8) as usize) % 7]) { [] => (v11 as u16), [a] => *a as u16, [a, .., b] => (a ^ b) as u16 }));
+            h = mix(h, ((*m14) as u32));
+        }
+        h = mix(h, (n13 as u32));
+    }
+    h = mix(h, (match v1 { (a, b) => mix((a as u32), 0) ^ (b as u32) })); h = mix(h, digest_f64(v2)); for e in v3 { h = mix(h, (e as u32)); } for e in v4 { h = mix(h, (e as u32)); } h = mix(h, (*v5)); h = mix(h, digest_usize(v11));
     h
 }

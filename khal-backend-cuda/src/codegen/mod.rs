@@ -7,6 +7,7 @@ mod bind;
 mod filetests;
 mod halves;
 mod intrinsic;
+mod late_latches;
 mod launch;
 mod memory;
 mod null_pointers;

@@ -51,7 +51,14 @@ khal_filetest::filetests! {
     graph => |ir| report(ir, |kernel| Ok(describe_graph(kernel.entry()))),
     induction => |ir| report(ir, describe_bounds),
     inline => |ir| transform(ir, |kernel| inline::into_entry(kernel)),
-    latches => |ir| run(ir, |kernel| super::latches::merge(kernel.entry())),
+    latches => |ir| transform(ir, |kernel| {
+        super::latches::merge(kernel.entry());
+        if ir.contains("!llvm.loop") {
+            super::latches::drop_stale_metadata(kernel.entry());
+            kernel.module.run("function(simplifycfg)", None)?;
+        }
+        Ok(())
+    }),
     long_copies => |ir| run(ir, |kernel| kernel.expand_long_copies()),
     maths => |ir| steps(ir, maths_step),
     narrow => |ir| steps(ir, narrow_step),

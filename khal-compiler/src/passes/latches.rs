@@ -28,6 +28,18 @@ pub fn merge(function: Function) {
     }
 }
 
+/// Takes a loop's metadata from the branches that are not its back edge. Splitting that edge leaves a
+/// copy there, for which `simplifycfg` would keep the empty latch. A counter's step could then move
+/// into that, and NVIDIA's assembler miscompiles such a loop.
+pub fn drop_stale_metadata(function: Function) {
+    let graph = Graph::new(function);
+    for (at, block) in graph.blocks.iter().enumerate() {
+        if graph.successors[at].iter().all(|&to| to > at) {
+            block.terminator().set_mark("llvm.loop", false);
+        }
+    }
+}
+
 /// Sends the edges from `sources` to `header` through one new block, and returns that.
 pub fn merge_edges(sources: &[Block], header: Block) -> Block {
     let merged = header.new_after();

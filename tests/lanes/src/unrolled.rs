@@ -1,10 +1,14 @@
-//! The loops that the compiler unrolls beyond LLVM's own choice give the host's results.
+//! The loops that khal or a driver unrolls or rewrites give the host's results.
 
 use khal::{Device, Grid, Result};
 use khal_std::prelude::*;
 
-pub const TESTS: &[(&str, khal_test::DeviceTest)] =
-    &khal_test::tests![a_hash_of_chunks_agrees, a_short_loop_with_barriers_agrees];
+pub const TESTS: &[(&str, khal_test::DeviceTest)] = &khal_test::tests![
+    a_hash_of_chunks_agrees,
+    a_short_loop_with_barriers_agrees,
+    a_fill_of_any_length_agrees,
+    a_counter_saturates
+];
 
 fn hash(bytes: &[u8]) -> u32 {
     let mut state = [1u32, 2, 3];
@@ -70,6 +74,46 @@ fn a_short_loop_with_barriers_agrees(device: &Device) -> Result<()> {
         passed_along::launch(device, Grid::workgroups(1), &buffer, &mut out, count)?;
         assert_eq!(out.to_vec()?, sums, "after {count} rows");
         sums = sums.iter().rev().zip(row).map(|(sum, more)| sum + more).collect();
+    }
+    Ok(())
+}
+
+fn filled(start: usize, len: usize) -> [u16; 40] {
+    let mut halves = [0; 40];
+    halves[start..start + len].fill(len as u16);
+    halves
+}
+
+/// NVIDIA's assembler unrolls this loop of pairs wrongly, if its counter steps after its exit test.
+#[kernel(workgroup_size = [32, 3])]
+fn fills<B: Backend>(lane: Lane<B>, out: SliceMut<B, [u16; 40]>) {
+    let [len, start, _] = lane.local_id();
+    out.write(lane.local_index(), filled(start, len));
+}
+
+fn a_fill_of_any_length_agrees(device: &Device) -> Result<()> {
+    let mut out = device.zeros(96)?;
+    fills::launch(device, Grid::workgroups(1), &mut out)?;
+    assert_eq!(out.to_vec()?, Vec::from_iter((0..96).map(|i| filled(i / 32, i % 32))));
+    Ok(())
+}
+
+fn excesses(first: u64, limit: u64, count: u64) -> u64 {
+    let excess = |k| (first + 2 * k).saturating_sub(limit).div_ceil(limit);
+    (0..count).fold(1, |sum, k| sum * 31 + excess(k))
+}
+
+/// LLVM makes `x - min(x, limit)` of this, which NVIDIA's Vulkan driver miscompiles unless it is hidden.
+#[kernel(workgroup_size = 8)]
+fn saturate<B: Backend>(lane: Lane<B>, out: SliceMut<B, u64>, limit: u64, count: u64) {
+    out.write(lane.local_index(), excesses(lane.local_index() as u64, limit, count));
+}
+
+fn a_counter_saturates(device: &Device) -> Result<()> {
+    let mut out = device.zeros(8)?;
+    for limit in [3, 1 << 32, (1 << 32) + 100] {
+        saturate::launch(device, Grid::workgroups(1), &mut out, limit, 10)?;
+        assert_eq!(out.to_vec()?, Vec::from_iter((0..8).map(|first| excesses(first, limit, 10))));
     }
     Ok(())
 }

@@ -3,8 +3,10 @@
 use khal_compiler::Result;
 use khal_compiler::llvm::{Opcode, TypeKind, Value};
 
+use super::nvidia::is_clamped_term;
 use super::state::{Emitter, untranslatable};
 use crate::codegen::assembler::Id;
+use crate::workarounds::Workaround;
 
 impl Emitter<'_> {
     /// The scalars of the result of an instruction or a constant expression.
@@ -28,7 +30,13 @@ impl Emitter<'_> {
                     self.get_operand_of(at.operand(1), at),
                     self.get_operand_of(at.operand(2), at),
                 );
-                x.into_iter().zip(y).map(|(x, y)| self.asm.select(condition, x, y)).collect()
+                let parts = x.into_iter().zip(y).map(|(x, y)| self.asm.select(condition, x, y));
+                match Vec::from_iter(parts) {
+                    parts if is_clamped_term(at) => {
+                        vec![self.hide(Workaround::HideSaturation, parts[0])]
+                    }
+                    parts => parts,
+                }
             }
             Alloca => vec![self.asm.u32(0)],
             GetElementPtr => vec![self.element_address(at)],

@@ -4,6 +4,7 @@
 //! ```text
 //! carry = sum < x                     carry = (sum < x) ^ (zero != 0)      HideSaturation
 //! y = select(carry, -1, sum)    =>    y = select(carry, -1 ^ zero, sum)
+//! d = x - min(x, y)                   d = x - (min(x, y) ^ zero)           HideSaturation
 //! i = a % n                           i = (a % n) ^ zero                   HideDivisions
 //! n = f as u64                        n = (f as u64) >> zero               HideConversions
 //! h = pack_half(f)                    h = pack_half(f) ^ zero              HideHalves
@@ -40,6 +41,17 @@ fn is_carry(comparison: Value) -> bool {
     x.ty() == Type::int(64)
         && matches!(comparison.int_predicate(), Some(Ult | Ule | Ugt | Uge))
         && (shows_carry(x, y) || shows_carry(y, x))
+}
+
+/// Whether `choice` is an unsigned 64-bit minimum or maximum in a sum or a difference. `x - min(x, y)` is
+/// saturating arithmetic too.
+pub fn is_clamped_term(choice: Value) -> bool {
+    use IntPredicate::*;
+    let (test, arms) = (choice.operand(0), [choice.operand(1), choice.operand(2)]);
+    choice.ty() == Type::int(64)
+        && matches!(test.int_predicate(), Some(Ult | Ule | Ugt | Uge))
+        && arms.iter().any(|arm| test.operands().contains(arm))
+        && choice.users().iter().any(|user| user.is(Opcode::Add) || user.is(Opcode::Sub))
 }
 
 impl Emitter<'_> {
