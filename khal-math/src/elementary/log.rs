@@ -30,8 +30,11 @@ pub fn log1p(x: Float) -> Float {
     let k = reduce_normal(1.0 + x).0;
     // `(1 + x) / 2^k - 1`, with one rounding. `2^-k` itself may be denormal.
     let scaled = Float::from_bits(x.to_bits().wrapping_sub((k as Bits) << FRACTION_BITS));
-    let (f, k) = (scaled + mad(power_of_two(2i32.wrapping_sub(k)), 0.25, -1.0), k as Float);
-    let log = or_special(1.0 + x, mad(k, LN_2.high, f + mad(k, LN_2.low, series::log(f))));
+    let rest = mad(power_of_two(2i32.wrapping_sub(k)), 0.25, -1.0);
+    let (f, k) = (scaled + rest, k as Float);
+    // Without fused steps, the bound leaves no room for that rounding.
+    let tail = if is_fused() { series::log(f) } else { series::log(f) + (scaled - (f - rest)) };
+    let log = or_special(1.0 + x, mad(k, LN_2.high, f + mad(k, LN_2.low, tail)));
     if x.abs() < Float::EPSILON / 4.0 { x } else { log }
 }
 

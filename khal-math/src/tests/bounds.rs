@@ -52,10 +52,10 @@ fn assert_bound<A: Copy + std::fmt::Debug>(
 fn check_unary(name: &str, ours: fn(f32) -> f32, reference: fn(f64) -> f64, bound: f64) {
     let mut random = Random(1);
     let quarter_turns = (1..5000).map(|k| (f64::from(k) * FRAC_PI_2) as f32);
-    // The float closest to a multiple of pi / 2.
-    let hardest = 16_367_173.0 * 2f32.powi(72);
+    // The float closest to a multiple of pi / 2, and the worst for `log1pf` with and without fused steps.
+    let hardest = [16_367_173.0 * 2f32.powi(72), 0.435_326_6, 0.426_851_18];
     let drawn = (0..samples()).map(|_| argument(&mut random));
-    let arguments = edges!(f32).into_iter().chain(quarter_turns).chain([hardest]).chain(drawn);
+    let arguments = edges!(f32).into_iter().chain(quarter_turns).chain(hardest).chain(drawn);
     assert_bound(name, bound, arguments, |x| error(ours(x), reference(x.into())));
 }
 

@@ -99,7 +99,7 @@ fn a_fill_of_any_length_agrees(device: &Device) -> Result<()> {
 }
 
 fn excesses(first: u64, limit: u64, count: u64) -> u64 {
-    let excess = |k| (first + 2 * k).saturating_sub(limit).div_ceil(limit);
+    let excess = |k: u64| (first + 2 * k).saturating_sub(limit).div_ceil(limit);
     (0..count).fold(1, |sum, k| sum * 31 + excess(k))
 }
 
