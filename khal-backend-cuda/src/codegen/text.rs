@@ -8,8 +8,8 @@
 //! Each instruction is replaced by others with the same result modulo 2^16. They read their source
 //! before they write, so the two registers may be one.
 
-use super::late_latches;
 use super::memory::DECLARED_AHEAD;
+use super::nounroll;
 
 pub fn patch(ptx: &[u8]) -> Vec<u8> {
     let ptx = String::from_utf8_lossy(ptx);
@@ -17,8 +17,7 @@ pub fn patch(ptx: &[u8]) -> Vec<u8> {
         Some(patched) => patched + "\n",
         None => line.replace(DECLARED_AHEAD, "") + "\n",
     };
-    late_latches::keep_rolled(&without_debug_sections(&ptx).map(patch).collect::<String>())
-        .into_bytes()
+    nounroll::keep_rolled(&without_debug_sections(&ptx).map(patch).collect::<String>()).into_bytes()
 }
 
 /// With line information LLVM also writes DWARF, and marks the code as one to debug, which the

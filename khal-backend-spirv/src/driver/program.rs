@@ -33,8 +33,9 @@ pub struct Program {
     pub cooperative: bool,
     /// The address of the buffer for its large locals, which is set before its first pipeline.
     pub private_memory: u64,
-    /// Its constant tables, and their contents until those have been sent to the device.
-    pub tables: Option<(Buffer, Vec<u32>)>,
+    /// The contents of its constant tables, until they have a buffer.
+    table_words: Vec<u32>,
+    tables: Option<Buffer>,
     /// What its indirect grids are checked against, once it has had one.
     pub indirect_limit: Option<GridLimit>,
     /// Set while a pipeline has yet to run: lavapipe compiles it only then, on a thread of its own.
@@ -49,9 +50,7 @@ impl Program {
         let mut module =
             Module::parse(code).ok_or_else(|| malformed("its code is not a SPIR-V module"))?;
         module.declarations = device.gpu.modes.add_to(module.declarations, shader.fast_math);
-        let (words, tables) = (module.words(), module.tables());
-        let bytes = size_of_val(&tables[..]) as u64;
-        let buffer = (bytes > 0).then(|| Buffer::new(device, bytes, MemoryLocation::GpuOnly));
+        let (words, table_words) = (module.words(), module.tables());
         let mut program = Self {
             device: device.clone(),
             module: vk::ShaderModule::null(),
@@ -62,7 +61,8 @@ impl Program {
             shader,
             cooperative: shader.requires(DEVICE_BARRIER),
             private_memory: 0,
-            tables: buffer.transpose()?.map(|buffer| (buffer, tables)),
+            table_words,
+            tables: None,
             indirect_limit: None,
             loading: None,
             pipelines: BTreeMap::new(),
@@ -79,6 +79,17 @@ impl Program {
         program.layout =
             layout.map_err(|code| program.refused("vkCreatePipelineLayout", code, 0))?;
         Ok(program)
+    }
+
+    /// Makes the buffer for its constant tables, if it has any, and gives its address and contents.
+    pub fn allocate_tables(&mut self) -> Result<Option<(u64, Vec<u32>)>> {
+        let words = std::mem::take(&mut self.table_words);
+        if words.is_empty() {
+            return Ok(None);
+        }
+        let bytes = size_of_val(&words[..]) as u64;
+        let buffer = self.tables.insert(Buffer::new(&self.device, bytes, MemoryLocation::GpuOnly)?);
+        Ok(Some((buffer.address, words)))
     }
 
     /// The pipeline for a launch that sized this much workgroup memory. It is compiled on first use.
@@ -132,7 +143,8 @@ impl Program {
     ) -> VkResult<vk::Pipeline> {
         let (gpu, subgroup_size) = (&self.device.gpu, self.device.gpu.info.subgroup_size);
         let keeps_denormals = gpu.modes.preserves_f32_denormals() && !self.shader.fast_math;
-        let tables = self.tables.as_ref().map_or(0, |(buffer, _)| buffer.address);
+        // A program that is only compiled has no buffer. Any address but zero gives it the same code.
+        let tables = self.tables.as_ref().map_or(1 << 32, |buffer| buffer.address);
         let mut constants = vec![
             (specialization::LAUNCH_SIZED_MEMORY, memory),
             (specialization::SUBGROUP_SIZE, subgroup_size),

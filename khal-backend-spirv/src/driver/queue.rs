@@ -36,8 +36,7 @@ impl Queue {
 
     /// Takes `program`, and sends its tables to the device.
     pub fn add(&mut self, device: &Device, mut program: Program) -> Result<khal_runtime::Program> {
-        let tables =
-            program.tables.as_mut().map(|(buffer, words)| (buffer.address, std::mem::take(words)));
+        let tables = program.allocate_tables()?;
         let added = self.launches.add(program);
         if let Some((address, words)) = tables {
             // SAFETY: the buffer has this size, and the queue now keeps it.

@@ -21,7 +21,7 @@ const HELPERS: &[(&str, &str, &str)] = &[
     ("khal-compiler", "panic_messages", "panics"),
     ("khal-backend-cpu", "taint", "waits"),
     ("khal-backend-cuda", "intrinsic", "bind"),
-    ("khal-backend-cuda", "late_latches", "text"),
+    ("khal-backend-cuda", "nounroll", "text"),
     ("khal-compiler", "barriers", "skeleton"),
     ("khal-backend-spirv", "assembler", "emit"),
 ];
