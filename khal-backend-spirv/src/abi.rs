@@ -12,6 +12,10 @@
 /// the size has one, beside that for any size.
 pub const SUBGROUP_SIZE_32: &str = "subgroupSize32";
 
+/// The requirement of a variant that multiplies tiles as cooperative matrices. Vulkan does not say which
+/// elements of one a lane has. With this they are those of `khal_core::tile`, as on NVIDIA's driver.
+pub const MATRIX_LAYOUT: &str = "cooperative-matrix-layout";
+
 /// The requirement of a variant that adds to an `f32` with one atomic instruction.
 #[cfg(any(feature = "codegen", feature = "intrinsics"))]
 pub(crate) const FLOAT_ATOMIC_ADD: &str = "shaderBufferFloat32AtomicAdd";

@@ -33,6 +33,7 @@ pub enum Common {
     LaunchSizedMemory,
     AllocateWorkgroupMemory,
     Unroll,
+    Assembly,
     HasFeature,
     RequireFeature,
     /// The function of `khal-math` with its name replaces it.
@@ -109,6 +110,7 @@ impl Callee for Common {
             Self::Unroll => &["opaque", "willreturn"],
             // Two merged calls would have a feature's name that is not a constant.
             Self::RequireFeature => &["opaque", "willreturn", "nomerge"],
+            Self::Assembly => &["convergent", "nomerge", "willreturn"],
             Self::Check => &["opaque"],
             Self::Fault => &["noreturn", "cold", "opaque"],
             Self::ReportFault | Self::HasFaulted => &[],
@@ -126,6 +128,7 @@ crate::names! {
         LaunchSizedMemory = "launch_sized_memory",
         AllocateWorkgroupMemory = "allocate_workgroup_memory",
         Unroll = "unroll",
+        Assembly = "assembly",
         HasFeature = "has_feature",
         RequireFeature = "require_feature",
         Check = "check",

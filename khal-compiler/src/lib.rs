@@ -13,6 +13,7 @@ mod embed;
 mod error;
 #[doc(hidden)]
 pub mod filetest;
+mod formulas;
 pub mod graph;
 mod instance;
 #[doc(hidden)]
@@ -24,6 +25,8 @@ pub mod llvm;
 mod passes;
 mod pipeline;
 #[doc(hidden)]
+pub mod products;
+#[doc(hidden)]
 pub mod shader;
 mod shaders;
 mod specialize;
@@ -32,6 +35,8 @@ mod tier;
 
 pub use embed::OBJECT_EXTENSION;
 pub use error::{Error, Result, Unsupported};
+#[doc(hidden)]
+pub use formulas::formula;
 pub use kernel::{Kernel, WORKGROUP_SPACE};
 pub use khal_runtime::{layout, manifest};
 pub use passes::checks::is_pure;

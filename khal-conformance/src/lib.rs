@@ -28,6 +28,7 @@ mod memory;
 mod number;
 mod panics;
 mod paths;
+mod tiles;
 
 use khal_runtime::Launcher;
 
@@ -52,6 +53,7 @@ pub fn cases<L: Launcher>() -> Vec<Case<L>> {
         litmus::cases(),
         memory::cases(),
         paths::cases(),
+        tiles::cases(),
         panics::cases(),
     ];
     groups.into_iter().flatten().collect()

@@ -34,6 +34,8 @@ intrinsics! {
     pub fn launch_sized_memory() -> *mut u8;
     /// Asks for the loop around the call to be unrolled `times` times, or wholly if that is zero.
     pub fn unroll(times: u32);
+    /// One statement of [inline assembly](crate::assembly), whose operands are in `words`.
+    pub(crate) fn assembly(text: *const u8, len: usize, kinds: *const u8, count: usize, words: *mut u64);
     fn workgroup_width() -> u32;
     fn workgroup_height() -> u32;
     fn workgroup_depth() -> u32;

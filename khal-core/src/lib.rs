@@ -9,6 +9,7 @@
 #[macro_use]
 mod forward;
 
+pub mod assembly;
 mod barrier;
 pub mod compiled;
 mod dot;
@@ -25,6 +26,7 @@ mod scalar;
 mod semantics;
 pub mod status;
 mod subgroup;
+pub mod tile;
 
 pub use barrier::Barrier;
 pub use bytemuck::{Pod, Zeroable};

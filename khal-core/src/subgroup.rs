@@ -1,5 +1,6 @@
 //! Operations among the lanes that a device runs together.
 
+use crate::tile::Product;
 use crate::{Geometry, Operation, Scalar, portable};
 
 backend_trait!(
@@ -110,6 +111,19 @@ backend_trait!(
         fn subgroup_exclusive_scan<T: Scalar>(operation: Operation, value: T) -> T {
             let inclusive = Self::subgroup_inclusive_scan(operation, value);
             portable::previous::<Self, T>(inclusive).unwrap_or(T::identity(operation))
+        }
+
+        /// Adds a product of [tiles](crate::tile) to its sums, and returns true; or declines, and so
+        /// leaves it to a product that is made of loads and shuffles. All lanes must answer alike.
+        ///
+        /// # Safety
+        /// Every lane of the workgroup makes this call, with its own elements of the register tiles,
+        /// and the same tiles of workgroup memory.
+        #[inline]
+        #[track_caller]
+        unsafe fn multiply_tiles(product: Product) -> bool {
+            let _ = product;
+            false
         }
     }
 );

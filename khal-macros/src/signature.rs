@@ -55,9 +55,9 @@ impl Parameter {
     }
 
     /// Whether `launch` has a parameter for it. How many a function has cannot depend on types, so
-    /// this goes by the name. Under another name, a `WorkgroupArray` takes `()`.
+    /// this goes by the name. Under another name, workgroup memory of a fixed size takes `()`.
     pub fn takes_argument(&self) -> bool {
-        !self.is_named("WorkgroupArray")
+        !["WorkgroupArray", "WorkgroupTile", "Stages"].iter().any(|name| self.is_named(name))
     }
 
     /// Likewise, whether `resident_workgroups` has one.

@@ -37,6 +37,7 @@ mod queue;
 mod recording;
 mod replays;
 mod staging;
+mod tensor_map;
 mod timer;
 #[doc(hidden)]
 pub mod tuning;

@@ -3,6 +3,8 @@
 #[cfg(not(khal_device))]
 use serde::{Deserialize, Serialize};
 
+pub use crate::tensor_map::{Arithmetic, Formula, TensorMap};
+
 /// The format that this version of khal writes.
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -64,6 +66,9 @@ pub struct Shader {
     pub parameters: Vec<Parameter>,
     /// The places where it can panic.
     pub fault_sites: Vec<FaultSite>,
+    /// The matrices that it can copy in bulk, if it is given a map of each.
+    #[cfg_attr(not(khal_device), serde(default, skip_serializing_if = "Vec::is_empty"))]
+    pub tensor_maps: Vec<TensorMap>,
     /// In a program, the [hash of the definition](crate::identity) that a kernel of this name must
     /// have to run it. It is unrelated to a [`FaultSite`].
     #[doc(hidden)]

@@ -14,8 +14,8 @@
 //! ```
 //!
 //! # Features
-//! `half` gives `half::f16` and `half::bf16` reductions, scans and atomic addition. Their conversions and
-//! arithmetic use the hardware without it.
+//! `half` gives `half::f16` and `half::bf16` reductions, scans, atomic addition and [products](tile).
+//! Their conversions and arithmetic use the hardware without it.
 //!
 //! `unsafe_remove_boundchecks` drops the checks of the views and of [`index::MaybeIndexUnchecked`].
 //! It is **unsound**: a bad index then reaches other memory from safe code. Any crate of a program
@@ -29,9 +29,11 @@ pub mod hint;
 pub mod index;
 mod lane;
 mod packed;
+pub mod ptx;
 mod strided;
 mod subgroup;
 pub mod sync;
+pub mod tile;
 mod view;
 mod workgroup;
 
@@ -59,10 +61,10 @@ pub use workgroup::{Arrival, WorkgroupOps};
 /// | [`View<T, N>`] | `buffer.view(shape)?` |
 /// | [`ViewMut<B, T, N>`] | `buffer.view_mut(shape)?` |
 /// | a [`Pod`] value | the value |
-/// | [`WorkgroupArray<B, T, N>`] | nothing |
+/// | [`WorkgroupArray<B, T, N>`], [`tile::WorkgroupTile`], [`tile::Stages`] | nothing |
 /// | [`WorkgroupSlice<B, T>`] | its length |
 ///
-/// A type alias works for any of them, but the alias of a `WorkgroupArray` takes `()`.
+/// A type alias works for any of them, but the alias of one that takes nothing takes `()`.
 ///
 /// | Option | Meaning |
 /// |---|---|

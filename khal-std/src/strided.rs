@@ -58,6 +58,11 @@ impl<'a, T, const N: usize> View<'a, T, N> {
         Self { start: slice.as_ptr(), axes, launch: PhantomData }
     }
 
+    #[inline]
+    pub(crate) fn as_ptr(self) -> *const T {
+        self.start
+    }
+
     /// The element at `index`, if there is one.
     #[inline]
     pub fn get(self, index: [usize; N]) -> Option<&'a T> {
@@ -90,6 +95,11 @@ impl<'a, B: Backend, T: Pod, const N: usize> ViewMut<'a, B, T, N> {
     #[inline]
     pub(crate) unsafe fn from_parts(slice: SliceMut<'a, B, T>, axes: Axes<N>) -> Self {
         Self { start: slice.as_ptr(), axes, launch: PhantomData }
+    }
+
+    #[inline]
+    pub(crate) fn as_ptr(self) -> *mut T {
+        self.start
     }
 
     #[inline]

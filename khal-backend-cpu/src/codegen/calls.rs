@@ -10,7 +10,7 @@
 //! The ranges hold because a lane's number is below the workgroup's size, and the runtime refuses a
 //! grid of 2^31 workgroups along an axis.
 
-use khal_compiler::intrinsic::{Callee, Named, maths_name};
+use khal_compiler::intrinsic::{Callee, Common, Conversion, Named, maths_name};
 use khal_compiler::llvm::{Function, Opcode, Type, Value};
 use khal_compiler::{Kernel, Symbol};
 
@@ -76,6 +76,11 @@ pub fn bind(function: Function, symbol: &Symbol) {
     let name = symbol.within("khal_backend_cpu::intrinsics::split::calls");
     if let Some(placeholder) = name.and_then(Placeholder::from_name) {
         placeholder.bind(function);
+    }
+    match name.map(|name| (name, Conversion::from_name(name))) {
+        Some(("multiply_add", _)) => function.define(|b, x| b.intrinsic("llvm.fmuladd", &[x[0].ty()], x)),
+        Some((_, Some(conversion))) => Common::Convert(conversion).bind(function),
+        _ => {}
     }
     let (half, word) = (Type::float(16), Type::int(16));
     match maths_name(&symbol.path) {

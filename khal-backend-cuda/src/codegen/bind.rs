@@ -11,7 +11,7 @@
 
 use khal_compiler::intrinsic::{Axis, Callee, Named, half_conversion, maths_name};
 use khal_compiler::llvm::{Builder, Function, Linkage, Opcode, Type, Value};
-use khal_compiler::{Kernel, Symbol};
+use khal_compiler::{Kernel, Symbol, WORKGROUP_SPACE};
 use khal_core::ScalarKind;
 
 use super::assembly;
@@ -34,6 +34,12 @@ pub fn intrinsic(function: Function, symbol: &Symbol) {
         None => {}
     }
     let own = symbol.within("khal_backend_cuda::intrinsics::ptx");
+    if own == Some("shared_address") {
+        return function.define(|b, x| {
+            let shared = b.cast(Opcode::AddrSpaceCast, x[0], Type::pointer(WORKGROUP_SPACE));
+            b.cast(Opcode::PtrToInt, shared, Type::int(32))
+        });
+    }
     let body = symbol.within("cuda_std").and_then(cuda_std).or_else(|| ptx(own?, &symbol.generics));
     match body {
         Some(Body::Nvvm(intrinsic)) => {
@@ -75,6 +81,7 @@ fn cuda_std(name: &str) -> Option<Body> {
 fn ptx(name: &str, generics: &[String]) -> Option<Body> {
     Some(match name.split_once('_').unwrap_or((name, "")) {
         ("ballot", "") => Body::Nvvm(Nvvm::Ballot),
+        ("is", "global") => Body::Nvvm(Nvvm::IsGlobal),
         ("shuffle", "idx") => Body::Nvvm(Nvvm::Shuffle(Shuffle::Index)),
         ("shuffle", "bfly") => Body::Nvvm(Nvvm::Shuffle(Shuffle::Butterfly)),
         ("shuffle", "up") => Body::Nvvm(Nvvm::Shuffle(Shuffle::Up)),

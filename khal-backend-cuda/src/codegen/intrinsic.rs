@@ -22,6 +22,7 @@ pub enum Nvvm {
     UnsignedDot,
     /// Within 1 ULP, for a normal number with a normal result.
     Reciprocal,
+    IsGlobal,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +54,9 @@ pub enum Placeholder {
     LiveLanes,
     Arrive,
     TestWait,
+    TensorMap,
+    BufferStart,
+    WarpgroupProduct,
     /// LLVM never sees a 16-bit float while it optimises, since it would make operations on one that
     /// PTX lacks.
     Convert(Conversion),
@@ -114,7 +118,10 @@ impl Callee for Placeholder {
         match self {
             Self::LiveLanes => &["convergent", "opaque"],
             Self::Barrier | Self::Fence(_) => &["willreturn"],
-            Self::Convert(_) => &["pure"],
+            Self::Convert(_) | Self::BufferStart => &["pure"],
+            // Two merged calls would have operands that are not constants.
+            Self::TensorMap => &["pure", "nomerge"],
+            Self::WarpgroupProduct => super::statements::ATTRIBUTES,
             // A loop with a convergent call may wait for other lanes, so it polls for faults.
             Self::Atomic(_) | Self::AtomicAddHalf(_) | Self::Arrive | Self::TestWait => {
                 &["convergent"]
@@ -137,6 +144,7 @@ names! {
         InverseSqrt = "rsqrt.approx.ftz.f",
         SignedDot = "idp4a.s.s",
         UnsignedDot = "idp4a.u.u",
+        IsGlobal = "isspacep.global",
         Reciprocal = "rcp.approx.ftz.f",
         "read.ptx.sreg.tid." + ThreadIndex,
         "read.ptx.sreg.ctaid." + BlockIndex,
@@ -158,6 +166,9 @@ names! {
         LiveLanes = "live_lanes",
         Arrive = "mbarrier_arrive",
         TestWait = "mbarrier_test_wait",
+        TensorMap = "tensor_map",
+        BufferStart = "buffer_start",
+        WarpgroupProduct = "warpgroup_product",
         "" + Convert,
         "atomic_add_" + AtomicAddHalf,
         "fence." + Fence,

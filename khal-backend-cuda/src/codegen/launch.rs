@@ -89,7 +89,7 @@ fn role(kernel: &Kernel<'_>) -> impl Fn(Value) -> Option<Role> {
         Some(Nvvm::Ballot | Nvvm::Redux(_)) => Some(Role::UniformCollective),
         Some(Nvvm::Shuffle(_) | Nvvm::BlockBarrier | Nvvm::WarpBarrier) => Some(Role::Collective),
         Some(Nvvm::Log2 | Nvvm::Exp2 | Nvvm::Reciprocal | Nvvm::InverseSqrt) => None,
-        Some(Nvvm::SignedDot | Nvvm::UnsignedDot) => None,
+        Some(Nvvm::SignedDot | Nvvm::UnsignedDot | Nvvm::IsGlobal) => None,
         None => Placeholder::LiveLanes.is_called_by(call).then_some(Role::UniformCollective),
     }
 }

@@ -12,8 +12,11 @@ mod memory;
 mod nounroll;
 mod null_pointers;
 mod split_barrier;
+mod statements;
+mod tensor_maps;
 mod text;
 mod tiers;
+mod warpgroups;
 
 use khal_compiler::llvm::{Builder, Function, Type, Value};
 use khal_compiler::{Kernel, Result, Symbol, Target, Tier};
@@ -25,7 +28,7 @@ pub struct CudaTarget {
     has_line_info: bool,
 }
 
-/// The target with every tier: sm_90, sm_80 and the baseline, sm_70.
+/// The target with every tier: sm_90a, sm_90, sm_80 and the baseline, sm_70.
 #[allow(non_upper_case_globals, reason = "it is written like the value of a unit struct")]
 pub const CudaTarget: CudaTarget = CudaTarget { max_capability: u32::MAX, has_line_info: false };
 
@@ -78,7 +81,10 @@ impl Target for CudaTarget {
         kernel.grid_values = Some(launch::grid_value);
         launch::count_live_lanes(kernel);
         atomics::to_instructions(kernel, false);
+        statements::unpack(kernel)?;
+        warpgroups::unpack(kernel)?;
         kernel.optimize(&machine, |_| None)?;
+        tensor_maps::resolve(kernel);
         barrier_loops::unroll(kernel, &machine)?;
         split_barrier::lower(kernel);
         kernel.finish()?;
@@ -97,9 +103,12 @@ impl Target for CudaTarget {
         atomics::exchange_locals(kernel);
         atomics::to_assembly(kernel);
         bind::lower_late(kernel);
+        statements::lower(kernel)?;
+        warpgroups::lower(kernel);
         define_all_values(kernel);
         kernel.dump("lowered");
-        machine.assembly(&kernel.module).map(|ptx| text::patch(&ptx))
+        let ptx = text::patch(&machine.assembly(&kernel.module)?);
+        Ok(tensor_maps::declare(&kernel.shader, ptx))
     }
 }
 

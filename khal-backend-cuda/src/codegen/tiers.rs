@@ -4,12 +4,12 @@ use khal_compiler::llvm::Machine;
 use khal_compiler::manifest::Shader;
 use khal_compiler::{Result, Tier};
 
-use crate::architecture::{ARCHITECTURES, Architecture, SM_70, features};
+use crate::architecture::{ARCHITECTURES, Architecture, SM_70};
 
 /// A tier for each architecture, newest first. Those beyond `max_capability` are disabled.
 pub fn up_to(max_capability: u32) -> Vec<Tier> {
     let tier = |architecture: Architecture| {
-        let mut tier = Tier::new(features(architecture.capability));
+        let mut tier = Tier::new(architecture.features());
         tier.is_enabled = architecture.capability <= max_capability;
         tier
     };

@@ -10,7 +10,7 @@ use khal_runtime::{DeviceInfo, DeviceKind, Error, Result};
 
 use super::GATE;
 use super::error::{Check, describe, failed};
-use crate::architecture::{self, SM_70};
+use crate::architecture::SM_70;
 
 /// CUDA 11.4, the first with all the calls for memory pools and graphs.
 const OLDEST_DRIVER: i32 = 11_040;
@@ -75,6 +75,13 @@ fn start() -> Result<(), Failure> {
     succeeded(unsafe { sys::cuInit(0) })
 }
 
+fn driver_version() -> Result<i32> {
+    let mut version = 0;
+    // SAFETY: callers hold a `Gpu`, so the library is loaded.
+    unsafe { sys::cuDriverGetVersion(&mut version) }.check("query the driver")?;
+    Ok(version)
+}
+
 /// A GPU, which need not be open. Holding one proves that `cuInit` has succeeded.
 #[derive(Clone, Copy)]
 pub struct Gpu {
@@ -130,7 +137,7 @@ impl Gpu {
         info.subgroup_size = self.attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE)?;
         info.compute_units = Some(self.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?);
 
-        info.features = architecture::features(capability).map(str::to_owned).collect();
+        info.features = super::tiers::features(capability, driver_version()?)?;
         info.features.push(feature::CROSS_DEVICE_SCOPE.to_owned());
         if self.has(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? {
             info.features.push(feature::DEVICE_BARRIER.to_owned());

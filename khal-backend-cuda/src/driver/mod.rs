@@ -10,6 +10,8 @@ mod pinned;
 mod program;
 mod queue;
 mod refusal;
+mod tensor_maps;
+mod tiers;
 
 use std::ffi::c_void;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

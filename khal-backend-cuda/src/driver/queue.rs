@@ -14,6 +14,7 @@ use super::device::Device;
 use super::error::{Check, failed};
 use super::graph::Graph;
 use super::program::Program;
+use super::tensor_maps::TensorMaps;
 
 /// What launches share. The driver keeps it under one lock, so that no launch can come between the
 /// reading of the status block and its clearing.
@@ -39,7 +40,7 @@ impl Queue {
 
     pub fn add(&mut self, program: Program) -> khal_runtime::Program {
         self.parameters.clear();
-        self.parameters.reserve(program.offsets.len() + 2);
+        self.parameters.reserve(program.offsets.len() + 4);
         self.programs.push(program);
         khal_runtime::Program(self.programs.len() - 1)
     }
@@ -61,6 +62,10 @@ impl Queue {
         self.parameters.clear();
         self.parameters.extend(program.offsets.iter().map(argument));
         self.parameters.extend([(&raw mut status).cast::<c_void>(), (&raw mut number).cast()]);
+        let mut maps = TensorMaps::new();
+        if !program.shader.tensor_maps.is_empty() {
+            self.parameters.extend(maps.make(program.shader, launch.arguments));
+        }
         let parameters = self.parameters.as_mut_ptr();
 
         let ([gx, gy, gz], [x, y, z]) = (launch.workgroup_count, launch.kernel.workgroup_size);

@@ -1,12 +1,14 @@
 //! The backend's traits, on `cuda_std` and PTX.
 
 mod barrier;
+mod copies;
 mod memory;
+mod products;
 mod ptx;
 mod subgroup;
 
 use cuda_std::thread;
-use khal_core::{Geometry, Index, compiled};
+use khal_core::{Geometry, compiled};
 
 /// An NVIDIA GPU. Its methods work only in a kernel that was compiled for one.
 #[derive(Clone, Copy, Debug, Default)]
@@ -42,6 +44,3 @@ impl Geometry for Cuda {
         [thread::grid_dim_x(), thread::grid_dim_y(), thread::grid_dim_z()]
     }
 }
-
-// SAFETY: `check_bounds` returns only for an index that is in bounds.
-unsafe impl Index for Cuda {}

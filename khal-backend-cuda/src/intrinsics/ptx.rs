@@ -39,6 +39,38 @@ intrinsics! {
     pub fn redux_or(value: u32) -> u32;
     pub fn redux_xor(value: u32) -> u32;
 
+    /// The address of workgroup memory within its own space.
+    pub fn shared_address(pointer: *mut u8) -> u32;
+    pub fn is_global(pointer: *const u8) -> bool;
+    /// The address of the tensor map for such a matrix, or zero if the launch has none.
+    #[allow(clippy::too_many_arguments)]
+    pub fn tensor_map(
+        start: *const u8,
+        lines: usize,
+        len: usize,
+        pitch: usize,
+        stride: usize,
+        size: u32,
+        height: u32,
+        width: u32,
+    ) -> u64;
+    /// The start of the buffer that a matrix with a tensor map is in.
+    pub fn buffer_start(pointer: *const u8) -> *const u8;
+    /// `lefts` has descriptors by slab and step, or else is a register tile.
+    #[allow(clippy::too_many_arguments)]
+    pub fn warpgroup_product(
+        sums: *mut u32,
+        lefts: *const u8,
+        rights: *const u64,
+        format: u32,
+        slabs: u32,
+        columns: u32,
+        steps: u32,
+        is_left_in_registers: bool,
+        is_left_inner_major: bool,
+        is_right_inner_major: bool,
+    );
+
     pub fn mbarrier_arrive() -> u64;
     pub fn mbarrier_test_wait(token: u64) -> bool;
 }

@@ -4,6 +4,7 @@
 //! put the point at which they rejoin. A shuffle from a lane that is gone gives garbage, so the short
 //! forms of reduce and scan are only for a full warp.
 
+use khal_core::tile::Product;
 use khal_core::{Operation, Scalar, Subgroup, compiled, portable, shuffle_words};
 
 use super::{Cuda, ptx};
@@ -124,5 +125,12 @@ impl Subgroup for Cuda {
             false => portable::previous::<Self, T>(inclusive),
         };
         before.filter(|_| Self::subgroup_lane() > 0).unwrap_or(T::identity(operation))
+    }
+
+    /// `wgmma` or `mma.sync`
+    #[inline]
+    unsafe fn multiply_tiles(product: Product) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { super::products::multiply(product) }
     }
 }

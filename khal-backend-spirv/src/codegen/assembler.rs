@@ -165,7 +165,7 @@ impl Assembler {
     }
 
     /// Declares a type, or with `ty` a constant, unless the module has it.
-    fn declare(&mut self, op: Op, ty: Option<Word>, operands: Vec<Operand>) -> Word {
+    pub fn declare(&mut self, op: Op, ty: Option<Word>, operands: Vec<Operand>) -> Word {
         let key = Unique::Plain(op, ty, operands.clone());
         self.once(key, |this| this.declare_anew(op, ty, operands))
     }

@@ -7,13 +7,14 @@ mod emit;
 #[cfg(test)]
 mod filetests;
 mod private_memory;
+mod products;
 
 use khal_compiler::llvm::{Function, Machine, Opcode, Value};
 use khal_compiler::shader::structure::MAKE_REDUCIBLE;
 use khal_compiler::shader::{barriers, copies, early_loads, exit, expand, intrinsic, subgroups};
 use khal_compiler::{Kernel, Result, Symbol, Target, Tier, convergence};
 
-use crate::abi::{FLOAT_ATOMIC_ADD, SUBGROUP_SIZE_32};
+use crate::abi::{FLOAT_ATOMIC_ADD, MATRIX_LAYOUT, SUBGROUP_SIZE_32};
 
 /// Compiles kernels to SPIR-V for Vulkan. The constant of the same name has every tier.
 #[derive(Clone, Copy, Debug)]
@@ -56,7 +57,8 @@ impl Target for SpirvTarget {
         "spv"
     }
 
-    /// A device can have either feature without the other. Native atomics gain more.
+    /// A device can have native atomics or subgroups of 32 lanes without the other, and the first gain
+    /// more. One with the layout of matrices has both.
     fn tiers(&self) -> Vec<Tier> {
         let add = (FLOAT_ATOMIC_ADD, self.uses_float_atomics);
         let width = (SUBGROUP_SIZE_32, self.specialises_for_32_lanes);
@@ -65,7 +67,7 @@ impl Target for SpirvTarget {
             tier.is_enabled = features.iter().all(|&(_, is_used)| is_used);
             tier
         };
-        vec![tier(&[add, width]), tier(&[add]), tier(&[width])]
+        vec![tier(&[add, width, (MATRIX_LAYOUT, true)]), tier(&[add, width]), tier(&[add]), tier(&[width])]
     }
 
     fn bind(&self, function: Function, symbol: &Symbol) {
@@ -77,7 +79,9 @@ impl Target for SpirvTarget {
         let run = |kernel: &Kernel<'_>, passes: &str| {
             kernel.module.run(&format!("function({passes})"), Some(&machine))
         };
-        let max_subgroup_size = if kernel.shader.requires(SUBGROUP_SIZE_32) { 32 } else { 128 };
+        let has_32_lanes = [SUBGROUP_SIZE_32, MATRIX_LAYOUT].iter().any(|it| kernel.shader.requires(it));
+        let max_subgroup_size = if has_32_lanes { 32 } else { 128 };
+        products::unpack(kernel)?;
         intrinsic::annotate_ranges(kernel);
         kernel.grid_values = Some(intrinsic::grid_value);
         subgroups::convergence(kernel, max_subgroup_size).keep_loops_rolled(kernel);
@@ -144,7 +148,7 @@ fn exact_version(instruction: Value) -> Option<&'static str> {
 #[test]
 fn each_feature_can_be_left_out() {
     let enabled = |it: SpirvTarget| Vec::from_iter(it.tiers().iter().map(|tier| tier.is_enabled));
-    assert_eq!(enabled(SpirvTarget), [true; 3]);
-    assert_eq!(enabled(SpirvTarget.without_float_atomics()), [false, false, true]);
-    assert_eq!(enabled(SpirvTarget.without_subgroup_size_32()), [false, true, false]);
+    assert_eq!(enabled(SpirvTarget), [true; 4]);
+    assert_eq!(enabled(SpirvTarget.without_float_atomics()), [false, false, false, true]);
+    assert_eq!(enabled(SpirvTarget.without_subgroup_size_32()), [false, false, true, false]);
 }

@@ -168,6 +168,11 @@ impl Gpu {
         if subgroups.size == 32 {
             info.features.push(crate::abi::SUBGROUP_SIZE_32.to_owned());
         }
+        let driver = identify(properties.vendor_id, v12.driver_id, properties.driver_version);
+        let has_matrices = features.matrices.cooperative_matrix == vk::TRUE && subgroups.size == 32;
+        if super::matrices::are_used(driver)? && has_matrices {
+            info.features.push(crate::abi::MATRIX_LAYOUT.to_owned());
+        }
         let own = [crate::abi::private_memory::FEATURE, crate::abi::tables::FEATURE];
         info.features.extend(own.map(str::to_owned));
         if modes.preserves_f32_denormals() {
@@ -220,7 +225,7 @@ impl Gpu {
             memory,
             largest_allocation: v11.max_memory_allocation_size,
             subgroups,
-            driver: identify(properties.vendor_id, v12.driver_id, properties.driver_version),
+            driver,
         })
     }
 }

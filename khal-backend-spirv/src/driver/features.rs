@@ -5,6 +5,7 @@ use std::ffi::CStr;
 use ash::{ext, khr, vk};
 
 use super::instance::{Instance, offers};
+use super::matrices::{BFLOAT16, Bfloat16Features};
 use crate::abi::DOT_PRODUCT;
 
 /// Features of one device, by the structures that Vulkan keeps them in.
@@ -16,6 +17,8 @@ pub struct Features {
     v12: vk::PhysicalDeviceVulkan12Features<'static>,
     atomic_float: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
     dot_product: vk::PhysicalDeviceShaderIntegerDotProductFeatures<'static>,
+    pub matrices: vk::PhysicalDeviceCooperativeMatrixFeaturesKHR<'static>,
+    bfloat16: Bfloat16Features,
     pub size_control: vk::PhysicalDeviceSubgroupSizeControlFeatures<'static>,
     pub reconvergence: vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR<'static>,
 }
@@ -31,17 +34,23 @@ pub enum Need {
     Driver,
 }
 
-const EXTENSIONS: [&CStr; 5] = [
+const EXTENSIONS: [&CStr; 7] = [
+    BFLOAT16,
     ext::shader_atomic_float::NAME,
     ext::subgroup_size_control::NAME,
+    khr::cooperative_matrix::NAME,
     khr::portability_subset::NAME,
     khr::shader_integer_dot_product::NAME,
     khr::shader_maximal_reconvergence::NAME,
 ];
 
-/// The first version of Vulkan to describe maximal reconvergence. An older validation layer
+/// The first version of Vulkan to describe each of the newer extensions. An older validation layer
 /// refuses it.
-const RECONVERGENCE_VERSION: u32 = vk::make_api_version(0, 1, 3, 276);
+const FIRST_VERSIONS: [(&CStr, u32); 3] = [
+    (khr::cooperative_matrix::NAME, vk::make_api_version(0, 1, 3, 255)),
+    (khr::shader_maximal_reconvergence::NAME, vk::make_api_version(0, 1, 3, 276)),
+    (BFLOAT16, vk::make_api_version(0, 1, 4, 311)),
+];
 
 impl Features {
     /// Those that `physical`, a device of Vulkan 1.2 or later, has and khal uses.
@@ -51,8 +60,10 @@ impl Features {
         offered: &[vk::ExtensionProperties],
     ) -> Self {
         let mut extensions = Vec::from(EXTENSIONS);
-        if instance.validated.is_some_and(|layer| layer < RECONVERGENCE_VERSION) {
-            extensions.retain(|&name| name != khr::shader_maximal_reconvergence::NAME);
+        for (newer, version) in FIRST_VERSIONS {
+            if instance.validated.is_some_and(|layer| layer < version) {
+                extensions.retain(|&name| name != newer);
+            }
         }
         extensions.retain(|name| offers(offered, name));
         let mut all = Self { extensions, ..Self::default() };
@@ -81,6 +92,8 @@ impl Features {
                 v12: linked(info),
                 atomic_float: linked(info),
                 dot_product: linked(info),
+                matrices: linked(info),
+                bfloat16: linked(info),
                 size_control: linked(info),
                 reconvergence: linked(info),
             };
@@ -94,6 +107,12 @@ impl Features {
             }
             if !is_named(&khr::shader_maximal_reconvergence::NAME) {
                 all.reconvergence = Default::default();
+            }
+            if !is_named(&khr::cooperative_matrix::NAME) {
+                all.matrices = Default::default();
+            }
+            if !is_named(&BFLOAT16) {
+                all.bfloat16 = Default::default();
             }
             all.used()
         }
@@ -166,6 +185,12 @@ impl Features {
         if self.extensions.contains(&khr::shader_maximal_reconvergence::NAME) {
             chain = chain.push_next(&mut self.reconvergence);
         }
+        if self.extensions.contains(&khr::cooperative_matrix::NAME) {
+            chain = chain.push_next(&mut self.matrices);
+        }
+        if self.extensions.contains(&BFLOAT16) {
+            chain = chain.push_next(&mut self.bfloat16);
+        }
         chain
     }
 
@@ -182,6 +207,8 @@ impl Features {
             v12,
             atomic_float: float,
             dot_product,
+            matrices,
+            bfloat16,
             size_control,
             reconvergence,
             ..
@@ -201,6 +228,9 @@ impl Features {
             ("shaderBufferInt64Atomics", Shader, &mut v12.shader_buffer_int64_atomics),
             ("shaderSharedInt64Atomics", Shader, &mut v12.shader_shared_int64_atomics),
             (DOT_PRODUCT, Shader, &mut dot_product.shader_integer_dot_product),
+            ("cooperativeMatrix", Shader, &mut matrices.cooperative_matrix),
+            ("shaderBFloat16Type", Shader, &mut bfloat16.scalars),
+            ("shaderBFloat16CooperativeMatrix", Shader, &mut bfloat16.matrices),
             ("shaderSubgroupExtendedTypes", Shader, &mut v12.shader_subgroup_extended_types),
             ("shaderBufferFloat32AtomicAdd", Shader, &mut float.shader_buffer_float32_atomic_add),
             ("shaderSharedFloat32AtomicAdd", Shader, &mut float.shader_shared_float32_atomic_add),

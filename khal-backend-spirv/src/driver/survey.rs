@@ -29,6 +29,7 @@ fn declares_subgroups(instruction: &Instruction) -> bool {
     match instruction.operands[..] {
         [Operand::Capability(capability)] => {
             (Capability::GroupNonUniform..=Capability::GroupNonUniformQuad).contains(&capability)
+                || capability == Capability::CooperativeMatrixKHR
         }
         [_, Operand::Decoration(Decoration::SpecId), LiteralBit32(id)] => id == SUBGROUP_SIZE,
         _ => false,

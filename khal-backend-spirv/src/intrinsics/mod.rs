@@ -3,8 +3,10 @@
 mod barrier;
 mod built_in;
 mod memory;
+mod products;
 mod subgroup;
 
+use khal_core::tile::TileHardware;
 use khal_core::{Geometry, Index, compiled};
 
 /// A Vulkan device. Its methods work only in a kernel that was compiled for one.
@@ -37,5 +39,10 @@ impl Geometry for Spirv {
     }
 }
 
-// SAFETY: `check_bounds` returns only for an index that is in bounds.
-unsafe impl Index for Spirv {}
+// SAFETY: `check_bounds` returns only for an index that is in bounds, and `has` is a constant.
+unsafe impl Index for Spirv {
+    #[inline]
+    fn tile_hardware() -> TileHardware {
+        products::hardware()
+    }
+}

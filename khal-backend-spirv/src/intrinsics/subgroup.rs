@@ -1,5 +1,6 @@
 //! The `OpGroupNonUniform` instructions.
 
+use khal_core::tile::Product;
 use khal_core::{Operation, Scalar, ScalarKind, Subgroup, compiled};
 use spirv_std::arch;
 
@@ -157,5 +158,11 @@ impl Subgroup for Spirv {
         // infinity.
         let is_keyed = T::KIND.is_float() && matches!(operation, Operation::Min | Operation::Max);
         if is_keyed && Self::subgroup_elect() { T::identity(operation) } else { before }
+    }
+
+    /// `OpCooperativeMatrixMulAddKHR`
+    #[inline]
+    unsafe fn multiply_tiles(product: Product) -> bool {
+        super::products::multiply(product)
     }
 }

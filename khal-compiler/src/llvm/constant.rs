@@ -158,7 +158,7 @@ impl Module {
     }
 
     /// The `len` bytes at the constant `pointer`, as text.
-    pub(crate) fn constant_string(&self, pointer: Value, len: u64) -> Option<String> {
+    pub fn constant_string(&self, pointer: Value, len: u64) -> Option<String> {
         if len == 0 {
             return Some(String::new());
         }

@@ -79,7 +79,7 @@ pub fn unify(kernel: &mut Kernel<'_>) {
 /// Whether a kernel can tell from `intrinsic` which lanes form a subgroup.
 fn needs_subgroups(intrinsic: Intrinsic) -> bool {
     match intrinsic {
-        Intrinsic::Subgroup(_) | Intrinsic::SubgroupFold(..) => true,
+        Intrinsic::Subgroup(_) | Intrinsic::SubgroupFold(..) | Intrinsic::MatrixProduct(_) => true,
         Intrinsic::BuiltIn(which) => matches!(which, BuiltIn::SubgroupSize | BuiltIn::SubgroupLane),
         Intrinsic::Estimate(_)
         | Intrinsic::MultiplyAdd

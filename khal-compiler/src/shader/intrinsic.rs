@@ -16,6 +16,7 @@ use khal_core::{Scope, Semantics};
 
 use crate::intrinsic::{Axis, Named};
 use crate::llvm::{Builder, Function, Type, Value};
+use crate::products::ProductShape;
 use crate::{GridValue, Kernel};
 
 const PREFIX: &str = "khal.shader.";
@@ -41,6 +42,8 @@ pub enum Intrinsic {
     Subgroup(SubgroupOp),
     /// A reduction or a scan over the active lanes of the subgroup.
     SubgroupFold(Fold, Operator),
+    /// Adds the subgroup's part of a product of tiles to the sums that its operands start with.
+    MatrixProduct(ProductShape),
     /// An `i32` zero that neither LLVM nor a driver can constant-fold.
     OpaqueZero,
     /// An `i1`: whether the device's driver miscompiles this idiom if it recognises it.
@@ -227,6 +230,7 @@ impl Intrinsic {
             "unpack_half" => Some(Self::UnpackHalf),
             "pack_half" => Some(Self::PackHalf),
             "dot_i8" | "dot_u8" => Some(Self::Dot(name == "dot_i8")),
+            "matrix_product" => ProductShape::from_name(constants).map(Self::MatrixProduct),
             "zero" => Some(Self::OpaqueZero),
             "private_array" => Some(Self::PrivateArray),
             "exit" => Some(Self::Exit),
@@ -257,6 +261,7 @@ impl Intrinsic {
             Self::UnpackHalf => "unpack_half".to_owned(),
             Self::PackHalf => "pack_half".to_owned(),
             Self::Dot(is_signed) => if is_signed { "dot_i8" } else { "dot_u8" }.to_owned(),
+            Self::MatrixProduct(shape) => format!("matrix_product.{}", shape.name()),
             Self::OpaqueZero => "zero".to_owned(),
             Self::MustHide(idiom) => idiom.name(),
             Self::PrivateArray => "private_array".to_owned(),
@@ -274,6 +279,7 @@ impl Intrinsic {
             Self::Estimate(_) | Self::MultiplyAdd | Self::Subgroup(_) | Self::SubgroupFold(..) => {
                 arguments[0].ty()
             }
+            Self::MatrixProduct(shape) => Type::structure(&vec![arguments[0].ty(); shape.sums() as usize]),
             Self::PrivateArray => Type::pointer(0),
             Self::WorkgroupBarrier(_) | Self::SubgroupBarrier(_) | Self::Fence(_) | Self::Exit => {
                 Type::void()
@@ -293,7 +299,7 @@ impl Intrinsic {
             | Self::Has(_)
             | Self::OpaqueZero
             | Self::MustHide(_) => &["pure"],
-            Self::WorkgroupBarrier(_) | Self::SubgroupBarrier(_) => &["convergent", "willreturn"],
+            Self::WorkgroupBarrier(_) | Self::SubgroupBarrier(_) | Self::MatrixProduct(_) => &["convergent", "willreturn"],
             Self::Fence(_) => &["willreturn"],
             Self::Subgroup(_) | Self::SubgroupFold(..) => &["convergent", "opaque", "willreturn"],
             // LLVM must not duplicate these two: that would make two objects, or two exits.

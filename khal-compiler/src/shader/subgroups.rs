@@ -42,6 +42,7 @@ fn role(call: Value) -> Option<Role> {
         }
         Intrinsic::Subgroup(Elect | Shuffle | ShuffleXor | ShuffleUp | ShuffleDown)
         | Intrinsic::SubgroupFold(Fold::InclusiveScan | Fold::ExclusiveScan, _)
+        | Intrinsic::MatrixProduct(_)
         | Intrinsic::SubgroupBarrier(_) => Role::Collective,
         Intrinsic::Estimate(_)
         | Intrinsic::MultiplyAdd

@@ -8,6 +8,7 @@ use khal_runtime::manifest::ParameterKind;
 use khal_runtime::{ArgumentReader, Arguments, BufferSlice, BufferSliceMut, Result};
 use khal_runtime::{BufferView, BufferViewMut};
 
+use crate::tile::{Shapes, Stages, WorkgroupTile};
 use crate::{Backend, Pod, SliceMut, View, ViewMut, WorkgroupArray, WorkgroupSlice};
 
 /// The type of a kernel's parameter, in a launch that lasts for `'a`.
@@ -21,7 +22,7 @@ use crate::{Backend, Pod, SliceMut, View, ViewMut, WorkgroupArray, WorkgroupSlic
     message = "a kernel cannot take `{Self}`",
     label = "not a parameter of a kernel",
     note = "a kernel takes `&[T]`, `SliceMut`, `View`, `ViewMut`, `WorkgroupArray` or \
-            `WorkgroupSlice` of `Pod` elements, or a `Pod` value"
+            `WorkgroupSlice` of `Pod` elements, `WorkgroupTile`, `Stages`, or a `Pod` value"
 )]
 pub unsafe trait Parameter<'a, Passing>: Sized {
     /// The host form: what `launch` takes for it.
@@ -247,6 +248,35 @@ unsafe impl<'a, B: Backend, T: Pod, const N: usize> Parameter<'a, Exact>
         // SAFETY: the backend gives `N` elements, which last as long as the lane.
         WorkgroupArray(unsafe { SliceMut::new(B::workgroup_memory::<Key, T>(N), N) })
     }
+}
+
+macro_rules! tile_memory {
+    ($([$($generics:tt)*] $type:ty;)*) => {$(
+        // SAFETY: neither side has an argument.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<'a, B: Backend, $($generics)*> Parameter<'a, Exact> for $type {
+            type Argument = ();
+
+            #[inline]
+            fn describe(_: &'static str, _: &mut impl Visitor) {}
+
+            #[inline]
+            fn push(_: &str, (): (), _: &mut Arguments<'a>) -> Result<()> {
+                Ok(())
+            }
+
+            #[inline]
+            unsafe fn read<Key: 'static>(_: &'a (), _: PhantomData<Key>, _: &mut ArgumentReader) -> Self {
+                // SAFETY: a lane reads each parameter once, and no other has this key.
+                unsafe { Self::new::<Key>() }
+            }
+        }
+    )*};
+}
+
+tile_memory! {
+    [T: Pod, const R: usize, const C: usize] WorkgroupTile<'a, B, T, R, C>;
+    [S: Shapes, const COUNT: usize] Stages<'a, B, S, COUNT>;
 }
 
 /// The bound on an argument of `launch`: `fn(&'a ()) -> P` accepts a `Given` for the parameter `P`.

@@ -1,6 +1,7 @@
 //! The backend's traits, for kernels that are split into loops over lanes.
 
 mod memory;
+mod products;
 mod subgroup;
 
 use khal_core::{Barrier, Geometry, Index, Memory, Scope, Semantics, compiled, feature};
@@ -13,6 +14,9 @@ mod calls {
         pub fn lane() -> u32;
         pub fn frame_word(index: u32) -> u32;
         pub fn exchanges() -> *mut u8;
+        /// Fused where the processor can.
+        pub fn multiply_add(a: f32, b: f32, c: f32) -> f32;
+        pub fn f16_to_f32(bits: u16) -> f32;
         pub fn barrier(site: u32);
         pub fn subgroup_operation(site: u32, what: u32, operation: u32, scalar: u32);
     }

@@ -1,5 +1,6 @@
 //! Subgroup operations: each live lane posts a value, the subgroup synchronises, and each reads a result.
 
+use khal_core::tile::Product;
 use khal_core::{Geometry, Operation, Scalar, Subgroup};
 
 use super::{SplitCpu, calls};
@@ -88,5 +89,12 @@ impl Subgroup for SplitCpu {
     #[inline]
     fn subgroup_exclusive_scan<T: Scalar>(operation: Operation, value: T) -> T {
         pick(exchange(EXCLUSIVE_SCAN, operation, value), Self::subgroup_lane())
+    }
+
+    #[inline]
+    unsafe fn multiply_tiles(product: Product) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { super::products::multiply(product) };
+        true
     }
 }

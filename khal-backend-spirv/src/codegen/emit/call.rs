@@ -16,7 +16,7 @@ impl Emitter<'_> {
         let arguments: Vec<Id> =
             at.arguments().into_iter().map(|argument| self.get_scalar(argument)).collect();
         if let Some(intrinsic) = Intrinsic::of(at) {
-            return Ok(self.intrinsic(intrinsic, &arguments));
+            return Ok(self.intrinsic(intrinsic, at, &arguments));
         }
         let name = at.callee_name().unwrap_or_default();
         let stem = name.strip_prefix("llvm.").and_then(|name| name.split('.').next());
@@ -58,7 +58,7 @@ impl Emitter<'_> {
         Some(self.asm.glsl(function, arguments))
     }
 
-    fn intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[Id]) -> Vec<Id> {
+    fn intrinsic(&mut self, intrinsic: Intrinsic, at: Value, arguments: &[Id]) -> Vec<Id> {
         match intrinsic {
             Intrinsic::BuiltIn(built_in) => return vec![self.read_built_in(built_in)],
             Intrinsic::Estimate(estimate) => return vec![self.estimate(estimate, arguments[0])],
@@ -74,6 +74,7 @@ impl Emitter<'_> {
             Intrinsic::SubgroupFold(fold, op) => {
                 return vec![self.subgroup_fold(fold, op, arguments[0])];
             }
+            Intrinsic::MatrixProduct(shape) => return self.matrix_product(shape, at, arguments),
             Intrinsic::OpaqueZero => return vec![self.opaque_zero()],
             Intrinsic::MustHide(idiom) => return vec![self.is_on(hides(idiom))],
             // As for an `alloca`, the pointer is an offset into the object.

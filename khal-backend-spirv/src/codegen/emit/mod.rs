@@ -13,7 +13,7 @@
 //! | SPIR-V's values and memory | `scalars`, `access`, `inputs` |
 //! | workarounds for drivers | `flags`, `nvidia`, `lavapipe`, `barriers`, `loops` |
 //! | LLVM's values and objects | `values`, `pointers`, `locals`, `constants` |
-//! | LLVM's instructions | `wide`, `integer`, `float`, `aggregates`, `atomic`, `subgroup`, `call` |
+//! | LLVM's instructions | `wide`, `integer`, `float`, `aggregates`, `atomic`, `subgroup`, `matrix`, `call` |
 //! | the kernel | `instruction`, `statements`, `objects` |
 //!
 //! The one call upwards is from `values` to `instruction`, for an operand that is a constant
@@ -33,6 +33,7 @@ mod integer;
 mod lavapipe;
 mod locals;
 mod loops;
+mod matrix;
 mod nvidia;
 mod objects;
 mod place;

@@ -251,6 +251,7 @@ fn is_uniform(instruction: Value) -> bool {
         | Intrinsic::Fence(_)
         | Intrinsic::Subgroup(_)
         | Intrinsic::SubgroupFold(..)
+        | Intrinsic::MatrixProduct(_)
         | Intrinsic::PrivateArray
         | Intrinsic::Exit => false,
     }

@@ -75,7 +75,7 @@ pub fn weaken(kernel: &Kernel<'_>) {
 fn involves_other_lanes(intrinsic: Intrinsic) -> bool {
     use Intrinsic::*;
     match intrinsic {
-        WorkgroupBarrier(_) | SubgroupBarrier(_) | Fence(_) | Subgroup(_) | SubgroupFold(..) => {
+        WorkgroupBarrier(_) | SubgroupBarrier(_) | Fence(_) | Subgroup(_) | SubgroupFold(..) | MatrixProduct(_) => {
             true
         }
         BuiltIn(_) | Estimate(_) | MultiplyAdd | UnpackHalf | PackHalf | Dot(_) | Has(_)

@@ -1,0 +1,88 @@
+//! Lowers a product of tiles to `wgmma`, in two steps, as [`statements`](super::statements) does.
+//!
+//! ```text
+//! call @khal.cuda.warpgroup_product(%sums, %lefts, %rights, <shape>)
+//!     =>   store (call @khal.cuda.wgmma.<shape>(load %sums[0], .., load %lefts[0], ..)), %sums
+//!     =>   asm "wgmma.fence; wgmma.mma_async ..; ..; wgmma.commit_group; wgmma.wait_group 0;"
+//! ```
+//!
+//! The instructions are asynchronous, and nothing may touch their registers before the wait. They are
+//! all one statement, so nothing does.
+
+use std::fmt::Write;
+
+use khal_compiler::intrinsic::{Callee, Named};
+use khal_compiler::llvm::{Builder, Type, Value};
+use khal_compiler::products::ProductShape;
+use khal_compiler::{Kernel, Result};
+use khal_core::tile::Format;
+
+use super::intrinsic::Placeholder;
+use super::statements;
+
+const PREFIX: &str = "khal.cuda.wgmma.";
+
+pub fn unpack(kernel: &Kernel<'_>) -> Result<()> {
+    for call in Placeholder::WarpgroupProduct.calls_in(&kernel.module) {
+        let (b, shape) = (Builder::before(call), ProductShape::of(call)?);
+        let descriptors = |index, count| ProductShape::load(&b, Type::int(64), call.operand(index), count);
+        let lefts = match shape.is_left_in_registers {
+            true => shape.left_words(&b, call),
+            false => descriptors(1, shape.slabs * shape.steps),
+        };
+        let factors = [lefts, descriptors(2, shape.steps)].concat();
+        shape.through_registers(call, &factors, |result, arguments| {
+            b.call_named(&format!("{PREFIX}{}", shape.name()), result, arguments, statements::ATTRIBUTES)
+        });
+    }
+    Ok(())
+}
+
+pub fn lower(kernel: &Kernel<'_>) {
+    for call in kernel.entry().instructions() {
+        let name = call.callee_name().unwrap_or_default();
+        let Some(shape) = name.strip_prefix(PREFIX).and_then(ProductShape::from_name) else { continue };
+        let arguments = call.arguments();
+        let (sums, factors) = arguments.split_at(shape.sums() as usize);
+        // The first instruction can ignore its sums, which then need not be cleared.
+        let sums = if sums.iter().all(|sum| sum.is_zero()) { &[] } else { sums };
+        let letter = |value: &Value| if value.ty() == Type::int(64) { "l" } else { "r" }.to_owned();
+        let output = if shape.format == Format::I8 { "=&r" } else { "=&f" };
+        let outputs = (0..shape.sums()).map(|_| output.to_owned());
+        let inputs = factors.iter().map(letter).chain((0..sums.len()).map(|tied| tied.to_string()));
+        let text = text(shape, !sums.is_empty());
+        statements::replace(call, &text, outputs.chain(inputs), &[factors, sums].concat());
+    }
+}
+
+/// Its operands are the sums, the left factors by slab and step, and the right ones by step.
+fn text(shape: ProductShape, has_sums: bool) -> String {
+    let ProductShape { format, slabs, columns, steps, .. } = shape;
+    let types = match format {
+        Format::F16 => "k16.f32.f16.f16",
+        Format::Bf16 => "k16.f32.bf16.bf16",
+        Format::I8 => "k32.s32.s8.s8",
+        _ => "k8.f32.tf32.tf32",
+    };
+    let mut options = if format == Format::I8 { "" } else { ", 1, 1" }.to_owned();
+    if format.size() == 2 {
+        let both = [shape.is_left_inner_major, shape.is_right_inner_major];
+        for is_inner_major in &both[usize::from(shape.is_left_in_registers)..] {
+            _ = write!(options, ", {}", u8::from(!is_inner_major));
+        }
+    }
+    let list = |first: u32, len| Vec::from_iter((first..first + len).map(|at| format!("${at}"))).join(", ");
+    let words = if shape.is_left_in_registers { 4 } else { 1 };
+    let mut text = "wgmma.fence.sync.aligned;\n".to_owned();
+    for (step, slab) in (0..steps).flat_map(|step| (0..slabs).map(move |slab| (step, slab))) {
+        let sums = list(slab * columns / 2, columns / 2);
+        let left = list(shape.sums() + (slab * steps + step) * words, words);
+        let left = if shape.is_left_in_registers { format!("{{{left}}}") } else { left };
+        let (right, adds) = (shape.sums() + slabs * steps * words + step, u8::from(has_sums || step > 0));
+        _ = writeln!(
+            text,
+            "\twgmma.mma_async.sync.aligned.m64n{columns}{types} {{{sums}}}, {left}, ${right}, {adds}{options};"
+        );
+    }
+    text + "\twgmma.commit_group.sync.aligned;\n\twgmma.wait_group.sync.aligned 0;"
+}
