@@ -13,7 +13,8 @@
 pub const SUBGROUP_SIZE_32: &str = "subgroupSize32";
 
 /// The requirement of a variant that multiplies tiles as cooperative matrices. Vulkan does not say which
-/// elements of one a lane has. With this they are those of `khal_core::tile`, as on NVIDIA's driver.
+/// elements of one a lane has. With this they are those of `khal_core::tile`, as on NVIDIA's
+/// drivers since 575. The shader checks that.
 pub const MATRIX_LAYOUT: &str = "cooperative-matrix-layout";
 
 /// The requirement of a variant that adds to an `f32` with one atomic instruction.

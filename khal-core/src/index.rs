@@ -105,19 +105,19 @@ backend_trait!(
         /// phase has ended.
         #[inline]
         #[track_caller]
-        unsafe fn copy_bulk(to: StoredTile, from: BulkSource, origin: [usize; 2], signal: *mut u64) {
+        unsafe fn copy_bulk(to: StoredTile, from: BulkSource, origin: [usize; 2], signal: *mut [u64; 2]) {
             let _ = (to, from, origin, signal);
             panic!("this backend has no bulk copies")
         }
 
-        /// Does `operation` to `signal`.
+        /// Does `operation` to `signal`. Only [`Signal::Leave`] can give true.
         ///
         /// # Safety
         /// There is a [`bulk_source`](Self::bulk_source), and `signal` is workgroup memory that
         /// nothing else uses. It is open, unless this opens it.
         #[inline]
         #[track_caller]
-        unsafe fn signal(signal: *mut u64, operation: Signal) {
+        unsafe fn signal(signal: *mut [u64; 2], operation: Signal) -> bool {
             let _ = (signal, operation);
             panic!("this backend has no bulk copies")
         }

@@ -237,7 +237,8 @@ impl Product {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct BulkSource(pub [u64; 2]);
 
-/// What to do with a *signal*: eight bytes of workgroup memory that tell when bulk copies are done.
+/// What to do with a *signal*: 16 bytes of workgroup memory that tell when the bulk copies to a stage
+/// are done, and when lanes have finished with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Signal {
@@ -250,6 +251,10 @@ pub enum Signal {
     /// Waits for the end of a phase, which is the present one or the one before, and acquires what
     /// was copied. Only its lowest bit counts.
     Wait(u32),
+    /// Says that this subgroup has finished with the stage, as one of so many. It gives true in one lane
+    /// of the last, which may refill the stage. A product may read its tiles until the end of its loop's
+    /// body, so the last one must be in an earlier iteration.
+    Leave(u32),
 }
 
 #[cfg(test)]

@@ -119,7 +119,7 @@ pub fn nvvm(builder: &Builder, intrinsic: Nvvm, result: Type, arguments: &[Value
     intrinsic.call(builder, result, &operands)
 }
 
-/// Once the optimiser is done: lowers the placeholders for fences and the `log2` of
+/// Once the optimiser is done: lowers the placeholders for fences and signals, and the `log2` of
 /// `fast_math`, and keeps 64-bit comparisons from being combined ([`keep_comparison_apart`]).
 pub fn lower_late(kernel: &Kernel<'_>) {
     for call in kernel.entry().instructions() {
@@ -132,6 +132,10 @@ pub fn lower_late(kernel: &Kernel<'_>) {
                 &[],
             );
             call.erase();
+        } else if Placeholder::WaitForSignal.is_called_by(call) {
+            const WAIT: &str = "{ .reg .pred is_over; again: \
+                mbarrier.try_wait.parity.shared::cta.b64 is_over, [$0], $1; @!is_over bra again; }";
+            call.replace(assembly(&Builder::before(call), WAIT, Type::void(), &call.arguments()));
         } else if call.calls("llvm.log2.f32") {
             call.replace(Nvvm::Log2.call(&Builder::before(call), call.ty(), &call.arguments()));
         }

@@ -54,6 +54,8 @@ pub enum Placeholder {
     LiveLanes,
     Arrive,
     TestWait,
+    /// `(signal, phase)`
+    WaitForSignal,
     TensorMap,
     BufferStart,
     WarpgroupProduct,
@@ -121,7 +123,7 @@ impl Callee for Placeholder {
             Self::Convert(_) | Self::BufferStart => &["pure"],
             // Two merged calls would have operands that are not constants.
             Self::TensorMap => &["pure", "nomerge"],
-            Self::WarpgroupProduct => super::statements::ATTRIBUTES,
+            Self::WarpgroupProduct | Self::WaitForSignal => super::statements::ATTRIBUTES,
             // A loop with a convergent call may wait for other lanes, so it polls for faults.
             Self::Atomic(_) | Self::AtomicAddHalf(_) | Self::Arrive | Self::TestWait => {
                 &["convergent"]
@@ -166,6 +168,7 @@ names! {
         LiveLanes = "live_lanes",
         Arrive = "mbarrier_arrive",
         TestWait = "mbarrier_test_wait",
+        WaitForSignal = "wait_for_signal",
         TensorMap = "tensor_map",
         BufferStart = "buffer_start",
         WarpgroupProduct = "warpgroup_product",

@@ -106,6 +106,11 @@ fn check_immediates(call: Value, inputs: &str) -> Result<()> {
     }
 }
 
+/// Whether `instruction` is a statement that has had the first step.
+pub fn is_statement(instruction: Value) -> bool {
+    instruction.callee_name().is_some_and(|name| name.starts_with(PREFIX))
+}
+
 /// The second step.
 pub fn lower(kernel: &Kernel<'_>) -> Result<()> {
     for call in kernel.entry().instructions() {

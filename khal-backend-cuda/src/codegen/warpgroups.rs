@@ -6,11 +6,12 @@
 //!     =>   asm "wgmma.fence; wgmma.mma_async ..; ..; wgmma.commit_group; wgmma.wait_group 0;"
 //! ```
 //!
-//! The instructions are asynchronous, and nothing may touch their registers before the wait. They are
-//! all one statement, so nothing does.
+//! The instructions are asynchronous, and nothing may touch their registers before the wait. So
+//! that is in the same statement, unless [`overlap`](super::overlap) finds a later place.
 
 use std::fmt::Write;
 
+use khal_compiler::graph::Graph;
 use khal_compiler::intrinsic::{Callee, Named};
 use khal_compiler::llvm::{Builder, Type, Value};
 use khal_compiler::products::ProductShape;
@@ -18,7 +19,7 @@ use khal_compiler::{Kernel, Result};
 use khal_core::tile::Format;
 
 use super::intrinsic::Placeholder;
-use super::statements;
+use super::{assembly, overlap, statements};
 
 const PREFIX: &str = "khal.cuda.wgmma.";
 
@@ -38,10 +39,23 @@ pub fn unpack(kernel: &Kernel<'_>) -> Result<()> {
     Ok(())
 }
 
+/// The shape of `instruction`, if it is a product that has had the first step.
+pub fn shape(instruction: Value) -> Option<ProductShape> {
+    ProductShape::from_name(instruction.callee_name()?.strip_prefix(PREFIX)?)
+}
+
 pub fn lower(kernel: &Kernel<'_>) {
-    for call in kernel.entry().instructions() {
-        let name = call.callee_name().unwrap_or_default();
-        let Some(shape) = name.strip_prefix(PREFIX).and_then(ProductShape::from_name) else { continue };
+    const WAIT: &str = "wgmma.wait_group.sync.aligned 0;";
+    let (graph, mut waits) = (Graph::new(kernel.entry()), Vec::new());
+    let loops = graph.loops();
+    let products = kernel.entry().instructions().into_iter().filter_map(|call| {
+        Some((call, shape(call)?, overlap::late_wait(&graph, &loops, call)))
+    });
+    for (call, shape, late_wait) in Vec::from_iter(products) {
+        if let Some(end) = late_wait.filter(|end| !waits.contains(end)) {
+            assembly(&Builder::before(end), WAIT, Type::void(), &[]).add_call_attribute("convergent");
+            waits.push(end);
+        }
         let arguments = call.arguments();
         let (sums, factors) = arguments.split_at(shape.sums() as usize);
         // The first instruction can ignore its sums, which then need not be cleared.
@@ -50,7 +64,7 @@ pub fn lower(kernel: &Kernel<'_>) {
         let output = if shape.format == Format::I8 { "=&r" } else { "=&f" };
         let outputs = (0..shape.sums()).map(|_| output.to_owned());
         let inputs = factors.iter().map(letter).chain((0..sums.len()).map(|tied| tied.to_string()));
-        let text = text(shape, !sums.is_empty());
+        let text = text(shape, !sums.is_empty()) + if late_wait.is_some() { "" } else { WAIT };
         statements::replace(call, &text, outputs.chain(inputs), &[factors, sums].concat());
     }
 }
@@ -84,5 +98,5 @@ fn text(shape: ProductShape, has_sums: bool) -> String {
             "\twgmma.mma_async.sync.aligned.m64n{columns}{types} {{{sums}}}, {left}, ${right}, {adds}{options};"
         );
     }
-    text + "\twgmma.commit_group.sync.aligned;\n\twgmma.wait_group.sync.aligned 0;"
+    text + "\twgmma.commit_group.sync.aligned;\n\t"
 }

@@ -85,7 +85,7 @@ unsafe impl Index for Cuda {
 
     /// A `cp.async.bulk.tensor` for each panel.
     #[inline]
-    unsafe fn copy_bulk(to: StoredTile, from: BulkSource, origin: [usize; 2], signal: *mut u64) {
+    unsafe fn copy_bulk(to: StoredTile, from: BulkSource, origin: [usize; 2], signal: *mut [u64; 2]) {
         const COPY: &str = "cp.async.bulk.tensor.3d.shared::cluster.global.tile\
             .mbarrier::complete_tx::bytes [%0], [%1, {%2, %3, %4}], [%5];";
         let BulkSource([map, offset]) = from;
@@ -100,12 +100,16 @@ unsafe impl Index for Cuda {
         }
     }
 
-    /// A signal is an `mbarrier` that one lane arrives at.
+    /// A signal is an `mbarrier` that one lane arrives at, and a count of the warps that have left.
     #[inline]
-    unsafe fn signal(signal: *mut u64, operation: Signal) {
-        const OPEN: &str = "mbarrier.init.shared::cta.b64 [%0], 1; fence.proxy.async.shared::cta;";
+    unsafe fn signal(signal: *mut [u64; 2], operation: Signal) -> bool {
+        const OPEN: &str = "mbarrier.init.shared::cta.b64 [%0], 1; st.shared.u32 [%0+8], 0; \
+            fence.proxy.async.shared::cta;";
         const EXPECT: &str = "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;";
-        const WAIT: &str = "mbarrier.try_wait.parity.shared::cta.b64 %0, [%1], %2;";
+        // A warp's accesses to workgroup memory are made in order, so after its barrier the count
+        // needs no fence.
+        const ELECT: &str = "bar.warp.sync -1; elect.sync _|%0, -1;";
+        const COUNT: &str = "atom.relaxed.cta.shared.inc.u32 %0, [%1+8], %2;";
         let signal = ptx::shared_address(signal.cast());
         // SAFETY: the caller's promise.
         unsafe {
@@ -113,10 +117,14 @@ unsafe impl Index for Cuda {
                 Signal::Open => run(OPEN, signal),
                 Signal::Close => run("mbarrier.inval.shared::cta.b64 [%0];", signal),
                 Signal::Expect(bytes) => run(EXPECT, (signal, bytes)),
-                // The loop is LLVM's, so that it ends if the launch faults.
-                Signal::Wait(phase) => while !run::<bool, _>(WAIT, (signal, phase & 1)) {},
+                Signal::Wait(phase) => ptx::wait_for_signal(signal, phase & 1),
+                Signal::Leave(warps) => {
+                    let last = warps.wrapping_sub(1);
+                    return run(ELECT, ()) && run::<u32, _>(COUNT, (signal, last)) == last;
+                }
                 _ => unreachable!("this backend is as new as the signals"),
             }
         }
+        false
     }
 }

@@ -42,6 +42,8 @@ intrinsics! {
     /// The address of workgroup memory within its own space.
     pub fn shared_address(pointer: *mut u8) -> u32;
     pub fn is_global(pointer: *const u8) -> bool;
+    /// Waits until an `mbarrier` is past the phase of this parity.
+    pub fn wait_for_signal(signal: u32, phase: u32);
     /// The address of the tensor map for such a matrix, or zero if the launch has none.
     #[allow(clippy::too_many_arguments)]
     pub fn tensor_map(

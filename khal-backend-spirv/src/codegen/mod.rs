@@ -87,6 +87,8 @@ impl Target for SpirvTarget {
         subgroups::convergence(kernel, max_subgroup_size).keep_loops_rolled(kernel);
         kernel.optimize(&machine, |_| None)?;
         early_loads::hoist(kernel);
+        products::guard(kernel);
+        products::check_layout(kernel);
         kernel.expand_maths(|it| late_conversion(it).or_else(|| exact_version(it)))?;
         private_memory::relocate(kernel);
         let form = barriers::make_uniform(kernel, max_subgroup_size)?;

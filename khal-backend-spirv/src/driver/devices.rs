@@ -169,7 +169,8 @@ impl Gpu {
             info.features.push(crate::abi::SUBGROUP_SIZE_32.to_owned());
         }
         let driver = identify(properties.vendor_id, v12.driver_id, properties.driver_version);
-        let has_matrices = features.matrices.cooperative_matrix == vk::TRUE && subgroups.size == 32;
+        // The drivers that came before `bf16` matrices may have another layout.
+        let has_matrices = features.bfloat16.matrices == vk::TRUE && subgroups.size == 32;
         if super::matrices::are_used(driver)? && has_matrices {
             info.features.push(crate::abi::MATRIX_LAYOUT.to_owned());
         }

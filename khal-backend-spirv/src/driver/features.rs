@@ -17,8 +17,8 @@ pub struct Features {
     v12: vk::PhysicalDeviceVulkan12Features<'static>,
     atomic_float: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
     dot_product: vk::PhysicalDeviceShaderIntegerDotProductFeatures<'static>,
-    pub matrices: vk::PhysicalDeviceCooperativeMatrixFeaturesKHR<'static>,
-    bfloat16: Bfloat16Features,
+    matrices: vk::PhysicalDeviceCooperativeMatrixFeaturesKHR<'static>,
+    pub bfloat16: Bfloat16Features,
     pub size_control: vk::PhysicalDeviceSubgroupSizeControlFeatures<'static>,
     pub reconvergence: vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR<'static>,
 }

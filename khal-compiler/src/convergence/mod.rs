@@ -17,6 +17,7 @@
 
 mod collectives;
 mod divergence;
+mod exits;
 #[cfg(test)]
 mod filetests;
 mod merge;
@@ -27,6 +28,8 @@ use std::collections::HashSet;
 
 use self::collectives::Collectives;
 use self::divergence::LoopNest;
+#[doc(hidden)]
+pub use self::exits::{partial_exits, reached_from};
 pub use self::merge::{merge_copies, reconverge};
 pub(crate) use self::source::label;
 pub use self::source::source_of;

@@ -110,7 +110,7 @@ impl Graph {
     }
 
     /// The blocks of `cycle` that branch back to its header.
-    pub(crate) fn latches(&self, cycle: &Loop) -> impl Iterator<Item = usize> {
+    pub fn latches(&self, cycle: &Loop) -> impl Iterator<Item = usize> {
         self.predecessors[cycle.header].iter().copied().filter(|from| cycle.body.contains(from))
     }
 }

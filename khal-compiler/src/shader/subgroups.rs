@@ -16,12 +16,17 @@
 use super::intrinsic::{BuiltIn, Fold, Intrinsic, SubgroupOp};
 use crate::Kernel;
 use crate::convergence::{Convergence, Group, Role};
-use crate::llvm::Value;
+use crate::llvm::{Block, Value};
 
 /// Analyses `kernel` for devices whose subgroups have at most `max_subgroup_size` lanes.
 pub fn convergence(kernel: &Kernel<'_>, max_subgroup_size: u32) -> Convergence {
     let width = kernel.workgroup_lanes().min(max_subgroup_size).next_power_of_two();
     Convergence::of(kernel.entry(), Group { width, role: &role })
+}
+
+/// Its [`partial_exits`](crate::convergence::partial_exits) for subgroups of `width` lanes.
+pub fn partial_exits(kernel: &Kernel<'_>, width: u32) -> Vec<Block> {
+    crate::convergence::partial_exits(kernel.entry(), Group { width, role: &role })
 }
 
 fn role(call: Value) -> Option<Role> {

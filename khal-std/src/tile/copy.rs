@@ -4,9 +4,9 @@
 use khal_core::tile::{CHUNK, Matrix, StoredTile};
 
 use super::{lanes, repeat};
-use crate::{Backend, Packed, Pod, View};
+use crate::{Backend, Pod, View};
 
-pub type Chunk = Packed<u32, 4>;
+pub type Chunk = u128;
 
 /// Chunks that a lane has loaded, and is yet to store.
 pub type Held = [Chunk; 16];
@@ -85,7 +85,12 @@ pub fn each_run<B: Backend>(
     repeat(count.div_ceil(lanes), is_unrolled, |round| {
         let run = round.wrapping_mul(lanes).wrapping_add(B::local_index());
         if count.is_multiple_of(lanes) || run < count {
-            body(round, run / across, (run % across).wrapping_mul(bytes));
+            // Spelt this way, a lane that stays in one column is seen to.
+            let (lines, run) = match lanes.is_multiple_of(across) {
+                true => (round.wrapping_mul(lanes / across), B::local_index()),
+                false => (0, run),
+            };
+            body(round, lines.wrapping_add(run / across), (run % across).wrapping_mul(bytes));
         }
     });
 }
@@ -122,23 +127,43 @@ impl Transfer {
         (self.from.strides[1] == 1) & (self.from.start.addr() | pitch).is_multiple_of(CHUNK as usize)
     }
 
+    /// Calls `body` as [`each_chunk`] does, and with the chunk's source, if the copy is aligned. Each
+    /// address is a step from the last, since a table of offsets would take many registers.
+    #[inline]
+    fn each_source<B: Backend>(self, is_unrolled: bool, mut body: impl FnMut(u32, u32, u32, *const u8)) {
+        let (across, lane) = (self.to.line() / CHUNK, B::local_index());
+        let lines = (lanes::<B>() / across).wrapping_mul(self.to.size) as usize;
+        let mut next = self.source(lane / across, (lane % across).wrapping_mul(CHUNK), 1);
+        each_chunk::<B>(self.to, is_unrolled, |round, line, byte| {
+            let from = if lanes::<B>().is_multiple_of(across) { next } else { self.source(line, byte, 1) };
+            body(round, line, byte, from);
+            next = next.wrapping_add(lines.wrapping_mul(self.from.strides[0]));
+        });
+    }
+
     /// Starts the copy, if the backend can make it asynchronous, and otherwise makes it.
     ///
     /// # Safety
     /// The matrix can be read, and no other lane is reading the tile.
     #[inline]
-    pub unsafe fn start<B: Backend>(self, is_unrolled: bool) {
-        if !(self.is_aligned() & B::can_copy_async(self.from.start)) {
-            // SAFETY: the caller's promise.
-            return unsafe { self.make::<B>() };
+    pub unsafe fn start<B: Backend>(self) {
+        // SAFETY: the caller's promise, and the bytes of each copy are within the matrix.
+        unsafe {
+            if !(self.is_aligned() & B::can_copy_async(self.from.start)) {
+                self.make::<B>();
+            } else if (self.inside(0) == self.to.shape[0]) & (self.inside(1) == self.to.shape[1]) {
+                self.each_source::<B>(true, |_, line, byte, from| {
+                    B::copy_async(self.to.at(line, byte), from, CHUNK);
+                });
+            } else {
+                self.each_source::<B>(false, |_, line, byte, from| {
+                    let bytes = self.bytes_at(line, byte);
+                    // Even a copy of no bytes gets an address within the matrix.
+                    let from = if bytes == 0 { self.from.start } else { from };
+                    B::copy_async(self.to.at(line, byte), from, bytes);
+                });
+            }
         }
-        each_chunk::<B>(self.to, is_unrolled, |_, line, byte| {
-            let bytes = self.bytes_at(line, byte);
-            // Even a copy of no bytes gets an address within the matrix.
-            let from = if bytes == 0 { self.from.start } else { self.source(line, byte, 1) };
-            // SAFETY: the caller's promise, and those bytes are within the matrix.
-            unsafe { B::copy_async(self.to.at(line, byte), from, bytes) };
-        });
     }
 
     /// Makes the copy.
@@ -175,12 +200,12 @@ impl Transfer {
     /// The matrix can be read, and the copy can be fetched.
     #[inline]
     pub unsafe fn fetch<B: Backend>(self, held: &mut Held) {
-        each_chunk::<B>(self.to, true, |round, line, byte| {
+        self.each_source::<B>(true, |round, line, byte, from| {
             let is_inside = (line < self.inside(0)) & (byte < self.inside(1).wrapping_mul(self.to.size));
             held[round as usize % held.len()] = match is_inside {
                 // SAFETY: the caller's promise, and the chunk is within the matrix.
-                true => unsafe { self.source(line, byte, 1).cast::<Chunk>().read() },
-                false => Packed([0; 4]),
+                true => unsafe { from.cast::<Chunk>().read() },
+                false => 0,
             };
         });
     }
@@ -200,12 +225,11 @@ impl Transfer {
 
 /// A chunk of `bytes` from elements of `size` that are `stride` apart, and then zeros.
 #[inline]
-unsafe fn gather(start: *const u8, size: u32, stride: usize, bytes: u32) -> Chunk {
+unsafe fn gather(mut from: *const u8, size: u32, stride: usize, bytes: u32) -> Chunk {
     let mut words = [0; 4];
     repeat(CHUNK / size, true, |at| {
         let byte = at.wrapping_mul(size);
         if byte < bytes {
-            let from = start.wrapping_add((byte as usize).wrapping_mul(stride));
             // SAFETY: the caller has these elements, and each is aligned to its size.
             let element = unsafe {
                 match size {
@@ -216,6 +240,7 @@ unsafe fn gather(start: *const u8, size: u32, stride: usize, bytes: u32) -> Chun
             };
             words[byte as usize / 4 % 4] |= element << ((byte & 3) << 3);
         }
+        from = from.wrapping_add((size as usize).wrapping_mul(stride));
     });
-    Packed(words)
+    bytemuck::cast::<[u32; 4], _>(words)
 }

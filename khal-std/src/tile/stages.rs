@@ -13,13 +13,12 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use khal_core::tile::{BulkSource, Signal};
-use khal_core::{Scope, Semantics};
 
 use super::copy::{Held, Transfer};
 use super::sources::{Feeds, MAX_TILES};
 use super::workgroup::{allocate, barrier, publish};
 use super::{Shapes, Sources, lanes, repeat};
-use crate::{Backend, Lane, Operation, Ordering, Packed};
+use crate::{Backend, Lane};
 
 /// A kernel's parameter with the memory for up to `COUNT` stages of tiles, from 2 to 8. It takes no
 /// argument. `S` is the [`Shape`](super::Shape) of a stage's tile, or a tuple of those.
@@ -28,7 +27,6 @@ use crate::{Backend, Lane, Operation, Ordering, Packed};
 /// keeps one.
 pub struct Stages<'a, B, S, const COUNT: usize> {
     memory: *mut u8,
-    /// For each stage, its signal and then the number of subgroups that have left it.
     signals: *mut [u64; 2],
     is_used: bool,
     are_signals_open: bool,
@@ -91,7 +89,7 @@ impl<B: Backend, S: Shapes, const COUNT: usize> Stages<'_, B, S, COUNT> {
         };
         // An array that a loop indexes stays in memory until that is unrolled, and so would keep the
         // constants of a struct around it from being known.
-        let held = &mut [[Packed([0; 4]); _]; _];
+        let held = &mut [[0; _]; _];
         if depth > 1 {
             stream.bulk = stream.bulk_sources();
             if self.is_used {
@@ -108,9 +106,16 @@ impl<B: Backend, S: Shapes, const COUNT: usize> Stages<'_, B, S, COUNT> {
             }
             // SAFETY: the steps come in order, each in its stage, and the tiles end with `body`.
             unsafe {
+                // A refill is started while the matrix unit works, unless it is needed right after.
+                let (has_last, is_urgent) = (step != steps.start, depth == 2);
+                if has_last && is_urgent {
+                    stream.release_last(step, stage);
+                }
                 stream.acquire(step, stage, phase, held);
                 body(step, S::tiles(stream.stage(stage), &feeds));
-                stream.release(step, stage);
+                if has_last && !is_urgent {
+                    stream.release_last(step, stage);
+                }
             }
             (step, stage) = (step.wrapping_add(1), stage.wrapping_add(1));
             if stage == depth || depth == 1 {
@@ -139,8 +144,8 @@ impl<B: Backend, S: Shapes, F: Sources<S>> Stream<B, S, F> {
     }
 
     #[inline]
-    fn signal(&self, stage: u32) -> *mut u64 {
-        self.signals.wrapping_add(stage as usize).cast()
+    fn signal(&self, stage: u32) -> *mut [u64; 2] {
+        self.signals.wrapping_add(stage as usize)
     }
 
     /// The step that is `ahead` of `step`, if there is one.
@@ -198,7 +203,6 @@ impl<B: Backend, S: Shapes, F: Sources<S>> Stream<B, S, F> {
                             B::signal(self.signal(stage), Signal::Close);
                         }
                         B::signal(self.signal(stage), Signal::Open);
-                        B::store(self.signal(stage).add(1), 0);
                         if let Some(step) = self.after(first, stage) {
                             self.copy_bulk(bulk, self.sources.indices(step), stage);
                         }
@@ -243,24 +247,17 @@ impl<B: Backend, S: Shapes, F: Sources<S>> Stream<B, S, F> {
         }
     }
 
-    /// Says that this lane has finished with `stage`, which held `step`.
+    /// Says that this lane has finished with the step before `step`, which is in `stage`.
     #[inline]
     #[track_caller]
-    unsafe fn release(&self, step: usize, stage: u32) {
-        let (Some(bulk), Some(next)) = (self.bulk, self.after(step, self.depth)) else { return };
-        let (indices, subgroups) = (self.sources.indices(next), lanes::<B>() / B::subgroup_size());
-        let semantics = Semantics::ACQUIRE_RELEASE | Semantics::WORKGROUP_MEMORY;
-        B::subgroup_barrier(Scope::Subgroup, semantics);
-        if B::subgroup_lane() == 0 {
-            let count = self.signal(stage).wrapping_add(1).cast::<u32>();
-            // SAFETY: the count follows the signal, and the last subgroup has the stage to itself.
-            unsafe {
-                let order = Ordering::AcqRel;
-                let before = B::atomic_update(count, Operation::Add, 1, order, Scope::Workgroup);
-                if before.wrapping_add(1) == subgroups {
-                    B::store(count, 0);
-                    self.copy_bulk(bulk, indices, stage);
-                }
+    unsafe fn release_last(&self, step: usize, stage: u32) {
+        let ahead = self.depth.wrapping_sub(1);
+        let (Some(bulk), Some(next)) = (self.bulk, self.after(step, ahead)) else { return };
+        let (indices, last) = (self.sources.indices(next), stage.checked_sub(1).unwrap_or(ahead));
+        // SAFETY: the caller is in a later iteration, and the last subgroup has the stage to itself.
+        unsafe {
+            if B::signal(self.signal(last), Signal::Leave(lanes::<B>() / B::subgroup_size())) {
+                self.copy_bulk(bulk, indices, last);
             }
         }
     }
@@ -292,7 +289,7 @@ impl<B: Backend, S: Shapes, F: Sources<S>> Stream<B, S, F> {
             let indices = self.sources.indices(step);
             // SAFETY: the caller's promise that no lane is using the stage.
             Self::each_tile(&self.feeds, self.stage(stage), indices, |_, transfer| unsafe {
-                transfer.start::<B>(false);
+                transfer.start::<B>();
             });
         }
         B::commit_copies();

@@ -7,7 +7,7 @@ use khal_core::{Scope, Semantics};
 
 use super::copy::{Chunk, Feed, each_chunk, each_run};
 use super::{RegisterTile, repeat};
-use crate::{Backend, Lane, Packed, Pod, View, Zeroable};
+use crate::{Backend, Lane, Pod, View, Zeroable};
 
 /// `R` by `C` elements in workgroup memory, which nothing changes while this exists.
 ///
@@ -155,7 +155,7 @@ impl<B: Backend, T: Pod, const R: usize, const C: usize> WorkgroupTile<'_, B, T,
         let feed = Feed::new::<B, T, R, C>(view);
         self.write(feed.is_column_major(), |tile| {
             // SAFETY: the view can be read, and a barrier has come since the last tile was.
-            feed.oriented(tile.start, index, |transfer| unsafe { transfer.start::<B>(false) });
+            feed.oriented(tile.start, index, |transfer| unsafe { transfer.start::<B>() });
             B::commit_copies();
             B::wait_for_copies(0);
         })
@@ -167,7 +167,7 @@ impl<B: Backend, T: Pod, const R: usize, const C: usize> WorkgroupTile<'_, B, T,
     pub fn fill(&mut self, mut element: impl FnMut([usize; 2]) -> T) -> Tile<'_, B, T, R, C> {
         self.write(false, |tile| {
             each_chunk::<B>(tile, false, |_, row, byte| {
-                let mut chunk = Packed([0; 4]);
+                let mut chunk = 0;
                 repeat(CHUNK / tile.size, true, |at| {
                     let column = (byte / tile.size) | at;
                     let value = element([row as usize, column as usize]);

@@ -1,8 +1,8 @@
 //! Products of tiles, as cooperative matrices of 16 rows and 16 columns.
 //!
 //! A matrix exists only within one product: a lane's sums go in as scalars, and come out as scalars.
-//! That relies on [`MATRIX_LAYOUT`], under which element `i` of a matrix is element `i` of its two
-//! blocks in a register tile.
+//! That relies on [`MATRIX_LAYOUT`], which differs from a register tile's only in the order of
+//! a lane's elements.
 
 use khal_compiler::llvm::Value;
 use khal_compiler::products::ProductShape;
@@ -23,6 +23,8 @@ const SIDE: u32 = 16;
 const STEP: u32 = 32;
 /// The sums of a matrix that one lane has.
 const SUMS: usize = 8;
+/// The place in a matrix of each of a register tile's elements. A matrix has each row's together.
+const ORDER: [u32; SUMS] = [0, 1, 4, 5, 2, 3, 6, 7];
 
 /// A factor in workgroup memory.
 #[derive(Clone, Copy)]
@@ -84,7 +86,7 @@ impl<'b> Emitter<'b> {
                 }
             }
         }
-        let places = matrices.into_iter().flat_map(|matrix| (0..SUMS as u32).map(move |at| (matrix, at)));
+        let places = matrices.into_iter().flat_map(|matrix| ORDER.map(|at| (matrix, at)));
         places.map(|(matrix, at)| Id { word: self.extract(component, matrix, at), ty: scalar }).collect()
     }
 
@@ -133,7 +135,7 @@ impl<'b> Emitter<'b> {
 
     fn construct(&mut self, ty: Word, elements: impl Iterator<Item = Word>) -> Word {
         let zeros = self.asm.null(ty);
-        (0..).zip(elements).fold(zeros, |matrix, (at, element)| {
+        ORDER.into_iter().zip(elements).fold(zeros, |matrix, (at, element)| {
             self.asm.instruction(Op::CompositeInsert, ty, vec![IdRef(element), IdRef(matrix), LiteralBit32(at)])
         })
     }
