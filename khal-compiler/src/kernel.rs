@@ -239,12 +239,9 @@ impl<'a> Kernel<'a> {
         faults::raise(builder, site);
     }
 
-    /// Panics before `place`, a part of a product or a stream of tiles, unless `has_all_lanes`.
-    #[doc(hidden)]
-    pub fn require_all_lanes(&mut self, place: Value, has_all_lanes: Value) {
-        let message = "some lanes of the workgroup did not reach a product or a stream of tiles".into();
-        let site = FaultSite { file: "<the kernel>".into(), message, ..FaultSite::default() };
-        faults::check_before(place, has_all_lanes, true, self.add_fault_site(site));
+    /// Panics at `site` before `place`, unless `condition` is true.
+    pub fn check_before(&self, place: Value, condition: Value, site: Value) {
+        faults::check_before(place, condition, true, site);
     }
 
     /// Records a panic at `site`, for a target whose lanes cannot simply return after one.

@@ -23,29 +23,25 @@ pub struct ProductShape {
     pub columns: u32,
     pub steps: u32,
     pub is_left_in_registers: bool,
-    pub is_left_inner_major: bool,
-    pub is_right_inner_major: bool,
 }
 
 impl ProductShape {
     /// Reads them from `call`, where they follow the three addresses in this order.
     pub fn of(call: Value) -> Result<Self> {
         let numbers = call.arguments().into_iter().skip(3).map(Value::as_u64);
-        let shape = numbers.take(7).collect::<Option<Vec<u64>>>().and_then(|it| Self::from_numbers(&it));
+        let shape = numbers.take(5).collect::<Option<Vec<u64>>>().and_then(|it| Self::from_numbers(&it));
         let what = "the shape of this product of tiles is not known at compile time";
         shape.ok_or_else(|| Error::unsupported(call, what, "use the methods of `khal_std::tile`"))
     }
 
     fn from_numbers(numbers: &[u64]) -> Option<Self> {
-        let &[format, slabs, columns, steps, registers, left, right] = numbers else { return None };
+        let &[format, slabs, columns, steps, registers] = numbers else { return None };
         Some(Self {
             format: *Format::ALL.get(format as usize)?,
             slabs: slabs as u32,
             columns: columns as u32,
             steps: steps as u32,
             is_left_in_registers: registers != 0,
-            is_left_inner_major: left != 0,
-            is_right_inner_major: right != 0,
         })
     }
 
@@ -83,9 +79,7 @@ impl ProductShape {
 impl Named for ProductShape {
     fn name(self) -> String {
         let Self { format, slabs, columns, steps, .. } = self;
-        let flags = [self.is_left_in_registers, self.is_left_inner_major, self.is_right_inner_major];
-        let [registers, left, right] = flags.map(u8::from);
-        format!("{}.{slabs}.{columns}.{steps}.{registers}.{left}.{right}", format as u32)
+        format!("{}.{slabs}.{columns}.{steps}.{}", format as u32, u8::from(self.is_left_in_registers))
     }
 
     fn from_name(name: &str) -> Option<Self> {

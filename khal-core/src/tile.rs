@@ -217,20 +217,6 @@ impl Product {
     pub fn first_row(&self, slab: u32, lane: u32) -> u32 {
         slab.wrapping_mul(self.rows / self.slabs).wrapping_add(lane >> 5 << 4)
     }
-
-    /// Calls `multiply` with a copy whose factors' orientations are constants.
-    #[inline]
-    pub fn for_orientation(self, mut multiply: impl FnMut(Self)) {
-        let known = |factor: Factor, is_inner_major| Factor { is_inner_major, ..factor };
-        let mut with_left = |left| match self.right.is_inner_major {
-            true => multiply(Self { left, right: known(self.right, true), ..self }),
-            false => multiply(Self { left, right: known(self.right, false), ..self }),
-        };
-        match self.left.is_inner_major {
-            true => with_left(known(self.left, true)),
-            false => with_left(known(self.left, false)),
-        }
-    }
 }
 
 /// A backend's handle on a [`Matrix`] whose tiles it can copy in bulk.

@@ -17,6 +17,7 @@ use khal_compiler::convergence::{Group, Role, partial_exits, reached_from, sourc
 use khal_compiler::intrinsic::Callee;
 use khal_compiler::llvm::{Builder, IntPredicate, Type, Value};
 use khal_compiler::Kernel;
+use khal_compiler::manifest::FaultSite;
 
 use super::intrinsic::{Nvvm, Placeholder};
 use super::{assembly, warpgroups};
@@ -44,6 +45,10 @@ pub fn insert(kernel: &mut Kernel<'_>) {
         let b = Builder::before(place);
         let count = assembly(&b, COUNT, Type::int(32), &[]);
         count.add_call_attribute("convergent");
-        kernel.require_all_lanes(place, b.compare_with(IntPredicate::Eq, count, kernel.workgroup_lanes().into()));
+        let has_all = b.compare_with(IntPredicate::Eq, count, kernel.workgroup_lanes().into());
+        // A lane that panicked has said so before it left, and only the first fault is recorded.
+        let message = "some lanes of the workgroup returned before a product or a stream of tiles".into();
+        let site = kernel.add_fault_site(FaultSite { file: "<the kernel>".into(), message, ..FaultSite::default() });
+        kernel.check_before(place, has_all, site);
     }
 }

@@ -31,7 +31,9 @@ pub fn unpack(kernel: &Kernel<'_>) -> Result<()> {
             true => shape.left_words(&b, call),
             false => descriptors(1, shape.slabs * shape.steps),
         };
-        let factors = [lefts, descriptors(2, shape.steps)].concat();
+        // Whether each factor's lines run along the inner dimension.
+        let orientations = vec![call.operand(8), call.operand(9)];
+        let factors = [orientations, lefts, descriptors(2, shape.steps)].concat();
         shape.through_registers(call, &factors, |result, arguments| {
             b.call_named(&format!("{PREFIX}{}", shape.name()), result, arguments, statements::ATTRIBUTES)
         });
@@ -58,19 +60,21 @@ pub fn lower(kernel: &Kernel<'_>) {
         }
         let arguments = call.arguments();
         let (sums, factors) = arguments.split_at(shape.sums() as usize);
+        let (orientations, factors) = factors.split_at(2);
+        let is_transposed = |at: usize| orientations[at].as_u64().expect("each has a call of its own") == 0;
         // The first instruction can ignore its sums, which then need not be cleared.
         let sums = if sums.iter().all(|sum| sum.is_zero()) { &[] } else { sums };
         let letter = |value: &Value| if value.ty() == Type::int(64) { "l" } else { "r" }.to_owned();
         let output = if shape.format == Format::I8 { "=&r" } else { "=&f" };
         let outputs = (0..shape.sums()).map(|_| output.to_owned());
         let inputs = factors.iter().map(letter).chain((0..sums.len()).map(|tied| tied.to_string()));
-        let text = text(shape, !sums.is_empty()) + if late_wait.is_some() { "" } else { WAIT };
+        let text = text(shape, [0, 1].map(is_transposed), !sums.is_empty()) + if late_wait.is_some() { "" } else { WAIT };
         statements::replace(call, &text, outputs.chain(inputs), &[factors, sums].concat());
     }
 }
 
 /// Its operands are the sums, the left factors by slab and step, and the right ones by step.
-fn text(shape: ProductShape, has_sums: bool) -> String {
+fn text(shape: ProductShape, transposed: [bool; 2], has_sums: bool) -> String {
     let ProductShape { format, slabs, columns, steps, .. } = shape;
     let types = match format {
         Format::F16 => "k16.f32.f16.f16",
@@ -80,9 +84,8 @@ fn text(shape: ProductShape, has_sums: bool) -> String {
     };
     let mut options = if format == Format::I8 { "" } else { ", 1, 1" }.to_owned();
     if format.size() == 2 {
-        let both = [shape.is_left_inner_major, shape.is_right_inner_major];
-        for is_inner_major in &both[usize::from(shape.is_left_in_registers)..] {
-            _ = write!(options, ", {}", u8::from(!is_inner_major));
+        for &is_transposed in &transposed[usize::from(shape.is_left_in_registers)..] {
+            _ = write!(options, ", {}", u8::from(is_transposed));
         }
     }
     let list = |first: u32, len| Vec::from_iter((first..first + len).map(|at| format!("${at}"))).join(", ");

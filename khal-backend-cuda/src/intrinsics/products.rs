@@ -21,14 +21,24 @@ pub unsafe fn multiply(product: Product) -> bool {
     if !(Cuda::tile_hardware().multiplies(product.format) && product.is_swizzled) {
         return false;
     }
-    // SAFETY: the caller's promise.
-    product.for_orientation(|product| unsafe {
-        match suits_warpgroups(&product) {
-            true => with_warpgroups(&product),
-            false => with_warps(&product),
-        }
+    for_orientation(product.left, |left| {
+        for_orientation(product.right, |right| {
+            let mut product = product;
+            (product.left, product.right) = (left, right);
+            // SAFETY: the caller's promise.
+            unsafe { if suits_warpgroups(&product) { with_warpgroups(&product) } else { with_warps(&product) } }
+        });
     });
     true
+}
+
+/// Calls `then` with a copy of `factor` whose orientation is a constant.
+#[inline]
+fn for_orientation(factor: Factor, then: impl Fn(Factor)) {
+    match factor.is_inner_major {
+        true => then(Factor { is_inner_major: true, ..factor }),
+        false => then(Factor { is_inner_major: false, ..factor }),
+    }
 }
 
 /// Only 16-bit factors can be transposed, and only those lie in registers as sums do.

@@ -14,19 +14,21 @@ pub const PLACEHOLDER: &str = "khal.spirv.matrix_product";
 /// Takes the sums of each product out of memory, as [`khal_compiler::products`] describes.
 ///
 /// ```text
-/// call @khal.spirv.matrix_product(%sums, %left, %right, <shape>, %right_pitch, %left_pitch, %slab)
-///     =>   call @khal.shader.matrix_product.<shape>(<sums>, %right, %right_pitch, %left, %left_pitch, %slab)
+/// call @khal.spirv.matrix_product(%sums, %left, %right, <shape>, ..)
+///     =>   call @khal.shader.matrix_product.<shape>(<sums>, %is_whole, <right>, <left>, %slab_rows)
 /// ```
 ///
-/// A left factor in registers has its words in place of the last three operands.
+/// Each factor is its address, whether its lines run along the inner dimension, its pitch if they do, and
+/// its pitch if not. A left one in registers is its words, and has no `%slab_rows`.
 pub fn unpack(kernel: &Kernel<'_>) -> Result<()> {
     for call in kernel.module.calls_to(PLACEHOLDER) {
         let (b, shape) = (Builder::before(call), ProductShape::of(call)?);
         let left = match shape.is_left_in_registers {
             true => shape.left_words(&b, call),
-            false => [1, 11, 12].map(|at| call.operand(at)).into(),
+            false => [1, 8, 10, 12, 13].map(|at| call.operand(at)).into(),
         };
-        let factors = [vec![call.operand(2), call.operand(10)], left].concat();
+        let right = [2, 9, 10, 11].map(|at| call.operand(at));
+        let factors = [&[Value::bool(true)][..], &right, &left].concat();
         shape.through_registers(call, &factors, |_, arguments| Intrinsic::MatrixProduct(shape).call(&b, arguments));
     }
     Ok(())
@@ -36,22 +38,22 @@ fn is_product(at: Value) -> bool {
     matches!(Intrinsic::of(at), Some(Intrinsic::MatrixProduct(_)))
 }
 
-/// Makes a subgroup fault before a product that some of its lanes may not reach. NVIDIA's GPUs would
-/// wait there for those lanes, while they wait at the next barrier.
+/// Makes a subgroup skip a product that some of its lanes have not reached. NVIDIA's GPUs would wait there
+/// for those lanes, while they wait at the next barrier. They have faulted, so the sums do not matter.
 ///
 /// ```text
-/// call @matrix_product(..)      =>      br (ballot(true) == <all 32>), %all, %fault
+/// call @matrix_product(<sums>, true, ..)      =>      call @matrix_product(<sums>, ballot(true) == <all 32>, ..)
 /// ```
-pub fn guard(kernel: &mut Kernel<'_>) {
+pub fn guard(kernel: &Kernel<'_>) {
     if !kernel.entry().instructions().into_iter().any(is_product) {
         return;
     }
-    let reached = reached_from(&subgroups::partial_exits(kernel, 32), is_product);
-    for product in reached.into_iter().filter(|&at| is_product(at)) {
-        let b = Builder::before(product);
+    for call in reached_from(&subgroups::partial_exits(kernel, 32), |_| false) {
+        let Some(Intrinsic::MatrixProduct(shape)) = Intrinsic::of(call) else { continue };
+        let b = Builder::before(call);
         let lanes = Intrinsic::Subgroup(SubgroupOp::Ballot).call(&b, &[Value::bool(true)]);
-        let has_all = b.compare_with(IntPredicate::Eq, b.resize(lanes, 32, false), u32::MAX.into());
-        kernel.require_all_lanes(product, has_all);
+        let is_whole = b.compare_with(IntPredicate::Eq, b.resize(lanes, 32, false), u32::MAX.into());
+        call.set_operand(shape.sums() as usize, is_whole);
     }
 }
 
@@ -95,16 +97,9 @@ pub fn check_layout(kernel: &mut Kernel<'_>) {
             b.select(is_set, Value::u32(factor << (at % 2 * 16)), Value::u32(0))
         };
         let words = [0, 2, 4, 6].map(|at| b.binary(Opcode::Or, element(at), element(at + 1)));
-        let shape = ProductShape {
-            format: Format::Bf16,
-            slabs: 1,
-            columns: 16,
-            steps: 1,
-            is_left_in_registers: true,
-            is_left_inner_major: true,
-            is_right_inner_major,
-        };
-        let right = [b.cast(Opcode::AddrSpaceCast, table.value(), Type::pointer(0)), Value::u32(0)];
+        let shape = ProductShape { format: Format::Bf16, slabs: 1, columns: 16, steps: 1, is_left_in_registers: true };
+        let (table, pitch) = (b.cast(Opcode::AddrSpaceCast, table.value(), Type::pointer(0)), Value::u32(0));
+        let right = [Value::bool(true), table, Value::bool(is_right_inner_major), pitch, pitch];
         let product = Intrinsic::MatrixProduct(shape).call(&b, &[&sums[..], &right, &words].concat());
         sums = (0..shape.sums()).map(|at| b.extract_value(product, at)).collect();
     }

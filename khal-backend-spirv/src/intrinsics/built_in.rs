@@ -10,7 +10,8 @@ khal_core::intrinsics! {
     pub fn workgroup_count_y() -> u32;
     pub fn workgroup_count_z() -> u32;
     pub fn subgroup_size() -> u32;
-    /// `left` is the subgroup's part of the first slab, and `slab` the bytes from there to the next.
+    /// `left` is the subgroup's part of the first slab, and a slab has `slab_rows`. A factor has
+    /// `inner_pitch` if its lines run along the inner dimension, and otherwise its own.
     #[allow(clippy::too_many_arguments)]
     pub fn matrix_product(
         sums: *mut u32,
@@ -23,8 +24,9 @@ khal_core::intrinsics! {
         is_left_in_registers: bool,
         is_left_inner_major: bool,
         is_right_inner_major: bool,
+        inner_pitch: u32,
         right_pitch: u32,
         left_pitch: u32,
-        slab: u32,
+        slab_rows: u32,
     );
 }

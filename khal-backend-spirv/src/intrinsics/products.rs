@@ -1,6 +1,6 @@
 //! Products of tiles, on cooperative matrices.
 
-use khal_core::tile::{Format, Product, TileHardware};
+use khal_core::tile::{Factor, Format, Product, TileHardware};
 use khal_core::{Geometry, compiled};
 
 use super::{Spirv, built_in};
@@ -22,32 +22,29 @@ pub fn multiply(product: Product) -> bool {
     if !(hardware().multiplies(product.format) && has_layout) {
         return false;
     }
-    product.for_orientation(|product| {
-        let Product { left, right, .. } = product;
-        let (left_tile, right_tile) = (product.tile(left, product.rows), product.tile(right, product.columns));
-        let offset = |row: u32| match left.is_inner_major {
-            true => left_tile.offset(row, 0),
-            false => left_tile.offset(0, row.wrapping_mul(size)),
-        };
-        let own = match product.is_left_in_registers {
-            true => 0,
-            false => offset(product.first_row(0, Spirv::local_index())),
-        };
-        built_in::matrix_product(
-            product.sums,
-            left.start.wrapping_add(own as usize),
-            right.start,
-            product.format as u32,
-            product.slabs,
-            product.columns,
-            product.inner.wrapping_mul(size) / 32,
-            product.is_left_in_registers,
-            left.is_inner_major,
-            right.is_inner_major,
-            right_tile.pitch(),
-            left_tile.pitch(),
-            offset(product.first_row(1, 0)),
-        );
-    });
+    let Product { rows, columns, left, right, .. } = product;
+    let pitch = |len, is_inner_major| product.tile(Factor { is_inner_major, ..left }, len).pitch();
+    let per_row = match (product.is_left_in_registers, left.is_inner_major) {
+        (true, _) => 0,
+        (false, true) => pitch(rows, true),
+        (false, false) => size,
+    };
+    let own = product.first_row(0, Spirv::local_index()).wrapping_mul(per_row);
+    built_in::matrix_product(
+        product.sums,
+        left.start.wrapping_add(own as usize),
+        right.start,
+        product.format as u32,
+        product.slabs,
+        columns,
+        product.inner.wrapping_mul(size) / 32,
+        product.is_left_in_registers,
+        left.is_inner_major,
+        right.is_inner_major,
+        pitch(columns, true),
+        pitch(columns, false),
+        pitch(rows, false),
+        rows / product.slabs,
+    );
     true
 }

@@ -299,7 +299,9 @@ impl Intrinsic {
             | Self::Has(_)
             | Self::OpaqueZero
             | Self::MustHide(_) => &["pure"],
-            Self::WorkgroupBarrier(_) | Self::SubgroupBarrier(_) | Self::MatrixProduct(_) => &["convergent", "willreturn"],
+            Self::WorkgroupBarrier(_) | Self::SubgroupBarrier(_) => &["convergent", "willreturn"],
+            // Some of its operands must stay constants.
+            Self::MatrixProduct(_) => &["convergent", "willreturn", "nomerge"],
             Self::Fence(_) => &["willreturn"],
             Self::Subgroup(_) | Self::SubgroupFold(..) => &["convergent", "opaque", "willreturn"],
             // LLVM must not duplicate these two: that would make two objects, or two exits.

@@ -31,7 +31,7 @@ fn masked<B: Backend>(lane: Lane<B>, input: View<f32, 2>, out: ViewMut<B, i16, 2
 
 fn rows_and_positions<L: Launcher>(launcher: &L) -> Outcome {
     // The output has aligned pairs, is transposed, and then ends within the tile.
-    for (shape, strides) in [([61, 64], [66, 1]), ([64, 70], [1, 65]), ([70, 45], [46, 1])] {
+    for (shape, strides) in [([61, 64], [68, 1]), ([64, 70], [1, 65]), ([70, 45], [46, 1])] {
         let (input, context) = (Matrix::random([125, 32], 3), launcher.context());
         let stored = input.store::<f32>(context, Layout::Rows)?;
         let (mut out, mut totals) = (context.upload(&[-1; 5000])?, context.zeros(64)?);

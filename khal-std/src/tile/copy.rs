@@ -1,5 +1,4 @@
-//! Copies a tile of a matrix to workgroup memory, a chunk at a time. Neighbouring lanes take
-//! neighbouring chunks of a line.
+//! Copies a tile of a matrix to workgroup memory, a chunk at a time.
 
 use khal_core::tile::{CHUNK, Matrix, StoredTile};
 
@@ -8,8 +7,10 @@ use crate::{Backend, Pod, View};
 
 pub type Chunk = u128;
 
+const HELD: usize = 16;
+
 /// Chunks that a lane has loaded, and is yet to store.
-pub type Held = [Chunk; 16];
+pub type Held = [Chunk; HELD];
 
 /// A matrix, and the tile that its parts go to. The lines of both are rows.
 #[derive(Clone, Copy)]
@@ -32,28 +33,21 @@ impl Feed {
         (self.matrix.strides[0] == 1) & (self.matrix.strides[1] != 1)
     }
 
-    /// Calls `then` with the copy of the tile at `index` to `start`. Each orientation has a call of
-    /// its own, so that the tile's shape is a constant.
+    /// The copy of the tile at `index` to `start`, for this value of
+    /// [`is_column_major`](Self::is_column_major).
     #[inline]
-    pub fn oriented<U>(
-        self,
-        start: *mut u8,
-        index: [usize; 2],
-        mut then: impl FnMut(Transfer) -> U,
-    ) -> U {
-        fn swap<T: Copy>([a, b]: [T; 2]) -> [T; 2] {
-            [b, a]
+    pub fn transfer(self, start: *mut u8, index: [usize; 2], is_column_major: bool) -> Transfer {
+        fn lines_first<T>([rows, columns]: [T; 2], is_column_major: bool) -> [T; 2] {
+            if is_column_major { [columns, rows] } else { [rows, columns] }
         }
-        let (matrix, tile) = (self.matrix, StoredTile { start, ..self.tile });
+        let Self { matrix: Matrix { shape, strides, .. }, tile } = self;
         let origin = |axis: usize| index[axis].saturating_mul(tile.shape[axis] as usize);
-        let origin = [origin(0), origin(1)];
-        match self.is_column_major() {
-            true => then(Transfer {
-                from: Matrix { shape: swap(matrix.shape), strides: [matrix.strides[1], 1], ..matrix },
-                to: StoredTile { shape: swap(tile.shape), ..tile },
-                origin: swap(origin),
-            }),
-            false => then(Transfer { from: matrix, to: tile, origin }),
+        let (shape, strides) = (lines_first(shape, is_column_major), lines_first(strides, is_column_major));
+        Transfer {
+            from: Matrix { start: self.matrix.start, shape, strides },
+            to: StoredTile { start, shape: lines_first(tile.shape, is_column_major), ..tile },
+            origin: lines_first([origin(0), origin(1)], is_column_major),
+            chunks: Runs::new(tile, CHUNK, is_column_major),
         }
     }
 }
@@ -64,35 +58,56 @@ pub struct Transfer {
     pub from: Matrix,
     pub to: StoredTile,
     pub origin: [usize; 2],
+    chunks: Runs,
 }
 
-/// Calls `body` with the number, the line and the first byte of each of this lane's chunks.
-#[inline]
-pub fn each_chunk<B: Backend>(tile: StoredTile, is_unrolled: bool, body: impl FnMut(u32, u32, u32)) {
-    each_run::<B>(tile, CHUNK, is_unrolled, body);
-}
-
-/// The same for runs of any number of `bytes` that divides a line.
-#[inline]
-pub fn each_run<B: Backend>(
-    tile: StoredTile,
+/// The runs of bytes that a tile is cut into. Neighbouring lanes take neighbouring ones.
+#[derive(Clone, Copy)]
+pub struct Runs {
     bytes: u32,
-    is_unrolled: bool,
-    mut body: impl FnMut(u32, u32, u32),
-) {
-    let (across, lanes) = (tile.line() / bytes, lanes::<B>());
-    let count = across.wrapping_mul(tile.shape[0]);
-    repeat(count.div_ceil(lanes), is_unrolled, |round| {
-        let run = round.wrapping_mul(lanes).wrapping_add(B::local_index());
-        if count.is_multiple_of(lanes) || run < count {
-            // Spelt this way, a lane that stays in one column is seen to.
-            let (lines, run) = match lanes.is_multiple_of(across) {
-                true => (round.wrapping_mul(lanes / across), B::local_index()),
-                false => (0, run),
-            };
-            body(round, lines.wrapping_add(run / across), (run % across).wrapping_mul(bytes));
-        }
-    });
+    count: u32,
+    /// How many are in a row, and in a column. Each is a constant, and so is cheap to divide by.
+    across: [u32; 2],
+    is_column_major: bool,
+}
+
+impl Runs {
+    /// Runs of `bytes`, which divides a line, for a tile whose shape is its rows and then its columns.
+    #[inline]
+    pub fn new(tile: StoredTile, bytes: u32, is_column_major: bool) -> Self {
+        let across = [tile.line() / bytes, tile.shape[0].wrapping_mul(tile.size) / bytes];
+        Self { bytes, count: across[0].wrapping_mul(tile.shape[0]), across, is_column_major }
+    }
+
+    /// The line and the first byte of a run.
+    #[inline]
+    fn place(self, run: u32) -> (u32, u32) {
+        let place = |across| (run / across, u32::wrapping_mul(run % across, self.bytes));
+        if self.is_column_major { place(self.across[1]) } else { place(self.across[0]) }
+    }
+
+    /// The lines from each of a lane's runs to its next, if those are all in one place of their lines.
+    #[inline]
+    fn step<B: Backend>(self) -> Option<u32> {
+        let (lines, byte) = self.place(lanes::<B>());
+        (byte == 0).then_some(lines)
+    }
+
+    /// Calls `body` with the number, the line and the first byte of each of this lane's.
+    #[inline]
+    pub fn each<B: Backend>(self, is_unrolled: bool, mut body: impl FnMut(u32, u32, u32)) {
+        let (lanes, (first, byte)) = (lanes::<B>(), self.place(B::local_index()));
+        repeat(self.count.div_ceil(lanes), is_unrolled, |round| {
+            let run = round.wrapping_mul(lanes).wrapping_add(B::local_index());
+            if self.count.is_multiple_of(lanes) || run < self.count {
+                let (line, byte) = match self.step::<B>() {
+                    Some(lines) => (round.wrapping_mul(lines).wrapping_add(first), byte),
+                    None => self.place(run),
+                };
+                body(round, line, byte);
+            }
+        });
+    }
 }
 
 impl Transfer {
@@ -127,17 +142,15 @@ impl Transfer {
         (self.from.strides[1] == 1) & (self.from.start.addr() | pitch).is_multiple_of(CHUNK as usize)
     }
 
-    /// Calls `body` as [`each_chunk`] does, and with the chunk's source, if the copy is aligned. Each
+    /// Calls `body` as [`Runs::each`] does, and with the chunk's source, if the copy is aligned. Each
     /// address is a step from the last, since a table of offsets would take many registers.
     #[inline]
     fn each_source<B: Backend>(self, is_unrolled: bool, mut body: impl FnMut(u32, u32, u32, *const u8)) {
-        let (across, lane) = (self.to.line() / CHUNK, B::local_index());
-        let lines = (lanes::<B>() / across).wrapping_mul(self.to.size) as usize;
-        let mut next = self.source(lane / across, (lane % across).wrapping_mul(CHUNK), 1);
-        each_chunk::<B>(self.to, is_unrolled, |round, line, byte| {
-            let from = if lanes::<B>().is_multiple_of(across) { next } else { self.source(line, byte, 1) };
-            body(round, line, byte, from);
-            next = next.wrapping_add(lines.wrapping_mul(self.from.strides[0]));
+        let (step, (line, byte)) = (self.chunks.step::<B>(), self.chunks.place(B::local_index()));
+        let (mut next, lines) = (self.source(line, byte, 1), step.unwrap_or(0).wrapping_mul(self.to.size));
+        self.chunks.each::<B>(is_unrolled, |round, line, byte| {
+            body(round, line, byte, if step.is_some() { next } else { self.source(line, byte, 1) });
+            next = next.wrapping_add((lines as usize).wrapping_mul(self.from.strides[0]));
         });
     }
 
@@ -172,7 +185,7 @@ impl Transfer {
     /// As for [`start`](Self::start).
     #[inline]
     pub unsafe fn make<B: Backend>(self) {
-        each_chunk::<B>(self.to, false, |_, line, byte| {
+        self.chunks.each::<B>(false, |_, line, byte| {
             let (bytes, stride) = (self.bytes_at(line, byte), self.from.strides[1]);
             // SAFETY: the caller's promise, and those bytes are within the matrix.
             unsafe {
@@ -188,8 +201,7 @@ impl Transfer {
     /// Whether [`fetch`](Self::fetch) can take it: each chunk is whole or absent, and they fit.
     #[inline]
     pub fn can_fetch<B: Backend>(self) -> bool {
-        let bytes = self.to.line().wrapping_mul(self.to.shape[0]);
-        (bytes <= lanes::<B>().wrapping_mul(size_of::<Held>() as u32))
+        (self.chunks.count.div_ceil(lanes::<B>()) as usize <= HELD)
             & self.is_aligned()
             & self.inside(1).wrapping_mul(self.to.size).is_multiple_of(CHUNK)
     }
@@ -202,7 +214,7 @@ impl Transfer {
     pub unsafe fn fetch<B: Backend>(self, held: &mut Held) {
         self.each_source::<B>(true, |round, line, byte, from| {
             let is_inside = (line < self.inside(0)) & (byte < self.inside(1).wrapping_mul(self.to.size));
-            held[round as usize % held.len()] = match is_inside {
+            held[round as usize % HELD] = match is_inside {
                 // SAFETY: the caller's promise, and the chunk is within the matrix.
                 true => unsafe { from.cast::<Chunk>().read() },
                 false => 0,
@@ -216,9 +228,9 @@ impl Transfer {
     /// No other lane is reading the tile.
     #[inline]
     pub unsafe fn deposit<B: Backend>(self, held: &Held) {
-        each_chunk::<B>(self.to, true, |round, line, byte| {
+        self.chunks.each::<B>(true, |round, line, byte| {
             // SAFETY: the chunk is within the tile.
-            unsafe { B::store(self.to.at(line, byte).cast(), held[round as usize % held.len()]) };
+            unsafe { B::store(self.to.at(line, byte).cast(), held[round as usize % HELD]) };
         });
     }
 }

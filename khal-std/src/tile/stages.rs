@@ -14,7 +14,7 @@ use std::ops::Range;
 
 use khal_core::tile::{BulkSource, Signal};
 
-use super::copy::{Held, Transfer};
+use super::copy::{Feed, Held, Transfer};
 use super::sources::{Feeds, MAX_TILES};
 use super::workgroup::{allocate, barrier, publish};
 use super::{Shapes, Sources, lanes, repeat};
@@ -155,19 +155,26 @@ impl<B: Backend, S: Shapes, F: Sources<S>> Stream<B, S, F> {
         is_there.then_some(step.wrapping_add(ahead as usize))
     }
 
-    /// Calls `then` with the number and the copy of each tile. It is no loop, so that each call has
-    /// its constants from the start.
+    /// Calls `then` with the number and the copy of each tile.
     #[inline]
-    fn each_tile(
-        feeds: &Feeds,
-        stage: *mut u8,
-        indices: [[usize; 2]; MAX_TILES],
-        mut then: impl FnMut(usize, Transfer),
-    ) {
-        let mut tile = |at: usize| {
-            let (feed, offset) = feeds[at];
-            feed.oriented(stage.wrapping_add(offset), indices[at], |transfer| then(at, transfer));
-        };
+    fn each_copy(&self, stage: u32, indices: [[usize; 2]; MAX_TILES], mut then: impl FnMut(usize, Transfer)) {
+        self.each_feed(stage, |at, feed, start| then(at, feed.transfer(start, indices[at], feed.is_column_major())));
+    }
+
+    /// The same, but each orientation has a call of its own, in which the tile's shape is a constant.
+    #[inline]
+    fn each_bulk_copy(&self, stage: u32, indices: [[usize; 2]; MAX_TILES], mut then: impl FnMut(usize, Transfer)) {
+        self.each_feed(stage, |at, feed, start| match feed.is_column_major() {
+            true => then(at, feed.transfer(start, indices[at], true)),
+            false => then(at, feed.transfer(start, indices[at], false)),
+        });
+    }
+
+    /// Calls `then` with the number, the feed and the place of each tile of `stage`. It is no loop, so that
+    /// each call has its constants from the start.
+    #[inline]
+    fn each_feed(&self, stage: u32, mut then: impl FnMut(usize, Feed, *mut u8)) {
+        let mut tile = |at: usize| then(at, self.feeds[at].0, self.stage(stage).wrapping_add(self.feeds[at].1));
         tile(0);
         if const { S::COUNT > 1 } {
             tile(1);
@@ -183,7 +190,7 @@ impl<B: Backend, S: Shapes, F: Sources<S>> Stream<B, S, F> {
     #[inline]
     fn bulk_sources(&self) -> Option<[BulkSource; MAX_TILES]> {
         let (mut sources, mut has_all) = ([BulkSource::default(); _], true);
-        Self::each_tile(&self.feeds, self.memory, [[0; 2]; _], |at, Transfer { from, to, .. }| {
+        self.each_bulk_copy(0, [[0; 2]; _], |at, Transfer { from, to, .. }| {
             let source = B::bulk_source(from, to);
             (sources[at], has_all) = (source.unwrap_or_default(), has_all & source.is_some());
         });
@@ -235,7 +242,7 @@ impl<B: Backend, S: Shapes, F: Sources<S>> Stream<B, S, F> {
             } else {
                 barrier::<B>();
                 let indices = self.sources.indices(step);
-                Self::each_tile(&self.feeds, self.memory, indices, |at, transfer| {
+                self.each_copy(0, indices, |at, transfer| {
                     match Self::fetches(transfer) {
                         true => transfer.deposit::<B>(&held[at]),
                         false => transfer.make::<B>(),
@@ -269,14 +276,12 @@ impl<B: Backend, S: Shapes, F: Sources<S>> Stream<B, S, F> {
         indices: [[usize; 2]; MAX_TILES],
         stage: u32,
     ) {
-        let (signal, mut bytes) = (self.signal(stage), 0u32);
-        Self::each_tile(&self.feeds, self.memory, indices, |_, Transfer { to, .. }| {
-            bytes = bytes.wrapping_add(to.line().wrapping_mul(to.shape[0]));
-        });
+        let (signal, mut total) = (self.signal(stage), 0u32);
+        self.each_feed(stage, |_, feed, _| total = total.wrapping_add(feed.tile.line().wrapping_mul(feed.tile.shape[0])));
         // SAFETY: the caller's promise that no lane is using the stage.
         unsafe {
-            B::signal(signal, Signal::Expect(bytes));
-            Self::each_tile(&self.feeds, self.stage(stage), indices, |at, transfer| {
+            B::signal(signal, Signal::Expect(total));
+            self.each_bulk_copy(stage, indices, |at, transfer| {
                 B::copy_bulk(transfer.to, bulk[at], transfer.origin, signal);
             });
         }
@@ -288,7 +293,7 @@ impl<B: Backend, S: Shapes, F: Sources<S>> Stream<B, S, F> {
         if let Some(step) = step {
             let indices = self.sources.indices(step);
             // SAFETY: the caller's promise that no lane is using the stage.
-            Self::each_tile(&self.feeds, self.stage(stage), indices, |_, transfer| unsafe {
+            self.each_copy(stage, indices, |_, transfer| unsafe {
                 transfer.start::<B>();
             });
         }
@@ -304,7 +309,7 @@ impl<B: Backend, S: Shapes, F: Sources<S>> Stream<B, S, F> {
     #[inline]
     unsafe fn fetch(&self, step: Option<usize>, held: &mut [Held; MAX_TILES]) {
         let Some(step) = step.filter(|_| B::tile_hardware().formats != 0) else { return };
-        Self::each_tile(&self.feeds, self.memory, self.sources.indices(step), |at, transfer| {
+        self.each_copy(0, self.sources.indices(step), |at, transfer| {
             if Self::fetches(transfer) {
                 // SAFETY: the sources are views, and it can be fetched.
                 unsafe { transfer.fetch::<B>(&mut held[at]) };

@@ -31,21 +31,30 @@ impl<T> Window<T> {
         row.wrapping_add(column.wrapping_mul(self.strides[1]))
     }
 
-    /// Whether it has all the tile's `columns`, as pairs that are aligned.
+    /// Whether it has all the tile's `columns`, as runs of `len` that are aligned.
     #[inline]
-    fn has_aligned_pairs(&self, columns: usize) -> bool {
+    fn has_aligned_runs(&self, columns: usize, len: usize) -> bool {
         matches!(size_of::<T>(), 1 | 2 | 4)
             & (self.inside[1] == columns)
             & (self.strides[1] == 1)
-            & self.strides[0].is_multiple_of(2)
-            & self.start.addr().is_multiple_of(2 * size_of::<T>())
+            & self.strides[0].is_multiple_of(len)
+            & self.start.addr().is_multiple_of(len * size_of::<T>())
     }
 
-    /// As [`at`](Self::at), if it has aligned pairs.
+    /// As [`at`](Self::at), if it has aligned runs.
     #[inline]
     fn pair<const R: usize, const C: usize>(&self, at: Position<R, C>) -> *mut T {
         self.at(at.row, 0).wrapping_add(at.column)
     }
+}
+
+/// Given a word of each of two blocks in both lanes of a pair, gives the first lane both words of the first
+/// block, and the second lane both of the second. It tells which this lane is.
+#[inline]
+fn join<B: Backend>([first, second]: [u32; 2]) -> ([u32; 2], bool) {
+    let is_second = B::local_index() & 1 != 0;
+    let other = B::subgroup_shuffle_xor(if is_second { first } else { second }, 1);
+    (if is_second { [other, second] } else { [first, other] }, is_second)
 }
 
 /// Evaluates `$access` with `$pair` as the aligned type that has the size of two `$element`s.
@@ -72,7 +81,7 @@ impl<'a, B: Backend, T: Pod, const R: usize, const C: usize> RegisterTile<'a, B,
         let axes = [view.shape(), view.strides()];
         let window = Window::new(view.as_ptr().cast_mut(), axes, index, [R, C]);
         let mut tile = Self::zeros(lane);
-        if !window.has_aligned_pairs(C) {
+        if !window.has_aligned_runs(C, 2) {
             tile.update_slowly(&window, |[row, column], _| {
                 // SAFETY: it is within the view.
                 unsafe { window.at(row, column).read() }
@@ -114,7 +123,9 @@ impl<'a, B: Backend, T: Pod, const R: usize, const C: usize> RegisterTile<'a, B,
             let [top, left] = window.origin;
             convert([top.wrapping_add(row), left.wrapping_add(column)], element)
         };
-        if !window.has_aligned_pairs(C) {
+        // A GPU writes 32 bytes at a time, and the pairs of a block's row are half of that.
+        let joins_blocks = size_of::<U>() == 2 && B::tile_hardware().formats != 0;
+        if !window.has_aligned_runs(C, if joins_blocks { 4 } else { 2 }) {
             return { *self }.update_slowly(&window, |[row, column], element| {
                 // SAFETY: it is within the view.
                 unsafe { B::store(window.at(row, column), convert([row, column], element)) };
@@ -122,22 +133,34 @@ impl<'a, B: Backend, T: Pod, const R: usize, const C: usize> RegisterTile<'a, B,
             });
         }
         Row::each::<B>(|row| {
-            if row.row >= window.inside[0] {
-                return;
-            }
             // The loads of `convert` can be in flight together only if no store is among them.
-            let mut pairs = [[U::zeroed(); 2]; 32];
-            each::<B>(C as u32 / 4, |number| {
-                let at = Position::new::<B>(row, number);
-                pairs[number as usize / 2 % 32][number as usize % 2] = convert([at.row, at.column], self[at]);
-            });
-            each::<B>(C as u32 / 8, |block| {
-                let to = window.pair(Position::<R, C>::new::<B>(row, block << 1));
-                // SAFETY: the pair is aligned, and within the view.
-                as_pair!(U, |Pair| unsafe {
-                    B::store(to.cast::<Pair>(), std::mem::transmute_copy(&pairs[block as usize % 32]))
+            let (is_inside, mut pairs) = (row.row < window.inside[0], [[U::zeroed(); 2]; 32]);
+            if is_inside {
+                each::<B>(C as u32 / 4, |number| {
+                    let at = Position::new::<B>(row, number);
+                    pairs[number as usize / 2 % 32][number as usize % 2] = convert([at.row, at.column], self[at]);
                 });
-            });
+            }
+            let place = |block: u32| window.pair(Position::<R, C>::new::<B>(row, block << 1));
+            if joins_blocks {
+                each::<B>(C as u32 / 16, |half| {
+                    // SAFETY: a pair has the size of a word.
+                    let own = |block: u32| unsafe { std::mem::transmute_copy(&pairs[block as usize % 32]) };
+                    let (words, is_second) = join::<B>([own(half << 1), own(half << 1 | 1)]);
+                    let to = place(half << 1).wrapping_add(if is_second { 6 } else { 0 });
+                    if is_inside {
+                        // SAFETY: the four elements are aligned, and within the view.
+                        unsafe { B::store(to.cast(), Packed8::new(words)) };
+                    }
+                });
+            } else if is_inside {
+                each::<B>(C as u32 / 8, |block| {
+                    // SAFETY: the pair is aligned, and within the view.
+                    as_pair!(U, |Pair| unsafe {
+                        B::store(place(block).cast::<Pair>(), std::mem::transmute_copy(&pairs[block as usize % 32]))
+                    });
+                });
+            }
         });
     }
 

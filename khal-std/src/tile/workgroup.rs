@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use khal_core::tile::{CHUNK, StoredTile};
 use khal_core::{Scope, Semantics};
 
-use super::copy::{Chunk, Feed, each_chunk, each_run};
+use super::copy::{Chunk, Feed, Runs};
 use super::{RegisterTile, repeat};
 use crate::{Backend, Lane, Pod, View, Zeroable};
 
@@ -155,7 +155,7 @@ impl<B: Backend, T: Pod, const R: usize, const C: usize> WorkgroupTile<'_, B, T,
         let feed = Feed::new::<B, T, R, C>(view);
         self.write(feed.is_column_major(), |tile| {
             // SAFETY: the view can be read, and a barrier has come since the last tile was.
-            feed.oriented(tile.start, index, |transfer| unsafe { transfer.start::<B>() });
+            unsafe { feed.transfer(tile.start, index, feed.is_column_major()).start::<B>() };
             B::commit_copies();
             B::wait_for_copies(0);
         })
@@ -166,7 +166,7 @@ impl<B: Backend, T: Pod, const R: usize, const C: usize> WorkgroupTile<'_, B, T,
     #[track_caller]
     pub fn fill(&mut self, mut element: impl FnMut([usize; 2]) -> T) -> Tile<'_, B, T, R, C> {
         self.write(false, |tile| {
-            each_chunk::<B>(tile, false, |_, row, byte| {
+            Runs::new(tile, CHUNK, false).each::<B>(false, |_, row, byte| {
                 let mut chunk = 0;
                 repeat(CHUNK / tile.size, true, |at| {
                     let column = (byte / tile.size) | at;
@@ -196,10 +196,10 @@ impl<B: Backend, T: Pod, const R: usize, const C: usize> WorkgroupTile<'_, B, T,
             )
         };
         self.write(false, |tile| {
-            let bytes = size_of::<[T; N]>() as u32;
-            each_run::<B>(tile, bytes, B::tile_hardware().formats != 0, |_, row, byte| {
+            let len = size_of::<[T; N]>() as u32;
+            Runs::new(tile, len, false).each::<B>( B::tile_hardware().formats != 0, |_, row, byte| {
                 let elements = run([row as usize, (byte / tile.size) as usize]);
-                repeat(bytes / CHUNK, true, |at| {
+                repeat(len / CHUNK, true, |at| {
                     // SAFETY: the run has that many chunks, and they are within the tile.
                     unsafe {
                         let chunk = elements.as_ptr().cast::<Chunk>().add(at as usize);

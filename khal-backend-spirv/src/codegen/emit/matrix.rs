@@ -38,29 +38,63 @@ struct Stored {
 type Left<'a, 'b> = &'a dyn Fn(&mut Emitter<'b>, u32, u32) -> Word;
 
 impl<'b> Emitter<'b> {
+    /// The branches are made here and not in the IR, so that they nest. The driver can then tell that the
+    /// old sums and the new are never both live, and keeps them in the same registers.
     pub fn matrix_product(&mut self, shape: ProductShape, call: Value, arguments: &[Id]) -> Vec<Id> {
         self.asm.use_extension("SPV_KHR_cooperative_matrix");
         self.asm.require(Capability::CooperativeMatrixKHR, "cooperativeMatrix");
         self.asm.requirements.insert(MATRIX_LAYOUT);
-        let count = shape.sums() as usize;
-        let (sums, factors) = arguments.split_at(count);
-        let types = Vec::from_iter(sums.iter().map(|sum| sum.ty));
-        self.dereference(call.operand(count), &types, |this, start| {
-            let right = Stored { start, pitch: factors[1], is_inner_major: shape.is_right_inner_major };
-            if shape.is_left_in_registers {
-                return this.multiply(shape, sums, right, &|this, slab, step| {
-                    let first = 2 + 4 * (slab * shape.steps + step) as usize;
-                    this.left_from_words(shape.format, &factors[first..][..4])
-                });
+        let sums = &arguments[..shape.sums() as usize];
+        let [is_whole, right, left] = [0, 1, 5].map(|at| sums.len() + at);
+        self.branch(call.operand(is_whole), sums, &|this, is_whole| {
+            if !is_whole {
+                return sums.to_vec();
             }
-            this.dereference(call.operand(count + 2), &types, |this, start| {
-                let left = Stored { start, pitch: factors[3], is_inner_major: shape.is_left_inner_major };
-                this.multiply(shape, sums, right, &|this, slab, step| {
-                    let slab = this.asm.binary_with(Op::IMul, factors[4], slab.into());
-                    this.load_factor(shape.format, Use::MatrixAKHR, left, slab, step)
+            this.with_factor(call, right, sums, &|this, right| {
+                if shape.is_left_in_registers {
+                    return this.multiply(shape, sums, right, &|this, slab, step| {
+                        let first = left + 4 * (slab * shape.steps + step) as usize;
+                        this.left_from_words(shape.format, &arguments[first..][..4])
+                    });
+                }
+                let slab_rows = call.operand(left + 4).as_u64().expect("the shape is a constant") as u32;
+                this.with_factor(call, left, sums, &|this, left| {
+                    this.multiply(shape, sums, right, &|this, slab, step| {
+                        let offset = this.lines_or_elements(shape.format, left, slab * slab_rows, true);
+                        this.load_factor(shape.format, Use::MatrixAKHR, left, offset, step)
+                    })
                 })
             })
         })
+    }
+
+    /// The new `sums` that `then` gives for the factor whose operands start at `first`.
+    fn with_factor(&mut self, call: Value, first: usize, sums: &[Id], then: &dyn Fn(&mut Self, Stored) -> Vec<Id>) -> Vec<Id> {
+        self.dereference(call.operand(first), &Vec::from_iter(sums.iter().map(|it| it.ty)), |this, start| {
+            this.branch(call.operand(first + 1), sums, &|this, is_inner_major| {
+                let pitch = this.get_scalar(call.operand(first + if is_inner_major { 2 } else { 3 }));
+                then(this, Stored { start, pitch, is_inner_major })
+            })
+        })
+    }
+
+    /// The new `sums` that `arm` gives for the value of `condition`.
+    fn branch(&mut self, condition: Value, sums: &[Id], arm: &dyn Fn(&mut Self, bool) -> Vec<Id>) -> Vec<Id> {
+        if let Some(known) = condition.as_u64() {
+            return arm(self, known != 0);
+        }
+        let variables = Vec::from_iter(sums.iter().map(|sum| self.asm.local(sum.ty)));
+        let condition = self.get_scalar(condition);
+        let mut open_if = self.asm.begin_if(condition);
+        for value in [true, false] {
+            let results = arm(self, value);
+            variables.iter().zip(results).for_each(|(&variable, sum)| self.asm.set(variable, sum));
+            if value {
+                self.asm.begin_else(&mut open_if);
+            }
+        }
+        self.asm.end_if(open_if);
+        variables.into_iter().map(|variable| self.asm.get(variable)).collect()
     }
 
     fn multiply(&mut self, shape: ProductShape, sums: &[Id], right: Stored, left: Left<'_, 'b>) -> Vec<Id> {
