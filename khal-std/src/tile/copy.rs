@@ -42,11 +42,25 @@ impl Feed {
         }
         let Self { matrix: Matrix { shape, strides, .. }, tile } = self;
         let origin = |axis: usize| index[axis].saturating_mul(tile.shape[axis] as usize);
+        // Spelt these ways, little depends on the index, and so is left in a stream's loop.
+        let offset = |axis: usize| {
+            let bytes = tile.shape[axis].wrapping_mul(tile.size) as usize;
+            index[axis].wrapping_mul(strides[axis].wrapping_mul(bytes))
+        };
+        let inside = |axis: usize| {
+            let side = tile.shape[axis] as usize;
+            let part = if index[axis] == shape[axis] / side { shape[axis] % side } else { 0 };
+            (if index[axis] < shape[axis] / side { side } else { part }) as u32
+        };
+        let corner = self.matrix.start.wrapping_add(offset(0)).wrapping_add(offset(1));
+        let inside = lines_first([inside(0), inside(1)], is_column_major);
         let (shape, strides) = (lines_first(shape, is_column_major), lines_first(strides, is_column_major));
         Transfer {
             from: Matrix { start: self.matrix.start, shape, strides },
             to: StoredTile { start, shape: lines_first(tile.shape, is_column_major), ..tile },
             origin: lines_first([origin(0), origin(1)], is_column_major),
+            corner,
+            inside,
             chunks: Runs::new(tile, CHUNK, is_column_major),
         }
     }
@@ -58,6 +72,10 @@ pub struct Transfer {
     pub from: Matrix,
     pub to: StoredTile,
     pub origin: [usize; 2],
+    /// The address of that element.
+    corner: *const u8,
+    /// The lines of the tile that are within the matrix, and the elements of each.
+    inside: [u32; 2],
     chunks: Runs,
 }
 
@@ -111,28 +129,19 @@ impl Runs {
 }
 
 impl Transfer {
-    /// The length of the tile's part along `axis` that is within the matrix.
-    #[inline]
-    fn inside(self, axis: usize) -> u32 {
-        let rest = self.from.shape[axis].saturating_sub(self.origin[axis]);
-        rest.min(self.to.shape[axis] as usize) as u32
-    }
-
     /// The bytes from `byte` of `line` to the edge of the matrix, up to a chunk.
     #[inline]
     fn bytes_at(self, line: u32, byte: u32) -> u32 {
-        let rest = self.inside(1).wrapping_mul(self.to.size).saturating_sub(byte).min(CHUNK);
-        if line < self.inside(0) { rest } else { 0 }
+        let rest = self.inside[1].wrapping_mul(self.to.size).saturating_sub(byte).min(CHUNK);
+        if line < self.inside[0] { rest } else { 0 }
     }
 
     /// The source of `byte` of `line`, if a line's elements are `stride` apart.
     #[inline]
     fn source(self, line: u32, byte: u32, stride: usize) -> *const u8 {
-        let ([top, left], size) = (self.origin, self.to.size as usize);
-        let pitch = self.from.strides[0].wrapping_mul(size);
-        let corner = top.wrapping_mul(pitch).wrapping_add(left.wrapping_mul(stride).wrapping_mul(size));
+        let pitch = self.from.strides[0].wrapping_mul(self.to.size as usize);
         let within = (line as usize).wrapping_mul(pitch).wrapping_add((byte as usize).wrapping_mul(stride));
-        self.from.start.wrapping_add(corner).wrapping_add(within)
+        self.corner.wrapping_add(within)
     }
 
     /// Whether each chunk of the tile comes from an aligned chunk of the matrix.
@@ -164,7 +173,7 @@ impl Transfer {
         unsafe {
             if !(self.is_aligned() & B::can_copy_async(self.from.start)) {
                 self.make::<B>();
-            } else if (self.inside(0) == self.to.shape[0]) & (self.inside(1) == self.to.shape[1]) {
+            } else if (self.inside[0] == self.to.shape[0]) & (self.inside[1] == self.to.shape[1]) {
                 self.each_source::<B>(true, |_, line, byte, from| {
                     B::copy_async(self.to.at(line, byte), from, CHUNK);
                 });
@@ -198,28 +207,27 @@ impl Transfer {
         });
     }
 
-    /// Whether [`fetch`](Self::fetch) can take it: each chunk is whole or absent, and they fit.
-    #[inline]
-    pub fn can_fetch<B: Backend>(self) -> bool {
-        (self.chunks.count.div_ceil(lanes::<B>()) as usize <= HELD)
-            & self.is_aligned()
-            & self.inside(1).wrapping_mul(self.to.size).is_multiple_of(CHUNK)
-    }
-
-    /// The first half of a copy: loads this lane's chunks.
+    /// The first half of a copy: loads this lane's chunks, if each is whole or absent and they fit.
+    /// It tells whether they were.
+    ///
+    /// It has no branch around the loads, where a GPU would move their results and so wait for them.
     ///
     /// # Safety
-    /// The matrix can be read, and the copy can be fetched.
+    /// The matrix can be read.
     #[inline]
-    pub unsafe fn fetch<B: Backend>(self, held: &mut Held) {
+    pub unsafe fn fetch<B: Backend>(self, held: &mut Held) -> bool {
+        if self.chunks.count.div_ceil(lanes::<B>()) as usize > HELD {
+            return false;
+        }
+        let bytes = self.inside[1].wrapping_mul(self.to.size);
+        let is_possible = self.is_aligned() & bytes.is_multiple_of(CHUNK);
         self.each_source::<B>(true, |round, line, byte, from| {
-            let is_inside = (line < self.inside(0)) & (byte < self.inside(1).wrapping_mul(self.to.size));
-            held[round as usize % HELD] = match is_inside {
-                // SAFETY: the caller's promise, and the chunk is within the matrix.
-                true => unsafe { from.cast::<Chunk>().read() },
-                false => 0,
-            };
+            let lines = if is_possible & (byte < bytes) { self.inside[0] } else { 0 };
+            // SAFETY: the caller's promise, and the chunk is within the matrix.
+            let chunk = if line < lines { unsafe { from.cast::<Chunk>().read() } } else { 0 };
+            held[round as usize % HELD] = chunk;
         });
+        is_possible
     }
 
     /// The second half: stores them.

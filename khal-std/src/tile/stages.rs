@@ -76,6 +76,9 @@ impl<B: Backend, S: Shapes, const COUNT: usize> Stages<'_, B, S, COUNT> {
         sources: impl Sources<S>,
         mut body: impl FnMut(usize, S::Tiles<'_, B>),
     ) {
+        if steps.is_empty() {
+            return;
+        }
         let (depth, feeds) = (Self::depth(), sources.feeds::<B>());
         let mut stream = Stream::<B, S, _> {
             sources,
@@ -85,6 +88,7 @@ impl<B: Backend, S: Shapes, const COUNT: usize> Stages<'_, B, S, COUNT> {
             memory: self.memory,
             signals: self.signals,
             bulk: None,
+            is_held: [false; _],
             marker: PhantomData,
         };
         // An array that a loop indexes stays in memory until that is unrolled, and so would keep the
@@ -134,6 +138,8 @@ struct Stream<B, S, F> {
     memory: *mut u8,
     signals: *mut [u64; 2],
     bulk: Option<[BulkSource; MAX_TILES]>,
+    /// Whether each tile of the next step has been loaded to registers.
+    is_held: [bool; MAX_TILES],
     marker: PhantomData<(B, S)>,
 }
 
@@ -200,7 +206,7 @@ impl<B: Backend, S: Shapes, F: Sources<S>> Stream<B, S, F> {
     /// Starts the copies of the first steps.
     #[inline]
     #[track_caller]
-    unsafe fn begin(&self, first: usize, are_signals_open: &mut bool, held: &mut [Held; MAX_TILES]) {
+    unsafe fn begin(&mut self, first: usize, are_signals_open: &mut bool, held: &mut [Held; MAX_TILES]) {
         // SAFETY: the caller's promise that no lane is using the memory.
         unsafe {
             if let Some(bulk) = self.bulk {
@@ -221,7 +227,7 @@ impl<B: Backend, S: Shapes, F: Sources<S>> Stream<B, S, F> {
                 let ahead = self.depth.wrapping_sub(1);
                 repeat(ahead, false, |stage| self.copy_async(self.after(first, stage), stage));
             } else {
-                self.fetch(self.after(first, 0), held);
+                self.fetch(first, held);
             }
         }
     }
@@ -229,7 +235,7 @@ impl<B: Backend, S: Shapes, F: Sources<S>> Stream<B, S, F> {
     /// Waits until `stage` has the tiles of `step`.
     #[inline]
     #[track_caller]
-    unsafe fn acquire(&self, step: usize, stage: u32, phase: u32, held: &mut [Held; MAX_TILES]) {
+    unsafe fn acquire(&mut self, step: usize, stage: u32, phase: u32, held: &mut [Held; MAX_TILES]) {
         // SAFETY: each stage is written only after a barrier has followed its last step.
         unsafe {
             if self.bulk.is_some() {
@@ -243,13 +249,14 @@ impl<B: Backend, S: Shapes, F: Sources<S>> Stream<B, S, F> {
                 barrier::<B>();
                 let indices = self.sources.indices(step);
                 self.each_copy(0, indices, |at, transfer| {
-                    match Self::fetches(transfer) {
+                    match self.is_held[at] {
                         true => transfer.deposit::<B>(&held[at]),
                         false => transfer.make::<B>(),
                     }
                 });
                 publish::<B>();
-                self.fetch(self.after(step, 1), held);
+                // The last step is loaded twice, so that there is no branch around the loads.
+                self.fetch(self.after(step, 1).unwrap_or(step), held);
             }
         }
     }
@@ -300,20 +307,16 @@ impl<B: Backend, S: Shapes, F: Sources<S>> Stream<B, S, F> {
         B::commit_copies();
     }
 
-    /// Whether a tile is loaded a step early, which pays only if it can wait in registers.
+    /// Loads the tiles of `step` early, which pays only where they can wait in registers.
     #[inline]
-    fn fetches(transfer: Transfer) -> bool {
-        B::tile_hardware().formats != 0 && transfer.can_fetch::<B>()
-    }
-
-    #[inline]
-    unsafe fn fetch(&self, step: Option<usize>, held: &mut [Held; MAX_TILES]) {
-        let Some(step) = step.filter(|_| B::tile_hardware().formats != 0) else { return };
-        self.each_copy(0, self.sources.indices(step), |at, transfer| {
-            if Self::fetches(transfer) {
-                // SAFETY: the sources are views, and it can be fetched.
-                unsafe { transfer.fetch::<B>(&mut held[at]) };
-            }
-        });
+    fn fetch(&mut self, step: usize, held: &mut [Held; MAX_TILES]) {
+        if B::tile_hardware().formats != 0 {
+            let mut is_held = self.is_held;
+            self.each_copy(0, self.sources.indices(step), |at, transfer| {
+                // SAFETY: the sources are views.
+                is_held[at] = unsafe { transfer.fetch::<B>(&mut held[at]) };
+            });
+            self.is_held = is_held;
+        }
     }
 }
