@@ -6,7 +6,7 @@ use khal::Device;
 
 use crate::Result;
 use crate::data::Data;
-use crate::peers::{Peer, cuda, glsl};
+use crate::peers::{Peer, cuda, glsl, torch};
 use crate::resources::Resources;
 use crate::row::{Outcome, Row, Suite};
 use crate::work::Work;
@@ -20,6 +20,7 @@ enum Solver {
     /// A GLSL twin, and whether it has `fast_math`.
     Glsl(glsl::Twin, bool),
     Native(&'static cuda::Source),
+    Torch(&'static str),
 }
 
 struct Side {
@@ -34,8 +35,10 @@ impl Side {
     fn time<W: Work>(&self, work: &mut W, lead_in: bool) -> Result<Duration> {
         let device = &self.device;
         device.synchronize()?;
-        if let Solver::Native(source) = self.solver {
-            return source.time(W::NAME, work.call(), device.info().index, lead_in);
+        match self.solver {
+            Solver::Native(source) => return source.time(W::NAME, work.call(), device.info().index, lead_in),
+            Solver::Torch(backend) => return torch::time(backend, work.call(), lead_in),
+            _ => {}
         }
         let mut run = || match self.solver {
             Solver::Glsl(twin, fast_math) => twin(device, work.call(), fast_math),
@@ -53,7 +56,7 @@ impl Side {
         let mut check = || {
             work.reset()?;
             self.time(work, false)?;
-            work.check(data)
+            if let Solver::Torch(_) = self.solver { Ok(()) } else { work.check(data) }
         };
         Ok(check().map_err(|error| format!("{}: {error}", self.label))?)
     }
@@ -88,6 +91,10 @@ fn sides(row: &Row, resources: &mut Resources) -> Result<(Side, Option<Side>)> {
         Peer::Cuda => (resources.device("cuda")?, Solver::Khal),
         Peer::Glsl { fast_math } => {
             (ours.device.clone(), Solver::Glsl(glsl::twin(&row.bench)?, fast_math))
+        }
+        Peer::Torch(backend) => {
+            resources.device("cuda")?;
+            (ours.device.clone(), torch::start().map(|()| Solver::Torch(backend))?)
         }
         Peer::Native(source) => {
             (resources.device("cuda")?, Solver::Native(source.if_nvcc_exists()?))

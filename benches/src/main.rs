@@ -8,6 +8,7 @@ mod data;
 mod everyday;
 mod library;
 mod maths;
+mod matrix;
 mod means;
 mod options;
 mod peers;

@@ -2,11 +2,15 @@
 
 use crate::cpu::WITH_BARRIERS;
 use crate::everyday::FAST;
+use crate::matrix::SHAPES;
 use crate::row::{Row, Suite};
 
 /// The label and the goal of each mean that `row` counts in.
 pub fn of(row: &Row) -> Vec<(String, f64)> {
     let (device, peer) = (row.device, row.peer.name());
+    if row.bench.starts_with(SHAPES) {
+        return vec![(format!("matrix/{SHAPES}/{device}/{peer}"), row.goal)];
+    }
     let goal = match (row.suite, device, peer) {
         (Suite::Tuned, _, "nvcc") => 0.97,
         (Suite::Tuned, _, "glsl") => 0.95,

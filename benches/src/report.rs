@@ -8,6 +8,7 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
+use crate::matrix::SHAPES;
 use crate::row::{Outcome, Row, Suite};
 use crate::{Result, means};
 
@@ -35,6 +36,10 @@ const NAMES: usize = 42;
 
 fn against(speedup: f64, goal: f64) -> String {
     format!("{speedup:>8.3} {goal:>5.2}{}", if speedup < goal { "  short" } else { "" })
+}
+
+fn geometric_mean(speedups: &[f64]) -> f64 {
+    (speedups.iter().map(|speedup| speedup.ln()).sum::<f64>() / speedups.len() as f64).exp()
 }
 
 impl Report {
@@ -83,14 +88,25 @@ impl Report {
         for (label, goal) in means::of(row) {
             self.means.entry(label).or_insert((goal, Vec::new())).1.push(speedup);
         }
+        if row.bench.starts_with(SHAPES) {
+            self.record_mean_of_shapes(row);
+        }
+    }
+
+    /// That mean has an entry of its own, of the rows so far.
+    fn record_mean_of_shapes(&mut self, row: &Row) {
+        self.entries.retain(|it| it.bench != SHAPES || it.device != row.device);
+        let rows = self.entries.iter().filter(|it| it.bench.starts_with(SHAPES) && it.device == row.device);
+        let speedup = geometric_mean(&Vec::from_iter(rows.map(|it| it.speedup)));
+        let (suite, peer) = (row.suite.name(), row.peer.name());
+        self.entries.push(Entry { suite, bench: SHAPES.into(), device: row.device, peer, speedup, held_out: false });
     }
 
     /// Prints the means. A wrong result is a failure, and a missed goal is not.
     pub fn finish(self) -> ExitCode {
         for (label, (goal, speedups)) in &self.means {
-            let logs: f64 = speedups.iter().map(|speedup| speedup.ln()).sum();
             let label = format!("geometric mean of {}: {label}", speedups.len());
-            let mean = (logs / speedups.len() as f64).exp();
+            let mean = geometric_mean(speedups);
             println!("{label:<width$} {}", against(mean, *goal), width = NAMES + 22);
         }
         if self.failures == 0 {

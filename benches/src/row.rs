@@ -26,6 +26,8 @@ pub enum Suite {
     Maths,
     /// The algorithms at other sizes and types.
     Shapes,
+    /// The work of the matrix unit.
+    Matrix,
 }
 
 impl Suite {
@@ -35,6 +37,7 @@ impl Suite {
             Self::Everyday { .. } => "everyday",
             Self::Maths => "maths",
             Self::Shapes => "shapes",
+            Self::Matrix => "matrix",
         }
     }
 }

@@ -39,7 +39,7 @@ pub trait Twin: Work {
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct Call {
     buffers: [u64; 3],
-    values: [u32; 4],
+    pub values: [u32; 4],
     pub workgroups: [u32; 2],
 }
 

@@ -28,10 +28,12 @@ fn rows_are_right(device: &Device) -> khal::Result<()> {
         table.lines().filter(ran).partition(|line| line.contains("/none "));
     let count = |suite| checked.iter().filter(|line| line.starts_with(suite)).count();
     assert_eq!([count("tuned/"), count("everyday/")], [13, 53], "{table}");
-    let entries: Vec<serde_json::Value> =
+    assert_eq!(count("matrix/"), if backend == "cpu-fibers" { 0 } else { 3 }, "{table}");
+    let mut entries: Vec<serde_json::Value> =
         serde_json::from_slice(&std::fs::read(&json).expect("it is written"))
             .expect("it is a list");
     std::fs::remove_file(json).expect("it can be removed");
+    entries.retain(|entry| entry["bench"] != "gemm_shapes");
     assert_eq!(entries.len(), timed.len(), "{table}");
     for (entry, line) in entries.iter().zip(timed) {
         let name =

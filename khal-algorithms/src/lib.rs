@@ -15,9 +15,11 @@
 //!
 //! The kernels are compiled with the program that calls them, by its build script.
 
+mod attention;
 mod chain;
 mod compact;
 mod fold;
+mod gemm;
 mod histogram;
 mod limits;
 mod matmul;
@@ -32,9 +34,11 @@ mod tile;
 mod transpose;
 mod unroll;
 
-use khal_runtime::Launcher;
+use khal_runtime::{DeviceInfo, Launcher};
 
+pub use attention::Attention;
 pub use compact::Predicate;
+pub use gemm::{Epilogue, Factor};
 pub use histogram::{Binning, ByValue, Even};
 pub use limits::{MAX_ELEMENT_BYTES, MAX_LEN, MAX_SORT_LEN};
 pub use operator::{Max, Min, Operator, Sum};
@@ -61,4 +65,9 @@ impl<L: Launcher> Algorithms<L> {
     pub fn scratch_bytes(&self) -> usize {
         self.scratch.bytes()
     }
+}
+
+/// Whether tiles are multiplied by whole warpgroups, and have 227 KiB.
+fn is_hopper(device: &DeviceInfo) -> bool {
+    device.target == Some("cuda") && device.features.iter().any(|it| it == "sm_90a")
 }

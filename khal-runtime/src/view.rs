@@ -129,6 +129,16 @@ macro_rules! methods {
                 self.whole().memory.context()
             }
 
+            /// The device address of the first element.
+            pub fn address(&self) -> u64 {
+                self.whole().memory.address()
+            }
+
+            /// The same elements, with axes of length one in front, so that there are `M` in all.
+            pub fn expanded<const M: usize>(self) -> $view<'a, T, M> {
+                $wrap(BufferView { memory: self.whole().memory, axes: self.whole().axes.expanded() })
+            }
+
             /// The part whose index along `axis` is in `range`.
             pub fn slice(self, axis: usize, range: impl RangeBounds<usize>) -> Result<Self> {
                 let (view, mut axes) = (self.whole(), self.whole().axes);

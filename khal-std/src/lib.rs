@@ -40,7 +40,7 @@ mod workgroup;
 pub use active::Active;
 pub use atomic::Atomic;
 pub use khal_core::{Backend, Barrier, Geometry, Index, Memory, Subgroup};
-pub use khal_core::{Hardware, Integer, Number, Operation, Ordering, Pod, Scalar, Zeroable};
+pub use khal_core::{Half, Hardware, Integer, Number, Operation, Ordering, Pod, Scalar, Zeroable};
 pub use khal_core::{dot_i8, dot_u8};
 pub use lane::Lane;
 pub use packed::{Packed, Packed4, Packed8, Packed16};

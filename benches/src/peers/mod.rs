@@ -2,6 +2,7 @@
 
 pub mod cuda;
 pub mod glsl;
+pub mod torch;
 
 #[derive(Clone, Copy)]
 pub enum Peer {
@@ -13,6 +14,8 @@ pub enum Peer {
     Glsl { fast_math: bool },
     /// CUDA C++.
     Native(&'static cuda::Source),
+    /// A backend of PyTorch's attention, by name.
+    Torch(&'static str),
     /// One of the peers of the CPU's rows, by name.
     Host(&'static str),
 }
@@ -24,7 +27,7 @@ impl Peer {
             Self::Cuda => "cuda",
             Self::Glsl { .. } => "glsl",
             Self::Native(source) => source.peer,
-            Self::Host(name) => name,
+            Self::Torch(name) | Self::Host(name) => name,
         }
     }
 

@@ -254,9 +254,9 @@ impl<B: Backend, S: Shapes, F: Sources<S>> Stream<B, S, F> {
                         false => transfer.make::<B>(),
                     }
                 });
-                publish::<B>();
                 // The last step is loaded twice, so that there is no branch around the loads.
                 self.fetch(self.after(step, 1).unwrap_or(step), held);
+                publish::<B>();
             }
         }
     }
