@@ -1,8 +1,10 @@
 //! Compares each algorithm with `std` on seeded random inputs.
 
+mod attention;
 mod counting;
 mod inputs;
 mod matrices;
+mod products;
 mod races;
 mod refusals;
 mod scans;
@@ -43,7 +45,7 @@ fn main() {
         sorts::pairs_are_stable,
         sorts::wide_keys_with_wide_values,
     );
-    let checked = khal_test::tests![races::scans, races::counting, races::sorts, races::matrices];
+    let checked = khal_test::tests![races::scans, races::counting, races::sorts, races::matrices, products::small, attention::small];
     suite
         .on(&["check"], checked)
         .on_each_device(khal_test::tests![
@@ -55,6 +57,13 @@ fn main() {
             matrices::transposes,
             matrices::products,
             matrices::long_products,
+            products::small,
+            products::large,
+            products::bytes,
+            products::shapes_that_do_not_fit,
+            attention::small,
+            attention::large,
+            attention::shapes_that_do_not_fit,
             refusals::wrong_lengths,
             refusals::bins_with_no_width,
         ])

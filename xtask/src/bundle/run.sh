@@ -88,6 +88,7 @@ step_examples() {
     for program in "$work"/examples/*; do
         case ${program##*/} in
             photo | '*') ;;
+            llama) attempt examples/llama "$program" --random 135m --tokens 9 ;;
             cust-loader)
                 # It does not even start without NVIDIA's driver.
                 case ,$KHAL_REQUIRE,$(ldd "$program" 2>&1) in

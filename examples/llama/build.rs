@@ -1,0 +1,5 @@
+//! Compiles the kernels for GPUs.
+
+fn main() {
+    khal_build::kernels()
+}
