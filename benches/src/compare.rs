@@ -36,7 +36,9 @@ impl Side {
         let device = &self.device;
         device.synchronize()?;
         match self.solver {
-            Solver::Native(source) => return source.time(W::NAME, work.call(), device.info().index, lead_in),
+            Solver::Native(source) => {
+                return source.time(W::NAME, work.call(), device.info().index, lead_in);
+            }
             Solver::Torch(backend) => return torch::time(backend, work.call(), lead_in),
             _ => {}
         }

@@ -96,10 +96,20 @@ impl Report {
     /// That mean has an entry of its own, of the rows so far.
     fn record_mean_of_shapes(&mut self, row: &Row) {
         self.entries.retain(|it| it.bench != SHAPES || it.device != row.device);
-        let rows = self.entries.iter().filter(|it| it.bench.starts_with(SHAPES) && it.device == row.device);
+        let rows = self
+            .entries
+            .iter()
+            .filter(|it| it.bench.starts_with(SHAPES) && it.device == row.device);
         let speedup = geometric_mean(&Vec::from_iter(rows.map(|it| it.speedup)));
         let (suite, peer) = (row.suite.name(), row.peer.name());
-        self.entries.push(Entry { suite, bench: SHAPES.into(), device: row.device, peer, speedup, held_out: false });
+        self.entries.push(Entry {
+            suite,
+            bench: SHAPES.into(),
+            device: row.device,
+            peer,
+            speedup,
+            held_out: false,
+        });
     }
 
     /// Prints the means. A wrong result is a failure, and a missed goal is not.

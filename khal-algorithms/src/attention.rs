@@ -59,7 +59,9 @@ impl<L: Launcher> Algorithms<L> {
         macro_rules! launch {
             ($kernel:ident, $len:literal, $rows:literal) => {{
                 let grid = Grid::workgroups(batch * heads * tokens.div_ceil($rows));
-                $kernel::<T, $len>::launch(device, grid, queries, keys, values, output, scale, reach)
+                $kernel::<T, $len>::launch(
+                    device, grid, queries, keys, values, output, scale, reach,
+                )
             }};
         }
         match (crate::is_hopper(device.context().info()) && tokens > 64, len) {
@@ -87,7 +89,9 @@ fn check([queries, keys, values, output]: [[usize; 4]; 4], scale: f32) -> Result
     } else {
         return Ok(());
     };
-    Err(Error::Invalid(format!("`attention` cannot take queries {queries:?} and keys {keys:?}: {cause}")))
+    Err(Error::Invalid(format!(
+        "`attention` cannot take queries {queries:?} and keys {keys:?}: {cause}"
+    )))
 }
 
 #[kernel(workgroup_size = 256, targets(cuda), fast_math)]
@@ -122,7 +126,13 @@ fn anywhere<B: Backend, T: Half + Element<Sum = f32>, const D: usize>(
 
 /// The workgroup's `M` tokens of one head, `N` keys at a time. Scores are in units of `ln 2`.
 #[inline]
-fn attend<B: Backend, T: Half + Element<Sum = f32>, const M: usize, const N: usize, const D: usize>(
+fn attend<
+    B: Backend,
+    T: Half + Element<Sum = f32>,
+    const M: usize,
+    const N: usize,
+    const D: usize,
+>(
     lane: Lane<B>,
     [queries, keys, values]: [View<T, 4>; 3],
     output: ViewMut<B, T, 4>,
@@ -130,15 +140,21 @@ fn attend<B: Backend, T: Half + Element<Sum = f32>, const M: usize, const N: usi
     reach: i32,
     mut stages: Stages<B, (Shape<T, N, D>, Shape<T, N, D>), 4>,
 ) {
-    let ([_, heads, tokens, _], [_, shared, count, _]) = (queries.shape().map(|it| it as u32), keys.shape().map(|it| it as u32));
+    let ([_, heads, tokens, _], [_, shared, count, _]) =
+        (queries.shape().map(|it| it as u32), keys.shape().map(|it| it as u32));
     // Later tokens see more keys, so their blocks start first.
     let (index, blocks) = (lane.workgroup_id()[0] as u32, tokens.div_ceil(M as u32));
     let (block, head) = ((blocks - 1 - index % blocks) as usize, index / blocks % heads);
     let (batch, group) = ((index / blocks / heads) as usize, (head / (heads / shared)) as usize);
     let [keys, values] = [keys, values].map(|it| it.at(0, batch).at(0, group));
-    let queries = RegisterTile::<B, T, M, D>::load(lane, queries.at(0, batch).at(0, head as usize), [block, 0]);
+    let queries = RegisterTile::<B, T, M, D>::load(
+        lane,
+        queries.at(0, batch).at(0, head as usize),
+        [block, 0],
+    );
 
-    let last_seen = |row: usize| ((block * M + row) as i32).saturating_add(reach).min(count as i32 - 1);
+    let last_seen =
+        |row: usize| ((block * M + row) as i32).saturating_add(reach).min(count as i32 - 1);
     let steps = ((last_seen(M - 1) + 1).max(0) as usize).div_ceil(N);
     let mut sums = RegisterTile::<B, f32, M, D>::zeros(lane);
     let mut maxima = RowValues::<B, f32, M>::filled(lane, f32::MIN);
@@ -149,8 +165,11 @@ fn attend<B: Backend, T: Half + Element<Sum = f32>, const M: usize, const N: usi
         scores.add_product(&queries, keys.transposed());
         let first = (step as i32).wrapping_mul(N as i32);
         if last_seen(0).wrapping_sub(first) < N as i32 - 1 {
-            let ends = RowValues::<B, i32, M>::from_fn(lane, |at| last_seen(at.row).wrapping_sub(first));
-            scores.update(|at, score| if at.column as i32 <= ends[at] { score } else { f32::NEG_INFINITY });
+            let ends =
+                RowValues::<B, i32, M>::from_fn(lane, |at| last_seen(at.row).wrapping_sub(first));
+            scores.update(
+                |at, score| if at.column as i32 <= ends[at] { score } else { f32::NEG_INFINITY },
+            );
         }
         let greatest = scores.row_maxima().map(|row, score| (score * scale).max(maxima[row]));
         let fades = maxima.map(|row, old| (old - greatest[row]).exp2());

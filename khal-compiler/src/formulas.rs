@@ -33,13 +33,23 @@ fn within(kernel: &Kernel<'_>, value: Value, depth: u32) -> Option<Formula> {
         Opcode::Trunc => operand(value, 0)?,
         Opcode::SExt => {
             let sign = || Some(Formula::Constant(1 << (value.operand(0).ty().bits()? - 1)));
-            apply(Arithmetic::Subtract, apply(Arithmetic::Xor, operand(value, 0)?, sign()?), sign()?)
+            apply(
+                Arithmetic::Subtract,
+                apply(Arithmetic::Xor, operand(value, 0)?, sign()?),
+                sign()?,
+            )
         }
-        Opcode::ExtractValue if value.indices() == [0] => binary(intrinsic(value.operand(0))?, value.operand(0))?,
+        Opcode::ExtractValue if value.indices() == [0] => {
+            binary(intrinsic(value.operand(0))?, value.operand(0))?
+        }
         Opcode::Call => binary(intrinsic(value)?, value)?,
         opcode => binary(instruction(opcode)?, value)?,
     };
-    Some(if bits < 64 { apply(Arithmetic::And, wide, Formula::Constant((1 << bits) - 1)) } else { wide })
+    Some(if bits < 64 {
+        apply(Arithmetic::And, wide, Formula::Constant((1 << bits) - 1))
+    } else {
+        wide
+    })
 }
 
 fn instruction(opcode: Opcode) -> Option<Arithmetic> {

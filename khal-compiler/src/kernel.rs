@@ -275,6 +275,13 @@ impl<'a> Kernel<'a> {
         self.module.run("function(early-cse,adce)", None)
     }
 
+    /// Moves loads up to earlier ones across arithmetic and branches, at a cost in registers. It pays in a
+    /// kernel with register tiles, where few lanes run long unrolled code. Returns the last load of each
+    /// cluster.
+    pub fn cluster_loads(&self) -> Vec<Value> {
+        crate::passes::load_clusters::form(self.entry())
+    }
+
     /// Gives each 64-bit division a 32-bit path, for a target whose compiler adds none.
     pub fn bypass_wide_divisions(&self) {
         crate::passes::divisions::bypass(self);

@@ -29,7 +29,8 @@ impl ProductShape {
     /// Reads them from `call`, where they follow the three addresses in this order.
     pub fn of(call: Value) -> Result<Self> {
         let numbers = call.arguments().into_iter().skip(3).map(Value::as_u64);
-        let shape = numbers.take(5).collect::<Option<Vec<u64>>>().and_then(|it| Self::from_numbers(&it));
+        let shape =
+            numbers.take(5).collect::<Option<Vec<u64>>>().and_then(|it| Self::from_numbers(&it));
         let what = "the shape of this product of tiles is not known at compile time";
         shape.ok_or_else(|| Error::unsupported(call, what, "use the methods of `khal_std::tile`"))
     }
@@ -64,7 +65,12 @@ impl ProductShape {
 
     /// Replaces `call` with the one that `make` adds, given its type and its arguments: the sums, and
     /// then `factors`.
-    pub fn through_registers(self, call: Value, factors: &[Value], make: impl FnOnce(Type, &[Value]) -> Value) {
+    pub fn through_registers(
+        self,
+        call: Value,
+        factors: &[Value],
+        make: impl FnOnce(Type, &[Value]) -> Value,
+    ) {
         let sum = if self.format == Format::I8 { Type::int(32) } else { Type::float(32) };
         let (b, start) = (Builder::before(call), call.operand(0));
         let arguments = [&Self::load(&b, sum, start, self.sums()), factors].concat();
@@ -79,7 +85,11 @@ impl ProductShape {
 impl Named for ProductShape {
     fn name(self) -> String {
         let Self { format, slabs, columns, steps, .. } = self;
-        format!("{}.{slabs}.{columns}.{steps}.{}", format as u32, u8::from(self.is_left_in_registers))
+        format!(
+            "{}.{slabs}.{columns}.{steps}.{}",
+            format as u32,
+            u8::from(self.is_left_in_registers)
+        )
     }
 
     fn from_name(name: &str) -> Option<Self> {

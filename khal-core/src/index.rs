@@ -105,7 +105,12 @@ backend_trait!(
         /// phase has ended.
         #[inline]
         #[track_caller]
-        unsafe fn copy_bulk(to: StoredTile, from: BulkSource, origin: [usize; 2], signal: *mut [u64; 2]) {
+        unsafe fn copy_bulk(
+            to: StoredTile,
+            from: BulkSource,
+            origin: [usize; 2],
+            signal: *mut [u64; 2],
+        ) {
             let _ = (to, from, origin, signal);
             panic!("this backend has no bulk copies")
         }

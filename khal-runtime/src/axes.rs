@@ -92,7 +92,9 @@ impl<const N: usize> Axes<N> {
     /// With axes of length one in front, so that there are `M` in all.
     pub fn expanded<const M: usize>(self) -> Axes<M> {
         const { assert!(N <= M, "this view has too many dimensions") };
-        let pad = |of: [usize; N], with| array::from_fn(|at| (at + N).checked_sub(M).map_or(with, |at| of[at]));
+        let pad = |of: [usize; N], with| {
+            array::from_fn(|at| (at + N).checked_sub(M).map_or(with, |at| of[at]))
+        };
         Axes::new(pad(self.shape, 1), pad(self.strides, 0))
     }
 

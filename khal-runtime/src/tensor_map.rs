@@ -79,7 +79,9 @@ impl Formula {
 
 #[test]
 fn a_formula_reads_unsigned_arguments_and_has_no_value_where_the_kernel_panics() {
-    let apply = |operation, b| Formula::Apply(operation, Box::new([Formula::Argument(1, 2), Formula::Constant(b)]));
+    let apply = |operation, b| {
+        Formula::Apply(operation, Box::new([Formula::Argument(1, 2), Formula::Constant(b)]))
+    };
     let arguments = [9, 0x34, 0xf2, 9];
     assert_eq!(apply(Arithmetic::ShiftRight, 4).value(&arguments), Some(0xf23));
     assert_eq!(apply(Arithmetic::Subtract, 0xf235).value(&arguments), Some(u64::MAX));

@@ -33,7 +33,10 @@ impl Work for Attention {
     }
 
     fn run(&mut self, _: &Device) -> Result<()> {
-        let ([q, k, v], output) = (self.inputs.each_ref().map(|it| it.view(self.shape)), self.output.view_mut(self.shape)?);
+        let ([q, k, v], output) = (
+            self.inputs.each_ref().map(|it| it.view(self.shape)),
+            self.output.view_mut(self.shape)?,
+        );
         Ok(self.algorithms.attention(q?, k?, v?, output, khal_algorithms::Attention::causal())?)
     }
 
@@ -47,16 +50,27 @@ impl Work for Attention {
         if let Some(at) = output.iter().position(|it| it.is_nan()) {
             return Err(format!("element {at} was not written").into());
         }
-        let input = |number: usize, row: usize, at: usize| half(data, number * output.len() + row * len + at);
+        let input = |number: usize, row: usize, at: usize| {
+            half(data, number * output.len() + row * len + at)
+        };
         let mut random = fastrand::Rng::with_seed(3);
         for row in (0..40).map(|_| random.usize(..output.len() / len)) {
             let seen = row / tokens * tokens..=row;
             let score = |key| (0..len).map(|at| input(0, row, at) * input(1, key, at)).sum::<f64>();
-            let weights = Vec::from_iter(seen.clone().map(|key| (score(key) / (len as f64).sqrt()).exp()));
-            let (total, slack) = (weights.iter().sum::<f64>(), 0.02 / (weights.len() as f64).sqrt());
-            let mean = |at| seen.clone().zip(&weights).map(|(key, weight)| weight * input(2, key, at)).sum::<f64>() / total;
+            let weights =
+                Vec::from_iter(seen.clone().map(|key| (score(key) / (len as f64).sqrt()).exp()));
+            let (total, slack) =
+                (weights.iter().sum::<f64>(), 0.02 / (weights.len() as f64).sqrt());
+            let mean = |at| {
+                seen.clone()
+                    .zip(&weights)
+                    .map(|(key, weight)| weight * input(2, key, at))
+                    .sum::<f64>()
+                    / total
+            };
             let found = Vec::from_iter(output[row * len..][..len].iter().map(|it| it.to_f32()));
-            close(&found, (0..len).map(|at| (mean(at), slack))).map_err(|why| format!("of token {row}, {why}"))?;
+            close(&found, (0..len).map(|at| (mean(at), slack)))
+                .map_err(|why| format!("of token {row}, {why}"))?;
         }
         Ok(())
     }

@@ -21,7 +21,8 @@ pub fn rows(quick: bool) -> Vec<Row> {
     let mut rows = Vec::new();
     for (device, goals) in [("cuda", [0.9, 0.8, 0.7, 1.3]), ("vulkan", [0.35, 0.3, 0.25, 0.5])] {
         let cublas = Peer::Native(&cuda::CUBLAS);
-        let shape = |name: &str, row: Row| Row { bench: format!("{SHAPES}_{name}"), goal: goals[1], ..row };
+        let shape =
+            |name: &str, row: Row| Row { bench: format!("{SHAPES}_{name}"), goal: goals[1], ..row };
         rows.extend([
             of::<Gemm<4096, 4096, 4096>>(device, cublas, goals[0]),
             shape("512", of::<Gemm<512, 512, 512>>(device, cublas, 0.0)),
@@ -30,14 +31,20 @@ pub fn rows(quick: bool) -> Vec<Row> {
             shape("skinny", of::<Gemm<16, 8192, 8192>>(device, cublas, 0.0)),
             shape("tall", of::<Gemm<16_384, 4096, 128>>(device, cublas, 0.0)),
             shape("odd", of::<Gemm<3001, 2003, 1499>>(device, cublas, 0.0)),
-            Row { bench: "gemm_tutorial".into(), ..of::<Gemm<4096, 4096, 4096, true>>(device, cublas, goals[2]) },
+            Row {
+                bench: "gemm_tutorial".into(),
+                ..of::<Gemm<4096, 4096, 4096, true>>(device, cublas, goals[2])
+            },
             of::<Attention>(device, Peer::Torch("flash"), goals[3]),
             of::<Attention>(device, Peer::Torch("cudnn"), 0.0),
         ]);
     }
     for device in ["cpu", "cuda", "vulkan"].into_iter().filter(|_| quick) {
         rows.push(of::<Gemm<3001, 2003, 1499>>(device, Peer::None, 0.0));
-        rows.push(Row { bench: "gemm_tutorial".into(), ..of::<Gemm<3001, 2003, 1499, true>>(device, Peer::None, 0.0) });
+        rows.push(Row {
+            bench: "gemm_tutorial".into(),
+            ..of::<Gemm<3001, 2003, 1499, true>>(device, Peer::None, 0.0)
+        });
         rows.push(of::<Attention>(device, Peer::None, 0.0));
     }
     rows

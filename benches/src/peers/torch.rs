@@ -29,12 +29,15 @@ pub fn start() -> Result<()> {
 /// Times one run with the `backend` of that name.
 pub fn time(backend: &str, call: Call, lead_in: bool) -> Result<Duration> {
     let mut python = PYTHON.lock().expect("rows run on one thread");
-    let Child { stdin: Some(input), stdout: Some(output), .. } = python.as_mut().ok_or("it has not started")? else {
+    let Child { stdin: Some(input), stdout: Some(output), .. } =
+        python.as_mut().ok_or("it has not started")?
+    else {
         unreachable!("both are piped")
     };
     let ([batch, heads, tokens, len], mut answer) = (call.values, String::new());
     writeln!(input, "{backend} {batch} {heads} {tokens} {len} {lead_in}")?;
     BufReader::new(output).read_line(&mut answer)?;
-    let milliseconds: f64 = answer.trim().parse().map_err(|_| "PyTorch failed, and has said why")?;
+    let milliseconds: f64 =
+        answer.trim().parse().map_err(|_| "PyTorch failed, and has said why")?;
     Ok(Duration::from_secs_f64(milliseconds / 1e3))
 }

@@ -14,8 +14,6 @@ use tokenizers::Tokenizer;
 use crate::config;
 use crate::model::{Model, Tensors};
 
-const REPOSITORY: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
-
 pub struct Checkpoint {
     pub model: Model,
     pub tokenizer: Tokenizer,
@@ -23,19 +21,12 @@ pub struct Checkpoint {
     pub ends: Vec<u32>,
 }
 
-/// The folder of the default model, which is downloaded unless Hugging Face's cache has it.
-pub fn download() -> Result<PathBuf> {
-    let repository = hf_hub::api::sync::ApiBuilder::from_env().build()?.model(REPOSITORY.into());
-    let get = |name| repository.get(name).map_err(|why| anyhow!("cannot download {name} of {REPOSITORY}: {why}; try --model DIR"));
-    get("config.json")?;
-    get("tokenizer.json")?;
-    Ok(get("model.safetensors")?.with_file_name(""))
-}
-
 /// What `parse` makes of a text file. Some editors start one with a byte order mark.
 fn read<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
-    let text = fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
-    parse(text.trim_start_matches('\u{feff}')).with_context(|| format!("cannot use {}", path.display()))
+    let text =
+        fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+    parse(text.trim_start_matches('\u{feff}'))
+        .with_context(|| format!("cannot use {}", path.display()))
 }
 
 /// The files of weights: those that the index names, if there is one.
@@ -56,15 +47,21 @@ fn shards(folder: &Path) -> Result<Vec<PathBuf>> {
 impl Checkpoint {
     pub fn open(folder: &Path, device: &Device) -> Result<Self> {
         let (shape, ends) = read(&folder.join("config.json"), config::parse)?;
-        let tokenizer = read(&folder.join("tokenizer.json"), |json| tokenizers::from_str(json).map_err(|why| anyhow!(why)))?;
+        let tokenizer = read(&folder.join("tokenizer.json"), |json| {
+            tokenizers::from_str(json).map_err(|why| anyhow!(why))
+        })?;
         let (paths, mut tensors) = (shards(folder)?, HashMap::new());
-        let files = paths.iter().map(|path| fs::read(path).with_context(|| format!("cannot read {}", path.display())));
+        let files = paths
+            .iter()
+            .map(|path| fs::read(path).with_context(|| format!("cannot read {}", path.display())));
         let files = files.collect::<Result<Vec<_>>>()?;
         for (path, bytes) in paths.iter().zip(&files) {
-            let file = SafeTensors::deserialize(bytes).map_err(|why| anyhow!("{} is cut short or damaged: {why}", path.display()))?;
+            let file = SafeTensors::deserialize(bytes)
+                .map_err(|why| anyhow!("{} is cut short or damaged: {why}", path.display()))?;
             tensors.extend(file.tensors());
         }
-        let model = Model::load(device, shape, &tensors).with_context(|| format!("cannot load {}", folder.display()))?;
+        let model = Model::load(device, shape, &tensors)
+            .with_context(|| format!("cannot load {}", folder.display()))?;
         Ok(Self { model, tokenizer, ends })
     }
 }
@@ -80,8 +77,18 @@ impl Tensors for HashMap<String, TensorView<'_>> {
         let bytes = self[name].data();
         let weights: Vec<bf16> = match self[name].dtype() {
             Dtype::BF16 => bytemuck::pod_collect_to_vec(bytes),
-            Dtype::F16 => bytes.as_chunks().0.iter().map(|&it| bf16::from_f32(f16::from_le_bytes(it).into())).collect(),
-            Dtype::F32 => bytes.as_chunks().0.iter().map(|&it| bf16::from_f32(f32::from_le_bytes(it))).collect(),
+            Dtype::F16 => bytes
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&it| bf16::from_f32(f16::from_le_bytes(it).into()))
+                .collect(),
+            Dtype::F32 => bytes
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&it| bf16::from_f32(f32::from_le_bytes(it)))
+                .collect(),
             other => bail!("{name} is {other}, and only BF16, F16 and F32 are supported"),
         };
         Ok(to.write(&weights)?)

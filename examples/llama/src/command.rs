@@ -9,9 +9,9 @@ use clap::{Parser, ValueEnum};
 use khal::Device;
 use tokenizers::{DecodeOptions, EncodeOptions};
 
-use crate::checkpoint::{self, Checkpoint};
-use crate::random;
+use crate::checkpoint::Checkpoint;
 use crate::sequence::Sequence;
+use crate::{download, random};
 
 /// Continues a text with a Llama model, taking the likeliest token each time.
 ///
@@ -56,10 +56,11 @@ pub fn run(options: &Options, output: &mut impl Write) -> Result<()> {
         let [reading, extending] = random::measure(&device, shape, 512, more)?;
         return Ok(writeln!(output, "{}", speeds(&device, (512, reading), (more, extending)))?);
     }
-    let folder = options.model.clone().map_or_else(checkpoint::download, Ok)?;
+    let folder = options.model.clone().map_or_else(download::default_model, Ok)?;
     let Checkpoint { model, tokenizer, ends } = Checkpoint::open(&folder, &device)?;
     let encoded = tokenizer.encode(options.prompt.as_str(), &EncodeOptions::default()).wait();
-    let prompt = encoded.map_err(|why| anyhow!("cannot encode the prompt: {why}"))?[0].ids().to_vec();
+    let prompt =
+        encoded.map_err(|why| anyhow!("cannot encode the prompt: {why}"))?[0].ids().to_vec();
     let room = model.shape.context.saturating_sub(prompt.len() + 1);
     let mut sequence = Sequence::new(&model, prompt.len(), more.min(room))?;
     // The first run loads the kernels, which is no part of the speed.
@@ -72,7 +73,8 @@ pub fn run(options: &Options, output: &mut impl Write) -> Result<()> {
     let (reading, start) = (start.elapsed(), Instant::now());
     while !tokens.is_empty() {
         let end = tokens.iter().position(|token| ends.contains(token));
-        let piece = text.step(&tokens[..end.unwrap_or(tokens.len())]).map_err(|why| anyhow!(why))?;
+        let piece =
+            text.step(&tokens[..end.unwrap_or(tokens.len())]).map_err(|why| anyhow!(why))?;
         write!(output, "{}", piece.unwrap_or_default())?;
         output.flush()?;
         tokens = if end.is_some() { Vec::new() } else { sequence.extend()? };
@@ -83,7 +85,15 @@ pub fn run(options: &Options, output: &mut impl Write) -> Result<()> {
     Ok(())
 }
 
-fn speeds(device: &Device, (prompt, reading): (usize, Duration), (more, extending): (usize, Duration)) -> String {
-    let (milliseconds, rate) = (reading.as_secs_f64() * 1e3, more as f64 / extending.as_secs_f64().max(1e-9));
-    format!("{}: prefill of {prompt} tokens in {milliseconds:.2} ms; {more} decoded at {rate:.1} tokens/s", device.info())
+fn speeds(
+    device: &Device,
+    (prompt, reading): (usize, Duration),
+    (more, extending): (usize, Duration),
+) -> String {
+    let (milliseconds, rate) =
+        (reading.as_secs_f64() * 1e3, more as f64 / extending.as_secs_f64().max(1e-9));
+    format!(
+        "{}: prefill of {prompt} tokens in {milliseconds:.2} ms; {more} decoded at {rate:.1} tokens/s",
+        device.info()
+    )
 }

@@ -57,14 +57,26 @@ enum Tokens {
 /// The model's shape, and the tokens that end its text.
 pub fn parse(json: &str) -> Result<(Shape, Vec<u32>)> {
     let Kind { model_type } = serde_json::from_str(json)?;
-    ensure!(model_type == "llama", "its model_type is {model_type:?}, and only \"llama\" is supported");
+    ensure!(
+        model_type == "llama",
+        "its model_type is {model_type:?}, and only \"llama\" is supported"
+    );
     let config: Config = serde_json::from_str(json)?;
     let activation = config.hidden_act.as_deref().unwrap_or("silu");
-    ensure!(activation == "silu", "its hidden_act is {activation:?}, and only \"silu\" is supported");
-    ensure!(![config.attention_bias, config.mlp_bias].contains(&Some(true)), "it has biases, which are not supported");
+    ensure!(
+        activation == "silu",
+        "its hidden_act is {activation:?}, and only \"silu\" is supported"
+    );
+    ensure!(
+        ![config.attention_bias, config.mlp_bias].contains(&Some(true)),
+        "it has biases, which are not supported"
+    );
     ensure!(config.quantization_config.is_none(), "it is quantised, which is not supported");
 
-    let (heads, rope) = (config.num_attention_heads, config.rope_parameters.or(config.rope_scaling).unwrap_or_default());
+    let (heads, rope) = (
+        config.num_attention_heads,
+        config.rope_parameters.or(config.rope_scaling).unwrap_or_default(),
+    );
     let shape = Shape {
         layers: config.num_hidden_layers,
         hidden: config.hidden_size,
@@ -79,12 +91,25 @@ pub fn parse(json: &str) -> Result<(Shape, Vec<u32>)> {
         rope_theta: rope.rope_theta.or(config.rope_theta).unwrap_or(1e4),
         rope_scaling: scaling(&rope)?,
     };
-    let Shape { layers, hidden, intermediate, key_heads, head_len, vocabulary, context, .. } = shape;
+    let Shape { layers, hidden, intermediate, key_heads, head_len, vocabulary, context, .. } =
+        shape;
     let lens = [layers, hidden, intermediate, heads, key_heads, vocabulary, context];
-    ensure!(lens.iter().all(|len| (1..=MAX_LEN).contains(len)), "each of its sizes must be from 1 to {MAX_LEN}");
-    ensure!([64, 128].contains(&head_len), "its heads have {head_len} elements, and only 64 and 128 are supported");
-    ensure!((hidden | intermediate).is_multiple_of(8), "its hidden_size and intermediate_size must be multiples of 8");
-    ensure!(heads.is_multiple_of(key_heads), "its {heads} heads cannot share {key_heads} heads of keys");
+    ensure!(
+        lens.iter().all(|len| (1..=MAX_LEN).contains(len)),
+        "each of its sizes must be from 1 to {MAX_LEN}"
+    );
+    ensure!(
+        [64, 128].contains(&head_len),
+        "its heads have {head_len} elements, and only 64 and 128 are supported"
+    );
+    ensure!(
+        (hidden | intermediate).is_multiple_of(8),
+        "its hidden_size and intermediate_size must be multiples of 8"
+    );
+    ensure!(
+        heads.is_multiple_of(key_heads),
+        "its {heads} heads cannot share {key_heads} heads of keys"
+    );
     let ends = match config.eos_token_id {
         Some(Tokens::One(token)) => vec![token],
         Some(Tokens::Several(tokens)) => tokens,
@@ -96,11 +121,17 @@ pub fn parse(json: &str) -> Result<(Shape, Vec<u32>)> {
 fn scaling(rope: &Rope) -> Result<Option<RopeScaling>> {
     let llama3 = || {
         let turns = [rope.low_freq_factor?, rope.high_freq_factor?];
-        Some(RopeScaling { factor: rope.factor?, turns, original_context: rope.original_max_position_embeddings? })
+        Some(RopeScaling {
+            factor: rope.factor?,
+            turns,
+            original_context: rope.original_max_position_embeddings?,
+        })
     };
     match rope.rope_type.as_deref().or(rope.r#type.as_deref()) {
         None | Some("default") => Ok(None),
-        Some("llama3") => llama3().map(Some).context("its rope scaling \"llama3\" lacks a parameter"),
+        Some("llama3") => {
+            llama3().map(Some).context("its rope scaling \"llama3\" lacks a parameter")
+        }
         Some(other) => bail!("its rope scaling is {other:?}, and only \"llama3\" is supported"),
     }
 }

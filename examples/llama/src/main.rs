@@ -8,6 +8,8 @@ mod checkpoint;
 mod command;
 #[cfg(not(khal_device))]
 mod config;
+#[cfg(not(khal_device))]
+mod download;
 mod kernels;
 mod model;
 mod random;

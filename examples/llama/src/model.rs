@@ -41,10 +41,12 @@ impl Shape {
     /// The angle from one position to the next, for elements `pair` and `pair + head_len / 2` of a head.
     pub fn frequency(&self, pair: usize) -> f64 {
         let plain = self.rope_theta.powf(-2.0 * pair as f64 / self.head_len as f64);
-        let Some(RopeScaling { factor, turns: [low, high], original_context }) = self.rope_scaling else {
+        let Some(RopeScaling { factor, turns: [low, high], original_context }) = self.rope_scaling
+        else {
             return plain;
         };
-        let kept = ((original_context * plain / std::f64::consts::TAU - low) / (high - low)).clamp(0.0, 1.0);
+        let kept = ((original_context * plain / std::f64::consts::TAU - low) / (high - low))
+            .clamp(0.0, 1.0);
         plain * (kept + (1.0 - kept) / factor)
     }
 }
@@ -89,7 +91,8 @@ impl Model {
             }
             Ok(buffer)
         };
-        let (Shape { hidden, intermediate, vocabulary, .. }, [queries, keys]) = (shape, shape.attention_lens());
+        let (Shape { hidden, intermediate, vocabulary, .. }, [queries, keys]) =
+            (shape, shape.attention_lens());
         let layer = |number| -> Result<Layer> {
             let name = |part| format!("model.layers.{number}.{part}.weight");
             let one = |part, shape: &[usize]| joined(&[(name(part), shape)]);

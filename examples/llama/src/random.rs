@@ -28,8 +28,16 @@ pub const SMALL: Shape = Shape {
 };
 
 /// That of Llama 3.2 1B.
-pub const LARGE: Shape =
-    Shape { layers: 16, hidden: 2048, intermediate: 8192, heads: 32, key_heads: 8, vocabulary: 128_256, rope_theta: 5e5, ..SMALL };
+pub const LARGE: Shape = Shape {
+    layers: 16,
+    hidden: 2048,
+    intermediate: 8192,
+    heads: 32,
+    key_heads: 8,
+    vocabulary: 128_256,
+    rope_theta: 5e5,
+    ..SMALL
+};
 
 /// Weights that depend on their tensor's name, within `spread` of zero, or of one for a norm's.
 pub struct Random<'a> {
@@ -42,7 +50,10 @@ fn draw<B: Backend>(lane: Lane<B>, seed: u32, mean: f32, spread: f32, weights: S
     if lane.global_index() < weights.len() {
         let mix = |word: u32, _| (word ^ word >> 16).wrapping_mul(0x045d_9f3b);
         let noise = (0..3).fold(seed.wrapping_add(lane.global_index() as u32), mix);
-        weights.write(lane.global_index(), bf16::from_f32(mean + spread * noise as i32 as f32 * 0.5f32.powi(31)));
+        weights.write(
+            lane.global_index(),
+            bf16::from_f32(mean + spread * noise as i32 as f32 * 0.5f32.powi(31)),
+        );
     }
 }
 

@@ -42,9 +42,14 @@ pub struct Sequence<'a> {
 impl<'a> Sequence<'a> {
     /// One with room for a prompt of `prompt` tokens, the token that follows it, and `more` after that.
     pub fn new(model: &'a Model, prompt: usize, more: usize) -> Result<Self> {
-        let (device, shape, capacity) = (&model.device, model.shape, prompt.saturating_add(more).saturating_add(1));
+        let (device, shape, capacity) =
+            (&model.device, model.shape, prompt.saturating_add(more).saturating_add(1));
         ensure!(prompt > 0, "the prompt has no tokens");
-        ensure!(capacity <= shape.context, "the prompt and its sequel have {capacity} tokens, and the model takes {}", shape.context);
+        ensure!(
+            capacity <= shape.context,
+            "the prompt and its sequel have {capacity} tokens, and the model takes {}",
+            shape.context
+        );
         let ([queries, keys], pairs) = (shape.attention_lens(), shape.head_len / 2);
         let rotations = (0..capacity * pairs).map(|at| {
             let (sin, cos) = ((at / pairs) as f64 * shape.frequency(at % pairs)).sin_cos();
@@ -58,7 +63,9 @@ impl<'a> Sequence<'a> {
             tokens: device.zeros(capacity)?,
             position: device.zeros(1)?,
             rotations: device.upload(&Vec::from_iter(rotations))?,
-            caches: (0..shape.layers).map(|_| device.zeros(2 * keys * capacity)).collect::<khal::Result<_>>()?,
+            caches: (0..shape.layers)
+                .map(|_| device.zeros(2 * keys * capacity))
+                .collect::<khal::Result<_>>()?,
             states: device.zeros(prompt * shape.hidden)?,
             normalized: device.zeros(prompt * shape.hidden)?,
             qkv: device.zeros(prompt * (queries + 2 * keys))?,
@@ -73,13 +80,21 @@ impl<'a> Sequence<'a> {
 
     /// Starts over from `prompt`, which has the length given to `new`, and returns the token that follows.
     pub fn read(&mut self, prompt: &[u32]) -> Result<u32> {
-        let (model, len, Shape { hidden, vocabulary, .. }) = (self.model, prompt.len(), self.model.shape);
+        let (model, len, Shape { hidden, vocabulary, .. }) =
+            (self.model, prompt.len(), self.model.shape);
         let unknown = prompt.iter().find(|&&token| token as usize >= vocabulary);
         ensure!(unknown.is_none(), "the tokenizer gives a token beyond the model's {vocabulary}");
         self.tokens.slice_mut(..len)?.write(prompt)?;
         self.position.fill(len as u32 - 1)?;
-        let (table, mut states) = (model.embeddings.cast()?.view([vocabulary, hidden / 8])?, self.states.cast_mut()?);
-        prompt::embed::launch(&model.device, Grid::workgroups(len), &self.tokens, table, states.view_mut([len, hidden / 8])?)?;
+        let (table, mut states) =
+            (model.embeddings.cast()?.view([vocabulary, hidden / 8])?, self.states.cast_mut()?);
+        prompt::embed::launch(
+            &model.device,
+            Grid::workgroups(len),
+            &self.tokens,
+            table,
+            states.view_mut([len, hidden / 8])?,
+        )?;
         for (number, layer) in model.layers.iter().enumerate() {
             self.attend_to_prompt(layer, number, len)?;
             self.normalize(&layer.feed_norm, len)?;
@@ -97,7 +112,11 @@ impl<'a> Sequence<'a> {
     /// The next few tokens, or none once the sequence is full.
     pub fn extend(&mut self) -> Result<Vec<u32>> {
         let device = &self.model.device;
-        let burst = if matches!(device.info().kind, DeviceKind::Cpu | DeviceKind::Emulated) { 1 } else { BURST };
+        let burst = if matches!(device.info().kind, DeviceKind::Cpu | DeviceKind::Emulated) {
+            1
+        } else {
+            BURST
+        };
         let new = self.len..self.capacity.min(self.len + burst);
         let step = self.step.take().map_or_else(|| device.record(|| self.queue_step()), Ok)?;
         new.clone().try_for_each(|_| step.replay())?;
@@ -109,11 +128,19 @@ impl<'a> Sequence<'a> {
         let (Model { device, shape, .. }, mut output) = (self.model, self.normalized.cast_mut()?);
         let rows = [len, shape.hidden / 8];
         let (states, grid) = (self.states.cast()?.view(rows)?, Grid::workgroups(len));
-        prompt::normalize::launch(device, grid, states, weights.cast()?, shape.epsilon, output.view_mut(rows)?)
+        prompt::normalize::launch(
+            device,
+            grid,
+            states,
+            weights.cast()?,
+            shape.epsilon,
+            output.view_mut(rows)?,
+        )
     }
 
     fn attend_to_prompt(&mut self, layer: &Layer, number: usize, len: usize) -> khal::Result<()> {
-        let (device, Shape { heads, key_heads, head_len, .. }) = (&self.model.device, self.model.shape);
+        let (device, Shape { heads, key_heads, head_len, .. }) =
+            (&self.model.device, self.model.shape);
         self.normalize(&layer.attention_norm, len)?;
         let Self { algorithms, normalized, qkv, attended, states, capacity, .. } = self;
         let (cache, all_heads) = (&mut self.caches[number], heads + 2 * key_heads);
@@ -126,10 +153,17 @@ impl<'a> Sequence<'a> {
             cache.cast_mut()?.view_mut([2 * key_heads, *capacity, head_len / 8])?,
         )?;
         const HEADS_FIRST: [usize; 4] = [0, 2, 1, 3];
-        let queries = qkv.view([1, len, all_heads, head_len])?.slice(2, ..heads)?.permuted(HEADS_FIRST)?;
+        let queries =
+            qkv.view([1, len, all_heads, head_len])?.slice(2, ..heads)?.permuted(HEADS_FIRST)?;
         let cached = cache.view([2, key_heads, *capacity, head_len])?.slice(2, ..len)?;
         let output = attended.view_mut([1, len, heads, head_len])?.permuted(HEADS_FIRST)?;
-        algorithms.attention(queries, cached.slice(0, ..1)?, cached.slice(0, 1..)?, output, Attention::causal())?;
+        algorithms.attention(
+            queries,
+            cached.slice(0, ..1)?,
+            cached.slice(0, 1..)?,
+            output,
+            Attention::causal(),
+        )?;
         multiply(algorithms, len, attended, &layer.output, states, Join::ADD)
     }
 
@@ -137,8 +171,10 @@ impl<'a> Sequence<'a> {
     fn queue_step(&mut self) -> khal::Result<()> {
         let Model { device, shape, layers, .. } = self.model;
         let Shape { hidden, intermediate, heads, key_heads, head_len, epsilon, .. } = *shape;
-        let (capacity, rows, width) = (self.capacity, Grid::workgroups(hidden / 2), heads * head_len);
-        let (mut queries, mut attended) = (self.qkv.slice_mut(..width)?, self.attended.slice_mut(..width)?);
+        let (capacity, rows, width) =
+            (self.capacity, Grid::workgroups(hidden / 2), heads * head_len);
+        let (mut queries, mut attended) =
+            (self.qkv.slice_mut(..width)?, self.attended.slice_mut(..width)?);
         let (mut gated, state) = (self.gated.slice_mut(..intermediate)?, &mut self.state);
         for (layer, cache) in layers.iter().zip(&mut self.caches) {
             token::project::launch(
@@ -155,13 +191,50 @@ impl<'a> Sequence<'a> {
             )?;
             let (grid, at, count) = (Grid::workgroups(heads), &self.position, capacity as u32);
             match head_len {
-                64 => attention::attend::<8>::launch(device, grid, queries.cast()?, cache.cast()?, count, at, &mut attended),
-                _ => attention::attend::<16>::launch(device, grid, queries.cast()?, cache.cast()?, count, at, &mut attended),
+                64 => attention::attend::<8>::launch(
+                    device,
+                    grid,
+                    queries.cast()?,
+                    cache.cast()?,
+                    count,
+                    at,
+                    &mut attended,
+                ),
+                _ => attention::attend::<16>::launch(
+                    device,
+                    grid,
+                    queries.cast()?,
+                    cache.cast()?,
+                    count,
+                    at,
+                    &mut attended,
+                ),
             }?;
-            token::add_product::launch(device, rows, layer.output.cast()?, attended.cast()?, state.cast_mut()?)?;
+            token::add_product::launch(
+                device,
+                rows,
+                layer.output.cast()?,
+                attended.cast()?,
+                state.cast_mut()?,
+            )?;
             let [norm, gate, up] = [&layer.feed_norm, &layer.gate, &layer.up].map(|it| it.cast());
-            token::gate::launch(device, Grid::workgroups(intermediate), state.cast()?, norm?, epsilon, gate?, up?, &mut gated)?;
-            token::add_product::launch(device, rows, layer.down.cast()?, gated.cast()?, state.cast_mut()?)?;
+            token::gate::launch(
+                device,
+                Grid::workgroups(intermediate),
+                state.cast()?,
+                norm?,
+                epsilon,
+                gate?,
+                up?,
+                &mut gated,
+            )?;
+            token::add_product::launch(
+                device,
+                rows,
+                layer.down.cast()?,
+                gated.cast()?,
+                state.cast_mut()?,
+            )?;
         }
         self.choose()
     }
@@ -169,11 +242,30 @@ impl<'a> Sequence<'a> {
     /// Scores each token for following the state, and appends the likeliest.
     fn choose(&mut self) -> khal::Result<()> {
         let model @ Model { device, shape, .. } = self.model;
-        let (grid, [state, norm, head]) = (Grid::workgroups(shape.vocabulary.div_ceil(2)), [&self.state, &model.norm, model.head()].map(|it| it.cast()));
-        token::score::launch(device, grid, state?, norm?, shape.epsilon, head?, &mut self.candidates)?;
+        let (grid, [state, norm, head]) = (
+            Grid::workgroups(shape.vocabulary.div_ceil(2)),
+            [&self.state, &model.norm, model.head()].map(|it| it.cast()),
+        );
+        token::score::launch(
+            device,
+            grid,
+            state?,
+            norm?,
+            shape.epsilon,
+            head?,
+            &mut self.candidates,
+        )?;
         self.algorithms.reduce_into(&self.candidates, &mut self.chosen, Likeliest)?;
         let Self { chosen, position, tokens, state, .. } = self;
-        token::advance::launch(device, Grid::workgroups(1), &*chosen, model.embeddings.cast()?, position, tokens, state.cast_mut()?)
+        token::advance::launch(
+            device,
+            Grid::workgroups(1),
+            &*chosen,
+            model.embeddings.cast()?,
+            position,
+            tokens,
+            state.cast_mut()?,
+        )
     }
 }
 
@@ -187,7 +279,8 @@ fn multiply(
     join: Join,
 ) -> khal::Result<()> {
     let (inner, columns) = (input.len() / len, output.len() / len);
-    let (left, right): (BufferView<_, 2>, _) = (input.view([len, inner])?, weights.view([columns, inner])?.transposed());
+    let (left, right): (BufferView<_, 2>, _) =
+        (input.view([len, inner])?, weights.view([columns, inner])?.transposed());
     let nothing: BufferSlice<_> = weights.slice(..0)?;
     algorithms.gemm_with(left, right, output.view_mut([len, columns])?, join, nothing)
 }

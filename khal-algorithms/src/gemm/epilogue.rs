@@ -24,8 +24,17 @@ pub trait Epilogue<Sum, Output>: Pod {
     /// The element of the buffer that it reads.
     type Data: Pod;
 
+    /// Whether its floats may be fused and approximated, as in a kernel with `fast_math`.
+    const FAST_MATH: bool = false;
+
     /// The output at `[matrix, row, column]`. `old` reads what is there now.
-    fn apply(self, sum: Sum, at: [usize; 3], data: &[Self::Data], old: impl FnOnce() -> Output) -> Output;
+    fn apply(
+        self,
+        sum: Sum,
+        at: [usize; 3],
+        data: &[Self::Data],
+        old: impl FnOnce() -> Output,
+    ) -> Output;
 }
 
 /// Rounds each sum to the output's type.
@@ -48,7 +57,7 @@ impl<O: Number> Epilogue<O::Wide, O> for Round {
 }
 
 /// Adds up the parts of each sum, whose first axis is the matrix and then the part.
-#[kernel(workgroup_size = 256)]
+#[kernel(workgroup_size = 256, fast_math = E::FAST_MATH)]
 pub fn add_parts<B: Backend, S: Scalar, O: Pod, E: Epilogue<S, O>>(
     lane: Lane<B>,
     parts: &[S],

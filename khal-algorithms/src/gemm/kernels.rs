@@ -21,10 +21,18 @@ const BAND: u32 = 8;
 )]
 pub trait Factor: Element {
     #[doc(hidden)]
-    fn whole<O: Pod, E: Epilogue<Self::Sum, O>>(device: &impl Launcher, tiling: Tiling, job: Job<Self, O, E>) -> Result<()>;
+    fn whole<O: Pod, E: Epilogue<Self::Sum, O>>(
+        device: &impl Launcher,
+        tiling: Tiling,
+        job: Job<Self, O, E>,
+    ) -> Result<()>;
 
     #[doc(hidden)]
-    fn in_parts<O: Pod, E: Epilogue<Self::Sum, O>>(device: &impl Launcher, parts: usize, job: Job<Self, O, E>) -> Result<()>;
+    fn in_parts<O: Pod, E: Epilogue<Self::Sum, O>>(
+        device: &impl Launcher,
+        parts: usize,
+        job: Job<Self, O, E>,
+    ) -> Result<()>;
 }
 
 /// The arguments of a launch. With several parts, the product has a matrix for each of each.
@@ -56,8 +64,8 @@ macro_rules! factors {
                 let plan = Plan { tiling, parts: 1 };
                 match tiling {
                     Tiling::Wide => launch!(on_hopper[256, $k, 4], device, plan, job),
-                    Tiling::Square => launch!(on_hopper[128, $k, 3], device, plan, job),
-                    Tiling::Narrow => launch!(on_hopper[64, $k, 4], device, plan, job),
+                    Tiling::Square => launch!(on_hopper[128, $k, 6], device, plan, job),
+                    Tiling::Narrow => launch!(on_hopper[64, $k, 8], device, plan, job),
                     Tiling::Portable => launch!(anywhere[128, $k / 2, 4], device, plan, job),
                     Tiling::Small => Self::in_parts(device, 1, job),
                 }
@@ -79,8 +87,16 @@ factors! {
     half::bf16: 64;
 }
 
-#[kernel(workgroup_size = 256, targets(cuda))]
-fn on_hopper<B: Backend, T: Element, O: Pod, E: Epilogue<T::Sum, O>, const N: usize, const K: usize, const STAGES: usize>(
+#[kernel(workgroup_size = 256, targets(cuda), fast_math = E::FAST_MATH)]
+fn on_hopper<
+    B: Backend,
+    T: Element,
+    O: Pod,
+    E: Epilogue<T::Sum, O>,
+    const N: usize,
+    const K: usize,
+    const STAGES: usize,
+>(
     lane: Lane<B>,
     left: View<T, 3>,
     right: View<T, 3>,
@@ -95,8 +111,16 @@ fn on_hopper<B: Backend, T: Element, O: Pod, E: Epilogue<T::Sum, O>, const N: us
     multiply(lane, [left, right], product, counts, (epilogue, data), stages);
 }
 
-#[kernel(workgroup_size = 128)]
-fn anywhere<B: Backend, T: Element, O: Pod, E: Epilogue<T::Sum, O>, const SIDE: usize, const K: usize, const STAGES: usize>(
+#[kernel(workgroup_size = 128, fast_math = E::FAST_MATH)]
+fn anywhere<
+    B: Backend,
+    T: Element,
+    O: Pod,
+    E: Epilogue<T::Sum, O>,
+    const SIDE: usize,
+    const K: usize,
+    const STAGES: usize,
+>(
     lane: Lane<B>,
     left: View<T, 3>,
     right: View<T, 3>,
@@ -111,7 +135,16 @@ fn anywhere<B: Backend, T: Element, O: Pod, E: Epilogue<T::Sum, O>, const SIDE: 
 
 /// The workgroup's tile of the product, which has `down` by `across` of them in each matrix.
 #[inline]
-fn multiply<B: Backend, T: Element, O: Pod, E: Epilogue<T::Sum, O>, const M: usize, const N: usize, const K: usize, const STAGES: usize>(
+fn multiply<
+    B: Backend,
+    T: Element,
+    O: Pod,
+    E: Epilogue<T::Sum, O>,
+    const M: usize,
+    const N: usize,
+    const K: usize,
+    const STAGES: usize,
+>(
     lane: Lane<B>,
     factors: [View<T, 3>; 2],
     product: ViewMut<B, O, 3>,
@@ -133,9 +166,11 @@ fn multiply<B: Backend, T: Element, O: Pod, E: Epilogue<T::Sum, O>, const M: usi
 
     let mut sums = RegisterTile::<B, T::Sum, M, N>::zeros(lane);
     let sources = (left.tiles(|k| [row, k]), right.tiles(|k| [k, column]));
-    stages.stream(part * each..steps.min((part + 1) * each), sources, |_, (a, b)| sums.add_product(a, b));
+    stages.stream(part * each..steps.min((part + 1) * each), sources, |_, (a, b)| {
+        sums.add_product(a, b)
+    });
     let product = product.at(0, output as usize);
     sums.store_with(product, [row, column], |at @ [row, column], sum| {
-        epilogue.apply(sum, [matrix, row, column], data, || product.get(at).unwrap_or(O::zeroed()))
+        epilogue.apply(sum, [matrix, row, column], data, || product.read(at))
     });
 }

@@ -25,7 +25,13 @@ impl<L: Launcher> Algorithms<L> {
     /// Each is a view of a matrix, or of a batch of them along a first axis. A factor with one matrix
     /// serves the whole batch. Views can have any strides, so pass `right.transposed()` for weights
     /// whose rows are outputs.
-    pub fn gemm<T: Factor, O: Number<Wide = T::Sum>, const A: usize, const B: usize, const C: usize>(
+    pub fn gemm<
+        T: Factor,
+        O: Number<Wide = T::Sum>,
+        const A: usize,
+        const B: usize,
+        const C: usize,
+    >(
         &mut self,
         left: BufferView<'_, T, A>,
         right: BufferView<'_, T, B>,
@@ -35,7 +41,15 @@ impl<L: Launcher> Algorithms<L> {
     }
 
     /// As [`gemm`](Self::gemm), but `epilogue` makes each element of `product` from its sum and `data`.
-    pub fn gemm_with<'d, T: Factor, O: Pod, E: Epilogue<T::Sum, O>, const A: usize, const B: usize, const C: usize>(
+    pub fn gemm_with<
+        'd,
+        T: Factor,
+        O: Pod,
+        E: Epilogue<T::Sum, O>,
+        const A: usize,
+        const B: usize,
+        const C: usize,
+    >(
         &mut self,
         left: BufferView<'_, T, A>,
         right: BufferView<'_, T, B>,
@@ -43,7 +57,12 @@ impl<L: Launcher> Algorithms<L> {
         epilogue: E,
         data: impl Into<BufferSlice<'d, E::Data>>,
     ) -> Result<()> {
-        self.multiply([left.expanded(), right.expanded()], product.expanded(), epilogue, Some(data.into()))
+        self.multiply(
+            [left.expanded(), right.expanded()],
+            product.expanded(),
+            epilogue,
+            Some(data.into()),
+        )
     }
 
     fn multiply<T: Factor, O: Pod, E: Epilogue<T::Sum, O>>(
@@ -59,14 +78,18 @@ impl<L: Launcher> Algorithms<L> {
             return Ok(());
         }
         let (device, info) = (&self.device, self.device.context().info());
-        let (units, bytes) = (info.compute_units.unwrap_or(1).max(1) as usize, inner.saturating_mul(size_of::<T>()));
+        let (units, bytes) =
+            (info.compute_units.unwrap_or(1).max(1) as usize, inner.saturating_mul(size_of::<T>()));
         let plan = plan::choose(shape, bytes, units, crate::is_hopper(info));
 
         // The scratch memory holds the copies of the factors, and then the parts.
         let lines = factors.map(Lines::new);
         let sizes = [0, 1].map(|at| {
             let is_copied = !lines[at].is_aligned() && [columns, rows][at] >= REUSE;
-            lines[at].words().filter(|&it| is_copied && it as u64 <= info.limits.allocation / 16).unwrap_or(0)
+            lines[at]
+                .words()
+                .filter(|&it| is_copied && it as u64 <= info.limits.allocation / 16)
+                .unwrap_or(0)
         });
         let len = matrices * rows * columns;
         let words = sizes[0] + sizes[1] + if plan.parts > 1 { plan.parts * len } else { 0 };
@@ -88,8 +111,20 @@ impl<L: Launcher> Algorithms<L> {
         }
         let mut parts = parts.cast_mut::<T::Sum>()?;
         let view = parts.view_mut([matrices * plan.parts, rows, columns])?;
-        T::in_parts(device, plan.parts, Job { left, right, product: view, epilogue: Round, data: nothing })?;
-        add_parts::<T::Sum, O, E>::launch(device, Grid::covering(len), &parts, plan.parts as u32, product, epilogue, data)
+        T::in_parts(
+            device,
+            plan.parts,
+            Job { left, right, product: view, epilogue: Round, data: nothing },
+        )?;
+        add_parts::<T::Sum, O, E>::launch(
+            device,
+            Grid::covering(len),
+            &parts,
+            plan.parts as u32,
+            product,
+            epilogue,
+            data,
+        )
     }
 }
 
@@ -104,5 +139,7 @@ fn check_shapes([left, right]: [[usize; 3]; 2], product: [usize; 3]) -> Result<u
     } else {
         return Ok(left[2]);
     };
-    Err(Error::Invalid(format!("`gemm` cannot make {product:?} from {left:?} times {right:?}: {cause}")))
+    Err(Error::Invalid(format!(
+        "`gemm` cannot make {product:?} from {left:?} times {right:?}: {cause}"
+    )))
 }

@@ -23,13 +23,17 @@ impl<'a, T: Pod> Lines<'a, T> {
     pub fn is_aligned(&self) -> bool {
         let ([matrices, ..], [batch, pitch, stride]) = (self.view.shape(), self.view.strides());
         let strides = if matrices > 1 { batch | pitch } else { pitch };
-        stride == 1 && strides.is_multiple_of(Self::PER_CHUNK) && self.view.address().is_multiple_of(CHUNK as u64)
+        stride == 1
+            && strides.is_multiple_of(Self::PER_CHUNK)
+            && self.view.address().is_multiple_of(CHUNK as u64)
     }
 
     /// The size of the copy, unless it overflows.
     pub fn words(&self) -> Option<usize> {
         let [matrices, lines, len] = self.view.shape();
-        [matrices, lines, len.div_ceil(Self::PER_CHUNK)].into_iter().try_fold(CHUNK / 4, usize::checked_mul)
+        [matrices, lines, len.div_ceil(Self::PER_CHUNK)]
+            .into_iter()
+            .try_fold(CHUNK / 4, usize::checked_mul)
     }
 
     /// Queues the copy to `words`.
@@ -49,11 +53,15 @@ impl<'a, T: Pod> Lines<'a, T> {
 
 #[kernel(workgroup_size = 256)]
 fn pack<B: Backend, T: Pod>(lane: Lane<B>, from: View<T, 3>, to: SliceMut<B, Packed16<[u32; 4]>>) {
-    let ([_, lines, len], per_chunk, index) = (from.shape(), CHUNK / size_of::<T>(), lane.global_index());
+    let ([_, lines, len], per_chunk, index) =
+        (from.shape(), CHUNK / size_of::<T>(), lane.global_index());
     if index < to.len() {
-        let (line, first) = (index / len.div_ceil(per_chunk), index % len.div_ceil(per_chunk) * per_chunk);
-        let (line, mut chunk) = (from.at(0, line / lines).at(0, line % lines), Packed16::new([0; 4]));
-        for (at, element) in bytemuck::cast_slice_mut::<u32, T>(&mut *chunk).iter_mut().enumerate() {
+        let (line, first) =
+            (index / len.div_ceil(per_chunk), index % len.div_ceil(per_chunk) * per_chunk);
+        let (line, mut chunk) =
+            (from.at(0, line / lines).at(0, line % lines), Packed16::new([0; 4]));
+        for (at, element) in bytemuck::cast_slice_mut::<u32, T>(&mut *chunk).iter_mut().enumerate()
+        {
             khal_std::hint::unroll();
             *element = line.get([first + at]).copied().unwrap_or(T::zeroed());
         }

@@ -40,21 +40,33 @@ impl Tiling {
         match self {
             Self::Wide => [640.0, 5000.0],
             Self::Square => [370.0, 3000.0],
-            Self::Narrow => [240.0, 2000.0],
+            Self::Narrow => [260.0, 2500.0],
             Self::Portable => [1100.0, 4000.0],
-            Self::Small => [if is_hopper { 170.0 } else { 550.0 }, 1500.0],
+            Self::Small => [if is_hopper { 170.0 } else { 550.0 }, 750.0],
         }
     }
 }
 
 /// The best for `matrices` products of `rows` by `columns`, whose inner dimension has `bytes`.
-pub fn choose([matrices, rows, columns]: [usize; 3], bytes: usize, units: usize, is_hopper: bool) -> Plan {
+pub fn choose(
+    [matrices, rows, columns]: [usize; 3],
+    bytes: usize,
+    units: usize,
+    is_hopper: bool,
+) -> Plan {
     let (steps, sums) = (bytes.div_ceil(128), matrices as f64 * rows as f64 * columns as f64);
     let time = |&Plan { tiling, parts }: &Plan| {
         let ([height, width], [step, fixed]) = (tiling.shape(), tiling.costs(is_hopper));
-        let tiles = [matrices, rows.div_ceil(height), columns.div_ceil(width), parts].map(|it| it as f64);
+        let tiles =
+            [matrices, rows.div_ceil(height), columns.div_ceil(width), parts].map(|it| it as f64);
         let waves = (tiles.iter().product::<f64>() / units as f64).ceil();
-        let adding = if parts > 1 { ADDING + 4.0 * sums * parts as f64 / (BANDWIDTH * units as f64) } else { 0.0 };
+        let adding = if parts > 1 {
+            ADDING + 4.0 * sums * parts as f64 / (BANDWIDTH * units as f64)
+        } else {
+            0.0
+        };
+        // One small tile cannot keep a compute unit busy.
+        let waves = if tiling == Tiling::Small { waves.max(2.0) } else { waves };
         waves * (steps.div_ceil(parts) as f64 * step + fixed) + adding
     };
     let tilings: &[Tiling] = match is_hopper {
@@ -74,6 +86,7 @@ fn tiles_shrink_and_are_then_cut_as_the_product_stops_filling_the_device() {
     assert_eq!(plan([1, 512, 2048], 2048), Plan { tiling: Tiling::Narrow, parts: 1 });
     assert_eq!(plan([1, 512, 512], 512), Plan { tiling: Tiling::Small, parts: 1 });
     assert_eq!(plan([1, 128, 128], 1 << 16), Plan { tiling: Tiling::Small, parts: 32 });
+    assert_eq!(plan([1, 16, 8192], 8192), Plan { tiling: Tiling::Small, parts: 2 });
     assert_eq!(plan([1, 1, 1], 0).parts, 1);
     assert_eq!(choose([1, 4096, 4096], 8192, 132, false).tiling, Tiling::Portable);
 }

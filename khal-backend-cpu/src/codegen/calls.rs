@@ -78,7 +78,9 @@ pub fn bind(function: Function, symbol: &Symbol) {
         placeholder.bind(function);
     }
     match name.map(|name| (name, Conversion::from_name(name))) {
-        Some(("multiply_add", _)) => function.define(|b, x| b.intrinsic("llvm.fmuladd", &[x[0].ty()], x)),
+        Some(("multiply_add", _)) => {
+            function.define(|b, x| b.intrinsic("llvm.fmuladd", &[x[0].ty()], x))
+        }
         Some((_, Some(conversion))) => Common::Convert(conversion).bind(function),
         _ => {}
     }

@@ -31,7 +31,8 @@ pub fn bind(function: Function, conversion: Conversion) {
 
 pub fn lower(kernel: &Kernel<'_>, machine: &Machine) -> Result<()> {
     let mut has_arithmetic = false;
-    let words = Vec::from_iter(kernel.entry().instructions().into_iter().filter(|it| it.is(Opcode::Or)));
+    let words =
+        Vec::from_iter(kernel.entry().instructions().into_iter().filter(|it| it.is(Opcode::Or)));
     for (format, ty) in
         [(HalfFormat::F16, Type::float(16)), (HalfFormat::Bf16, Type::brain_float())]
     {
@@ -71,13 +72,19 @@ pub fn lower(kernel: &Kernel<'_>, machine: &Machine) -> Result<()> {
 /// Replaces `low | high << 16`, if each is a conversion from `f32` to one type.
 fn convert_as_pair(word: Value) -> Option<()> {
     let under = |value: Value, opcode| value.is(opcode).then(|| value.operand(0));
-    let half = |value| under(under(value, Opcode::ZExt)?, Opcode::BitCast).filter(|it| it.is(Opcode::FPTrunc));
+    let half = |value| {
+        under(under(value, Opcode::ZExt)?, Opcode::BitCast).filter(|it| it.is(Opcode::FPTrunc))
+    };
     let is_high = |it: &Value| it.is(Opcode::Shl) && it.operand(1).as_u64() == Some(16);
     let high = word.operands().into_iter().position(|it| is_high(&it))?;
     let [low, high] = [half(word.operand(1 - high))?, half(word.operand(high).operand(0))?];
     (word.ty() == Type::int(32) && low.ty() == high.ty()).then(|| {
         let b = Builder::before(word);
-        let pair = b.cast(Opcode::FPTrunc, b.vector(&[low.operand(0), high.operand(0)]), low.ty().vector(2));
+        let pair = b.cast(
+            Opcode::FPTrunc,
+            b.vector(&[low.operand(0), high.operand(0)]),
+            low.ty().vector(2),
+        );
         word.replace(b.cast(Opcode::BitCast, pair, word.ty()));
     })
 }

@@ -21,6 +21,7 @@ mod text;
 mod tiers;
 mod warpgroups;
 
+use khal_compiler::intrinsic::{Callee, Common};
 use khal_compiler::llvm::{Builder, Function, Type, Value};
 use khal_compiler::{Kernel, Result, Symbol, Target, Tier};
 
@@ -84,6 +85,8 @@ impl Target for CudaTarget {
         kernel.grid_values = Some(launch::grid_value);
         launch::count_live_lanes(kernel);
         atomics::to_instructions(kernel, false);
+        // Every tile on a matrix unit is copied by statements.
+        let may_have_tiles = !Common::Assembly.calls_in(&kernel.module).is_empty();
         statements::unpack(kernel)?;
         warpgroups::unpack(kernel)?;
         kernel.optimize(&machine, |_| None)?;
@@ -103,6 +106,12 @@ impl Target for CudaTarget {
         kernel.infer_address_spaces(&machine)?;
         kernel.module.run("function(infer-alignment,adce)", Some(&machine))?;
         halves::lower(kernel, &machine)?;
+        if may_have_tiles {
+            // LLVM would sink each load to its use again, but not past a statement that may write.
+            for next in kernel.cluster_loads().into_iter().filter_map(Value::next) {
+                assembly(&Builder::before(next), "", Type::void(), &[]);
+            }
+        }
         kernel.vectorize_accesses(&machine)?;
         memory::break_cycles(kernel);
         atomics::exchange_locals(kernel);

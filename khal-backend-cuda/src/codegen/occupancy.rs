@@ -31,7 +31,8 @@ pub fn ask(kernel: &Kernel<'_>) {
     });
     // The copies of one product in the source share their registers.
     let tiles: u32 = HashMap::<String, u32>::from_iter(products).values().sum();
-    let by_registers = REGISTERS / kernel.workgroup_lanes().saturating_mul((tiles + OTHERS).next_multiple_of(8));
+    let by_registers =
+        REGISTERS / kernel.workgroup_lanes().saturating_mul((tiles + OTHERS).next_multiple_of(8));
     let by_memory = MEMORY / (kernel.shader.workgroup_memory + RESERVED);
     let workgroups = by_memory.min(by_registers.into());
     if tiles > 0 && workgroups > 1 {

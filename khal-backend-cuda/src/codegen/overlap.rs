@@ -50,7 +50,9 @@ pub fn late_wait(graph: &Graph, loops: &[Loop], product: Value) -> Option<Value>
             || is_pure(at)
             || statements::is_statement(at)
             || Nvvm::WarpBarrier.is_called_by(at)
-            || at.callee_name().is_some_and(|name| ["llvm.lifetime.", "llvm.assume"].iter().any(|it| name.starts_with(it)))
+            || at.callee_name().is_some_and(|name| {
+                ["llvm.lifetime.", "llvm.assume"].iter().any(|it| name.starts_with(it))
+            })
     };
     between.iter().all(may_pass).then(|| graph.blocks[latch].terminator())
 }

@@ -52,7 +52,8 @@ pub fn unpack(kernel: &Kernel<'_>) -> Result<()> {
         let word = |at: usize| b.offset(call.operand(4), Value::u64(8 * at as u64));
         let bits = |letter| ty(letter).bits().expect("an operand is a number");
         let read = |(at, letter)| {
-            let low = b.resize(b.load(Type::int(64), word(outputs.len() + at), 8), bits(letter), false);
+            let low =
+                b.resize(b.load(Type::int(64), word(outputs.len() + at), 8), bits(letter), false);
             b.cast(Opcode::BitCast, low, ty(letter))
         };
         let arguments = [0, 1].map(|at| call.operand(at)).into_iter();
@@ -60,7 +61,8 @@ pub fn unpack(kernel: &Kernel<'_>) -> Result<()> {
         let result = result_type(&Vec::from_iter(outputs.chars().map(ty)));
         let result = b.call_named(&format!("{PREFIX}{kinds}"), result, &arguments, ATTRIBUTES);
         for (at, letter) in outputs.char_indices() {
-            let value = if outputs.len() == 1 { result } else { b.extract_value(result, at as u32) };
+            let value =
+                if outputs.len() == 1 { result } else { b.extract_value(result, at as u32) };
             let value = b.cast(Opcode::BitCast, value, Type::int(bits(letter)));
             b.store(b.resize(value, 64, false), word(at), 8);
         }
@@ -79,18 +81,25 @@ fn result_type(outputs: &[Type]) -> Type {
 
 /// `text` as LLVM spells a statement with this many `operands`.
 fn template(text: &str, operands: usize) -> Result<String, String> {
-    if let Some(odd) = text.chars().find(|it| !it.is_ascii() || (it.is_control() && !it.is_whitespace())) {
+    if let Some(odd) =
+        text.chars().find(|it| !it.is_ascii() || (it.is_control() && !it.is_whitespace()))
+    {
         return Err(format!("inline PTX cannot have the character {odd:?}"));
     }
     let (mut template, escaped) = (String::new(), text.replace('$', "$$"));
     let mut rest = escaped.as_str();
     while let Some((before, after)) = rest.split_once('%') {
-        let (digits, after) = after.split_at(after.find(|it: char| !it.is_ascii_digit()).unwrap_or(after.len()));
+        let (digits, after) =
+            after.split_at(after.find(|it: char| !it.is_ascii_digit()).unwrap_or(after.len()));
         template += before;
         match digits.parse::<usize>() {
             _ if digits.is_empty() => template.push('%'),
             Ok(number) if number < operands => template += &format!("${{{number}}}"),
-            _ => return Err(format!("this inline PTX names `%{digits}`, and has {operands} operands")),
+            _ => {
+                return Err(format!(
+                    "this inline PTX names `%{digits}`, and has {operands} operands"
+                ));
+            }
         }
         rest = after.strip_prefix('%').filter(|_| digits.is_empty()).unwrap_or(after);
     }
@@ -101,7 +110,11 @@ fn template(text: &str, operands: usize) -> Result<String, String> {
 fn check_immediates(call: Value, inputs: &str) -> Result<()> {
     let is_variable = |(at, letter)| letter == 'n' && call.operand(2 + at).as_u64().is_none();
     match inputs.char_indices().any(is_variable) {
-        true => Err(Error::unsupported(call, "an `Immediate` of inline PTX is not a constant", "pass a `u32`")),
+        true => Err(Error::unsupported(
+            call,
+            "an `Immediate` of inline PTX is not a constant",
+            "pass a `u32`",
+        )),
         false => Ok(()),
     }
 }
@@ -115,21 +128,33 @@ pub fn is_statement(instruction: Value) -> bool {
 pub fn lower(kernel: &Kernel<'_>) -> Result<()> {
     for call in kernel.entry().instructions() {
         let name = call.callee_name().unwrap_or_default();
-        let Some((outputs, inputs)) = name.strip_prefix(PREFIX).and_then(|it| it.split_once(':')) else {
+        let Some((outputs, inputs)) = name.strip_prefix(PREFIX).and_then(|it| it.split_once(':'))
+        else {
             continue;
         };
         check_immediates(call, inputs)?;
-        let template = text(kernel, call, 0).and_then(|it| template(&it, outputs.len() + inputs.len()).ok());
+        let template =
+            text(kernel, call, 0).and_then(|it| template(&it, outputs.len() + inputs.len()).ok());
         let template = template.ok_or_else(|| Error::Bug("a statement lost its text".into()))?;
         // The text may write an output before it has read every input.
         let outputs = outputs.chars().map(|letter| format!("=&{letter}"));
-        replace(call, &template, outputs.chain(inputs.chars().map(String::from)), &call.arguments()[2..]);
+        replace(
+            call,
+            &template,
+            outputs.chain(inputs.chars().map(String::from)),
+            &call.arguments()[2..],
+        );
     }
     Ok(())
 }
 
 /// Replaces `call` with assembly that has its result.
-pub fn replace(call: Value, template: &str, constraints: impl Iterator<Item = String>, arguments: &[Value]) {
+pub fn replace(
+    call: Value,
+    template: &str,
+    constraints: impl Iterator<Item = String>,
+    arguments: &[Value],
+) {
     let constraints = Vec::from_iter(constraints.chain(["~{memory}".into()])).join(",");
     let signature = call.ty().function(&Vec::from_iter(arguments.iter().map(|it| it.ty())));
     let assembly = Value::assembly(signature, template, &constraints);

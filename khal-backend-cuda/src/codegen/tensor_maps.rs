@@ -50,7 +50,8 @@ pub fn resolve(kernel: &mut Kernel<'_>) {
 }
 
 fn describe(kernel: &Kernel<'_>, call: Value) -> Option<TensorMap> {
-    let (formula, number) = (|at| formula(kernel, call.operand(at)), |at| call.operand(at).as_u64());
+    let (formula, number) =
+        (|at| formula(kernel, call.operand(at)), |at| call.operand(at).as_u64());
     Some(TensorMap {
         buffer: buffer(kernel, call.operand(0))?.0,
         shape: [formula(1)?, formula(2)?],
@@ -66,7 +67,9 @@ fn buffer(kernel: &Kernel<'_>, pointer: Value) -> Option<(usize, Value)> {
     while let Some(next) = todo.pop() {
         match next.opcode() {
             _ if !seen.insert(next) => {}
-            Some(Opcode::GetElementPtr | Opcode::AddrSpaceCast | Opcode::Freeze) => todo.push(next.operand(0)),
+            Some(Opcode::GetElementPtr | Opcode::AddrSpaceCast | Opcode::Freeze) => {
+                todo.push(next.operand(0))
+            }
             Some(Opcode::Phi | Opcode::Select) => {
                 todo.extend(next.operands().into_iter().filter(|it| it.ty().is_pointer()));
             }
@@ -75,7 +78,8 @@ fn buffer(kernel: &Kernel<'_>, pointer: Value) -> Option<(usize, Value)> {
     }
     let [root] = roots[..] else { return None };
     let (field, _) = kernel.fields().find(|&(_, parameter)| parameter == root)?;
-    let number = kernel.shader.parameters.iter().position(|it| std::ptr::eq(it, field.parameter))?;
+    let number =
+        kernel.shader.parameters.iter().position(|it| std::ptr::eq(it, field.parameter))?;
     matches!(field.role, Role::Address { .. }).then_some((number, root))
 }
 
@@ -96,6 +100,8 @@ pub fn declare(shader: &Shader, ptx: Vec<u8>) -> Vec<u8> {
     }
     let (ptx, bytes) = (String::from_utf8_lossy(&ptx), shader.tensor_maps.len() * TENSOR_MAP_BYTES);
     let last = format!("{}_param_{}\n", shader.entry, shader.fields().count() + 1);
-    let more = format!(",\n\t.param .align 64 .b8 tensor_maps[{bytes}],\n\t.param .u32 tensor_maps_made\n");
+    let more = format!(
+        ",\n\t.param .align 64 .b8 tensor_maps[{bytes}],\n\t.param .u32 tensor_maps_made\n"
+    );
     ptx.replacen(&last, &last.replace('\n', &more), 1).into_bytes()
 }

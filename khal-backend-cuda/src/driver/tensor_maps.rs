@@ -50,11 +50,17 @@ struct Tensor {
 impl Tensor {
     fn of(map: &TensorMap, shader: &Shader, arguments: &[u8]) -> Option<Self> {
         let buffer = shader.parameters.get(map.buffer)?;
-        let word = |at| arguments[(buffer.offset + at) as usize..].first_chunk().copied().map(u64::from_le_bytes);
+        let word = |at| {
+            arguments[(buffer.offset + at) as usize..]
+                .first_chunk()
+                .copied()
+                .map(u64::from_le_bytes)
+        };
         let (address, chunk) = (word(0)?, u64::from(CHUNK));
         let chunks = word(8)?.checked_mul(buffer.element_size)?.div_ceil(chunk);
         let [lines, len, pitch, stride] =
-            [&map.shape[0], &map.shape[1], &map.strides[0], &map.strides[1]].map(|it| it.value(arguments));
+            [&map.shape[0], &map.shape[1], &map.strides[0], &map.strides[1]]
+                .map(|it| it.value(arguments));
         let (shape, pitch) = ([len?, lines?, chunks], pitch?.checked_mul(map.element_size.into())?);
         let is_possible = stride? == 1
             && (address | pitch).is_multiple_of(chunk)
@@ -107,7 +113,9 @@ fn only_aligned_rows_of_neighbours_have_a_map() {
     let of = |words: [u64; 6]| Tensor::of(&map, &shader, bytemuck::cast_slice(&words));
     let expected = Tensor { address: 4096, shape: [5, 3, 3], strides: [16, 16] };
     assert_eq!(of([4096, 21, 3, 5, 8, 1]), Some(expected));
-    for (at, value) in [(0, 4098), (1, 1 << 40), (2, 0), (2, 1 << 31), (3, 0), (4, 9), (4, 0), (5, 2)] {
+    for (at, value) in
+        [(0, 4098), (1, 1 << 40), (2, 0), (2, 1 << 31), (3, 0), (4, 9), (4, 0), (5, 2)]
+    {
         let mut words = [4096, 21, 3, 5, 8, 1];
         words[at] = value;
         assert_eq!(of(words), None, "{words:?}");

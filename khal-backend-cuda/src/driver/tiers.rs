@@ -20,7 +20,8 @@ fn up_to(tier: &str, capability: u32, driver: i32) -> Result<Vec<String>> {
         Error::Invalid(format!("KHAL_CUDA_TIER is `{tier}`, and must be one of {names}"))
     })?;
     let is_allowed = |name: &&str| {
-        highest.features().any(|it| it == *name) && (*name != SM_90A.name || driver >= SM_90A_DRIVER)
+        highest.features().any(|it| it == *name)
+            && (*name != SM_90A.name || driver >= SM_90A_DRIVER)
     };
     Ok(architecture::features(capability).filter(is_allowed).map(str::to_owned).collect())
 }

@@ -85,7 +85,12 @@ unsafe impl Index for Cuda {
 
     /// A `cp.async.bulk.tensor` for each panel.
     #[inline]
-    unsafe fn copy_bulk(to: StoredTile, from: BulkSource, origin: [usize; 2], signal: *mut [u64; 2]) {
+    unsafe fn copy_bulk(
+        to: StoredTile,
+        from: BulkSource,
+        origin: [usize; 2],
+        signal: *mut [u64; 2],
+    ) {
         const COPY: &str = "cp.async.bulk.tensor.3d.shared::cluster.global.tile\
             .mbarrier::complete_tx::bytes [%0], [%1, {%2, %3, %4}], [%5];";
         let BulkSource([map, offset]) = from;
@@ -93,7 +98,8 @@ unsafe impl Index for Cuda {
         let mut byte = 0;
         while byte < to.line() {
             let corner = [left.wrapping_add(byte / to.size), top, offset as u32];
-            let (panel, signal) = (ptx::shared_address(to.at(0, byte)), ptx::shared_address(signal.cast()));
+            let (panel, signal) =
+                (ptx::shared_address(to.at(0, byte)), ptx::shared_address(signal.cast()));
             // SAFETY: the caller's promise.
             unsafe { run::<(), _>(COPY, (panel, map, corner, signal)) };
             byte = byte.wrapping_add(to.panel());

@@ -26,7 +26,13 @@ pub unsafe fn multiply(product: Product) -> bool {
             let mut product = product;
             (product.left, product.right) = (left, right);
             // SAFETY: the caller's promise.
-            unsafe { if suits_warpgroups(&product) { with_warpgroups(&product) } else { with_warps(&product) } }
+            unsafe {
+                if suits_warpgroups(&product) {
+                    with_warpgroups(&product)
+                } else {
+                    with_warps(&product)
+                }
+            }
         });
     });
     true
@@ -47,7 +53,9 @@ fn suits_warpgroups(product: &Product) -> bool {
     let is_direct =
         product.left.is_inner_major & product.right.is_inner_major & !product.is_left_in_registers;
     let lanes = (product.rows / product.slabs) << 1;
-    compiled::has(SM_90A.name) && lanes.is_multiple_of(128) && (product.format.size() == 2 || is_direct)
+    compiled::has(SM_90A.name)
+        && lanes.is_multiple_of(128)
+        && (product.format.size() == 2 || is_direct)
 }
 
 #[inline]
@@ -80,10 +88,13 @@ unsafe fn with_warpgroups(product: &Product) {
         false => (start(product, left, rows, first_lane / 2), start(product, right, columns, 0)),
     };
     repeat(steps(product), true, |step| {
-        rights[step as usize % MAX_STEPS] = descriptor(product, right, columns, right_start, 0, step);
+        rights[step as usize % MAX_STEPS] =
+            descriptor(product, right, columns, right_start, 0, step);
         repeat(slabs, true, |slab| {
-            let (at, row) = (slab.wrapping_mul(steps(product)).wrapping_add(step), product.first_row(slab, 0));
-            lefts[at as usize % lefts.len()] = descriptor(product, left, rows, left_start, row, step);
+            let (at, row) =
+                (slab.wrapping_mul(steps(product)).wrapping_add(step), product.first_row(slab, 0));
+            lefts[at as usize % lefts.len()] =
+                descriptor(product, left, rows, left_start, row, step);
         });
     });
     let lefts = if product.is_left_in_registers { left.start } else { lefts.as_mut_ptr().cast() };
@@ -106,7 +117,9 @@ unsafe fn with_warpgroups(product: &Product) {
 fn corner(product: &Product, factor: Factor, len: u32, outer: u32, step: u32) -> u32 {
     let (tile, size) = (product.tile(factor, len), product.format.size());
     match factor.is_inner_major {
-        true => outer.wrapping_mul(tile.panel()).wrapping_add(tile.offset(0, step.wrapping_mul(STEP))),
+        true => {
+            outer.wrapping_mul(tile.panel()).wrapping_add(tile.offset(0, step.wrapping_mul(STEP)))
+        }
         false => {
             let panels = outer.wrapping_mul(size).wrapping_mul(tile.shape[0]);
             step.wrapping_mul(STEP / size).wrapping_mul(tile.panel()).wrapping_add(panels)
@@ -117,19 +130,28 @@ fn corner(product: &Product, factor: Factor, len: u32, outer: u32, step: u32) ->
 /// The address of that for the first step, in chunks.
 #[inline]
 fn start(product: &Product, factor: Factor, len: u32, outer: u32) -> u32 {
-    let address = ptx::shared_address(factor.start).wrapping_add(corner(product, factor, len, outer, 0));
+    let address =
+        ptx::shared_address(factor.start).wrapping_add(corner(product, factor, len, outer, 0));
     address / CHUNK & 0x3fff
 }
 
 /// PTX's matrix descriptor for the part of a factor that is `outer` and `step` from `start`.
 #[inline]
-fn descriptor(product: &Product, factor: Factor, len: u32, start: u32, outer: u32, step: u32) -> u64 {
+fn descriptor(
+    product: &Product,
+    factor: Factor,
+    len: u32,
+    start: u32,
+    outer: u32,
+    step: u32,
+) -> u64 {
     let tile = product.tile(factor, len);
     let start = start.wrapping_add(corner(product, factor, len, outer, step) / CHUNK);
     let next_panel = tile.panel().wrapping_mul(tile.shape[0]) / CHUNK;
     let next_eight_lines = tile.panel() / 2;
     let swizzle = 8u32.wrapping_sub(tile.panel().trailing_zeros());
-    u64::from(swizzle << 30 | next_eight_lines) << 32 | u64::from(start.wrapping_add(next_panel << 16))
+    u64::from(swizzle << 30 | next_eight_lines) << 32
+        | u64::from(start.wrapping_add(next_panel << 16))
 }
 
 /// `mma.sync`, for each warp alone.
@@ -172,7 +194,10 @@ unsafe fn multiply_add(format: Format, (left, right): ([u32; 4], [u32; 2]), sums
     macro_rules! mma {
         ($shape:literal, $types:literal, $sum:ty) => {{
             const TEXT: &str = concat!(
-                "mma.sync.aligned.", $shape, ".row.col.", $types,
+                "mma.sync.aligned.",
+                $shape,
+                ".row.col.",
+                $types,
                 " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
             );
             let sums = sums.cast::<[$sum; 4]>();
@@ -193,7 +218,8 @@ unsafe fn multiply_add(format: Format, (left, right): ([u32; 4], [u32; 2]), sums
 #[inline]
 unsafe fn load(product: &Product, factor: Factor, len: u32, outer: u32, step: u32) -> [u32; 4] {
     const PLAIN: &str = "ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];";
-    const TRANSPOSED: &str = "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];";
+    const TRANSPOSED: &str =
+        "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];";
     let (tile, lane) = (product.tile(factor, len), Cuda::local_index());
     let at = |line, byte| ptx::shared_address(tile.start).wrapping_add(tile.offset(line, byte));
     // SAFETY: each run of 8 lanes names the 8 chunks that make up one of the words.
@@ -219,14 +245,16 @@ unsafe fn gather(
     step: u32,
     in_order_of_sums: bool,
 ) -> [u32; 4] {
-    let (tile, lane, size) = (product.tile(factor, len), Cuda::local_index(), product.format.size());
+    let (tile, lane, size) =
+        (product.tile(factor, len), Cuda::local_index(), product.format.size());
     pack(size, |half, number| {
         let (per_word, own) = (4 / size, lane & 3);
         let within = match in_order_of_sums {
             true => number >> 1 << 3 | own << 1 | number & 1,
             false => ((number / per_word) << 2 | own).wrapping_mul(per_word) | (number % per_word),
         };
-        let (outer, inner) = (outer | half << 3 | lane >> 2 & 7, step.wrapping_mul(STEP / size) | within);
+        let (outer, inner) =
+            (outer | half << 3 | lane >> 2 & 7, step.wrapping_mul(STEP / size) | within);
         let [line, at] = if factor.is_inner_major { [outer, inner] } else { [inner, outer] };
         tile.at(line, at.wrapping_mul(size))
     })

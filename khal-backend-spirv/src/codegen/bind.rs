@@ -25,7 +25,10 @@ pub const LATE: &str = "khal.late.";
 pub fn intrinsic(function: Function, symbol: &Symbol) {
     if let Some(name) = symbol.within("khal_backend_spirv::intrinsics::built_in") {
         if name == "matrix_product" {
-            return function.forward_to(super::products::PLACEHOLDER, &["convergent", "nomerge", "willreturn"]);
+            return function.forward_to(
+                super::products::PLACEHOLDER,
+                &["convergent", "nomerge", "willreturn"],
+            );
         }
         return Intrinsic::from_name(name).expect("each is named after one").bind(function);
     }

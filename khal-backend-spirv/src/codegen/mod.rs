@@ -67,7 +67,12 @@ impl Target for SpirvTarget {
             tier.is_enabled = features.iter().all(|&(_, is_used)| is_used);
             tier
         };
-        vec![tier(&[add, width, (MATRIX_LAYOUT, true)]), tier(&[add, width]), tier(&[add]), tier(&[width])]
+        vec![
+            tier(&[add, width, (MATRIX_LAYOUT, true)]),
+            tier(&[add, width]),
+            tier(&[add]),
+            tier(&[width]),
+        ]
     }
 
     fn bind(&self, function: Function, symbol: &Symbol) {
@@ -79,7 +84,8 @@ impl Target for SpirvTarget {
         let run = |kernel: &Kernel<'_>, passes: &str| {
             kernel.module.run(&format!("function({passes})"), Some(&machine))
         };
-        let has_32_lanes = [SUBGROUP_SIZE_32, MATRIX_LAYOUT].iter().any(|it| kernel.shader.requires(it));
+        let has_32_lanes =
+            [SUBGROUP_SIZE_32, MATRIX_LAYOUT].iter().any(|it| kernel.shader.requires(it));
         let max_subgroup_size = if has_32_lanes { 32 } else { 128 };
         products::unpack(kernel)?;
         intrinsic::annotate_ranges(kernel);
@@ -106,6 +112,9 @@ impl Target for SpirvTarget {
         kernel.bypass_wide_divisions();
         expand::intrinsics(kernel)?;
         run(kernel, "early-cse")?;
+        if kernel.shader.requires(MATRIX_LAYOUT) {
+            kernel.cluster_loads();
+        }
         kernel.vectorize_accesses(&machine)?;
         // The vectoriser makes masked accesses across gaps. With no machine, this scalarises all.
         kernel

@@ -29,7 +29,9 @@ pub fn unpack(kernel: &Kernel<'_>) -> Result<()> {
         };
         let right = [2, 9, 10, 11].map(|at| call.operand(at));
         let factors = [&[Value::bool(true)][..], &right, &left].concat();
-        shape.through_registers(call, &factors, |_, arguments| Intrinsic::MatrixProduct(shape).call(&b, arguments));
+        shape.through_registers(call, &factors, |_, arguments| {
+            Intrinsic::MatrixProduct(shape).call(&b, arguments)
+        });
     }
     Ok(())
 }
@@ -52,7 +54,8 @@ pub fn guard(kernel: &Kernel<'_>) {
         let Some(Intrinsic::MatrixProduct(shape)) = Intrinsic::of(call) else { continue };
         let b = Builder::before(call);
         let lanes = Intrinsic::Subgroup(SubgroupOp::Ballot).call(&b, &[Value::bool(true)]);
-        let is_whole = b.compare_with(IntPredicate::Eq, b.resize(lanes, 32, false), u32::MAX.into());
+        let is_whole =
+            b.compare_with(IntPredicate::Eq, b.resize(lanes, 32, false), u32::MAX.into());
         call.set_operand(shape.sums() as usize, is_whole);
     }
 }
@@ -70,7 +73,8 @@ pub fn check_layout(kernel: &mut Kernel<'_>) {
     if !instructions.iter().copied().any(is_product) {
         return;
     }
-    let table = kernel.module.add_variable("matrix_layout", Type::int(32).array(8), WORKGROUP_SPACE);
+    let table =
+        kernel.module.add_variable("matrix_layout", Type::int(32).array(8), WORKGROUP_SPACE);
     table.set_initializer(Value::undefined(table.value_type()), false);
     table.set_linkage(Linkage::Internal);
     table.set_alignment(16);
@@ -86,8 +90,16 @@ pub fn check_layout(kernel: &mut Kernel<'_>) {
     Intrinsic::WorkgroupBarrier(MemoryOrder::WORKGROUP_MEMORY).call(&b, &[]);
 
     let places = [0, 1, 2, 3, 4, 5, 6, 7].map(|at: u128| {
-        let row = with(Opcode::Add, with(Opcode::And, with(Opcode::LShr, lane, 2), 7), 3 + ((at & 2) << 2));
-        let column = with(Opcode::Or, with(Opcode::Shl, with(Opcode::And, lane, 3), 1), (at & 4) << 1 | at & 1);
+        let row = with(
+            Opcode::Add,
+            with(Opcode::And, with(Opcode::LShr, lane, 2), 7),
+            3 + ((at & 2) << 2),
+        );
+        let column = with(
+            Opcode::Or,
+            with(Opcode::Shl, with(Opcode::And, lane, 3), 1),
+            (at & 4) << 1 | at & 1,
+        );
         (with(Opcode::And, row, 15), column)
     });
     let mut sums = vec![Value::zero(Type::float(32)); places.len()];
@@ -97,17 +109,27 @@ pub fn check_layout(kernel: &mut Kernel<'_>) {
             b.select(is_set, Value::u32(factor << (at % 2 * 16)), Value::u32(0))
         };
         let words = [0, 2, 4, 6].map(|at| b.binary(Opcode::Or, element(at), element(at + 1)));
-        let shape = ProductShape { format: Format::Bf16, slabs: 1, columns: 16, steps: 1, is_left_in_registers: true };
-        let (table, pitch) = (b.cast(Opcode::AddrSpaceCast, table.value(), Type::pointer(0)), Value::u32(0));
+        let shape = ProductShape {
+            format: Format::Bf16,
+            slabs: 1,
+            columns: 16,
+            steps: 1,
+            is_left_in_registers: true,
+        };
+        let (table, pitch) =
+            (b.cast(Opcode::AddrSpaceCast, table.value(), Type::pointer(0)), Value::u32(0));
         let right = [Value::bool(true), table, Value::bool(is_right_inner_major), pitch, pitch];
-        let product = Intrinsic::MatrixProduct(shape).call(&b, &[&sums[..], &right, &words].concat());
+        let product =
+            Intrinsic::MatrixProduct(shape).call(&b, &[&sums[..], &right, &words].concat());
         sums = (0..shape.sums()).map(|at| b.extract_value(product, at)).collect();
     }
-    let is_wrong = places.into_iter().zip(sums).fold(Value::bool(false), |any, ((k, column), sum)| {
-        let [first, second] = [(1, column), (3, k)].map(|(by, power)| b.binary(Opcode::Shl, Value::u32(by), power));
-        let expected = b.cast(Opcode::UIToFP, b.binary(Opcode::Add, first, second), sum.ty());
-        b.binary(Opcode::Or, any, b.compare_floats(FloatPredicate::Une, sum, expected))
-    });
+    let is_wrong =
+        places.into_iter().zip(sums).fold(Value::bool(false), |any, ((k, column), sum)| {
+            let [first, second] = [(1, column), (3, k)]
+                .map(|(by, power)| b.binary(Opcode::Shl, Value::u32(by), power));
+            let expected = b.cast(Opcode::UIToFP, b.binary(Opcode::Add, first, second), sum.ty());
+            b.binary(Opcode::Or, any, b.compare_floats(FloatPredicate::Une, sum, expected))
+        });
 
     let rest = start.block();
     let test = rest.split_before(start);
@@ -115,7 +137,8 @@ pub fn check_layout(kernel: &mut Kernel<'_>) {
     test.terminator().erase();
     Builder::at_end(test).branch_if(is_wrong, report, rest);
     let message = "its cooperative matrices have a layout that khal does not know; set KHAL_VULKAN_MATRICES=0";
-    let site = FaultSite { file: "<the device>".into(), message: message.into(), ..FaultSite::default() };
+    let site =
+        FaultSite { file: "<the device>".into(), message: message.into(), ..FaultSite::default() };
     let (b, site) = (Builder::at_end(report), kernel.add_fault_site(site));
     kernel.report_fault(&b, site);
     b.branch(rest);

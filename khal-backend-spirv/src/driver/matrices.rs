@@ -22,7 +22,8 @@ pub struct Bfloat16Features {
 
 impl Default for Bfloat16Features {
     fn default() -> Self {
-        let (s_type, p_next) = (<Self as vk::TaggedStructure>::STRUCTURE_TYPE, std::ptr::null_mut());
+        let (s_type, p_next) =
+            (<Self as vk::TaggedStructure>::STRUCTURE_TYPE, std::ptr::null_mut());
         Self { s_type, p_next, scalars: vk::FALSE, dot_product: vk::FALSE, matrices: vk::FALSE }
     }
 }
@@ -49,7 +50,9 @@ fn decide(setting: &str, driver: Option<Driver>) -> Result<bool> {
     match setting {
         "" | "1" => Ok(driver == Some(Driver::Nvidia)),
         "0" => Ok(false),
-        other => Err(Error::Invalid(format!("KHAL_VULKAN_MATRICES is `{other}`, and must be 0 or 1"))),
+        other => {
+            Err(Error::Invalid(format!("KHAL_VULKAN_MATRICES is `{other}`, and must be 0 or 1")))
+        }
     }
 }
 

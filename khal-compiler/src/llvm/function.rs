@@ -252,6 +252,16 @@ impl Function {
             .is_null()
     }
 
+    /// Whether it always returns, accesses no memory, and involves no other lane.
+    pub fn is_arithmetic(self) -> bool {
+        let kind = attribute_kind("memory");
+        let memory = llvm!(core::LLVMGetEnumAttributeAtIndex(self.value().0, u32::MAX, kind));
+        !memory.is_null()
+            && llvm!(core::LLVMGetEnumAttributeValue(memory)) == 0
+            && self.has_attribute("willreturn")
+            && !self.has_attribute("convergent")
+    }
+
     /// Gives it an attribute that has no value. Two names are khal's own shorthands: `pure`, for a
     /// speculatable function that accesses no memory, and `opaque`, for one that accesses only
     /// inaccessible memory.

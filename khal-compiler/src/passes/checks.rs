@@ -93,6 +93,8 @@ struct Region {
     /// Its instructions that can be speculated at the head, and those that cannot.
     movable: HashSet<Value>,
     pinned: HashSet<Value>,
+    /// Its blocks whose path conditions cannot be computed at the head. They have no checks.
+    opaque: HashSet<usize>,
 }
 
 /// The kernel's control-flow graph without the blocks that fault, and the analyses of it.
@@ -118,7 +120,12 @@ pub fn merge(kernel: &Kernel<'_>) {
         let shared =
             before.next().flatten().filter(|&first| before.all(|other| other == Some(first)));
         let joined = shared.filter(|&number| {
-            flow.may_join(&regions[number], at) && regions[number].try_add(block)
+            let region = &mut regions[number];
+            let is_known = flow.is_path_known(region, at);
+            region.opaque.extend((!is_known).then_some(at));
+            flow.may_join(region, at)
+                && (is_known || flow.is_unchecked_if(at))
+                && region.try_add(block)
         });
         region_of.push(joined.unwrap_or_else(|| {
             let checks: Vec<Check> = Check::ending(block).into_iter().collect();
@@ -181,22 +188,40 @@ impl ControlFlow {
         Self { dominators, post_dominators, loops: graph.loops(), always_reached, graph }
     }
 
-    /// Whether the path condition of block `at` can be computed cheaply at the head of `region`.
     fn may_join(&self, region: &Region, at: usize) -> bool {
         // A check that is hoisted from after a loop into it would run in every iteration.
         let is_left = |cycle: &Loop| cycle.body.contains(&region.head) && !cycle.body.contains(&at);
-        if region.is_closed || self.loops.iter().any(is_left) {
-            return false;
+        !region.is_closed && !self.loops.iter().any(is_left)
+    }
+
+    /// Whether the path condition of block `at` can be computed cheaply at the head of `region`.
+    fn is_path_known(&self, region: &Region, at: usize) -> bool {
+        let dominator = self.dominators.immediate_dominator(at);
+        if self.always_reached[at] {
+            return !region.opaque.contains(&dominator);
         }
-        let is_known = |&from: &usize| {
-            let end = self.graph.blocks[from].terminator();
-            self.graph.successors[from].len() == 1
-                || (end.is(Opcode::Br)
-                    && end.condition().is_some_and(|on| !region.pinned.contains(&on)))
+        let is_known = |from: &usize| {
+            let end = self.graph.blocks[*from].terminator();
+            let is_movable = |on| end.is(Opcode::Br) && !region.pinned.contains(&on);
+            !region.opaque.contains(from)
+                && (self.graph.successors[*from].len() == 1
+                    || end.condition().is_some_and(is_movable))
         };
-        self.always_reached[at]
-            || (self.graph.predecessors[at].iter().all(is_known)
-                && self.is_short_if(self.dominators.immediate_dominator(at)))
+        self.graph.predecessors[at].iter().all(is_known) && self.is_short_if(dominator)
+    }
+
+    /// Whether block `at` is in an `if` with no check and no loop, such as the slow path of `exp`. The
+    /// checks after it do not depend on its condition.
+    fn is_unchecked_if(&self, at: usize) -> bool {
+        let from = self.dominators.immediate_dominator(at);
+        if self.always_reached[at] {
+            return from != at && self.is_unchecked_if(from) && !may_fault(self.graph.blocks[at]);
+        }
+        let join = self.post_dominators.immediate_post_dominator(from);
+        join.filter(|&join| join != at && join < self.graph.blocks.len()).is_some_and(|join| {
+            always_reaches(&self.graph, from, join)
+                && !self.graph.blocks[from + 1..join].iter().copied().any(may_fault)
+        })
     }
 
     /// Whether few instructions lie between the branch that ends `from` and its join block, and the
@@ -360,8 +385,13 @@ impl<'a> Hoister<'a> {
 /// Whether other lanes may be waiting for this one to get to `instruction`, or to fault first.
 pub fn is_effect(instruction: Value) -> bool {
     let is_call = instruction.called().is_some();
-    (is_call && !is_transparent(instruction) && !is_pure(instruction))
+    (is_call && !is_transparent(instruction) && !is_arithmetic(instruction))
         || instruction.ordering().is_some()
+}
+
+/// Whether `instruction` only computes a value, though perhaps one that must not be speculated.
+pub fn is_arithmetic(instruction: Value) -> bool {
+    is_pure(instruction) || instruction.callee().is_some_and(|it| it.is_arithmetic())
 }
 
 /// Whether `call` is a hint or a plain copy or fill of memory, on which no other lane can wait.

@@ -17,6 +17,7 @@ mod filetests;
 pub mod induction;
 pub mod inline;
 pub mod latches;
+pub mod load_clusters;
 pub mod maths;
 pub mod narrow;
 mod panic_messages;

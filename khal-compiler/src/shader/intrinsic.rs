@@ -279,7 +279,9 @@ impl Intrinsic {
             Self::Estimate(_) | Self::MultiplyAdd | Self::Subgroup(_) | Self::SubgroupFold(..) => {
                 arguments[0].ty()
             }
-            Self::MatrixProduct(shape) => Type::structure(&vec![arguments[0].ty(); shape.sums() as usize]),
+            Self::MatrixProduct(shape) => {
+                Type::structure(&vec![arguments[0].ty(); shape.sums() as usize])
+            }
             Self::PrivateArray => Type::pointer(0),
             Self::WorkgroupBarrier(_) | Self::SubgroupBarrier(_) | Self::Fence(_) | Self::Exit => {
                 Type::void()

@@ -80,7 +80,8 @@ impl Matrix {
     }
 
     pub fn times(&self, right: &Self) -> Self {
-        let sum = |row, column| (0..self.shape[1]).map(|k| self.at(row, k) * right.at(k, column)).sum();
+        let sum =
+            |row, column| (0..self.shape[1]).map(|k| self.at(row, k) * right.at(k, column)).sum();
         Self::new([self.shape[0], right.shape[1]], sum)
     }
 

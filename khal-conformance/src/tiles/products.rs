@@ -27,7 +27,14 @@ pub fn cases<L: Launcher>() -> Vec<Case<L>> {
 }
 
 #[kernel(workgroup_size = LANES)]
-fn product<B: Backend, T: Small, const M: usize, const N: usize, const K: usize, const LANES: usize>(
+fn product<
+    B: Backend,
+    T: Small,
+    const M: usize,
+    const N: usize,
+    const K: usize,
+    const LANES: usize,
+>(
     lane: Lane<B>,
     a: View<T, 2>,
     b: View<T, 2>,
@@ -41,7 +48,14 @@ fn product<B: Backend, T: Small, const M: usize, const N: usize, const K: usize,
     sums.store_with(c, [row, column], |_, sum| T::whole(sum));
 }
 
-fn streamed<L: Launcher, T: Small, const M: usize, const N: usize, const K: usize, const LANES: usize>(
+fn streamed<
+    L: Launcher,
+    T: Small,
+    const M: usize,
+    const N: usize,
+    const K: usize,
+    const LANES: usize,
+>(
     launcher: &L,
 ) -> Outcome {
     // The first has whole tiles and refills its stages. The others cross each edge.
@@ -55,14 +69,24 @@ fn streamed<L: Launcher, T: Small, const M: usize, const N: usize, const K: usiz
         ([3, 3, 0], Rows, Rows),
     ];
     for (seed, ([rows, columns, inner], left, right)) in runs.into_iter().enumerate() {
-        let (a, b) = (Matrix::random([rows, inner], seed), Matrix::random([inner, columns], seed + 9));
+        let (a, b) =
+            (Matrix::random([rows, inner], seed), Matrix::random([inner, columns], seed + 9));
         let context = launcher.context();
         let (stored_a, stored_b) = (a.store::<T>(context, left)?, b.store::<T>(context, right)?);
         let mut c = context.upload(&vec![i32::MIN; rows * columns])?;
         let grid = Grid::workgroups([rows.div_ceil(M), columns.div_ceil(N)]);
         let out = c.view_mut([rows, columns])?;
-        product::<T, M, N, K, LANES>::launch(launcher, grid, stored_a.view()?, stored_b.view()?, out)?;
-        a.times(&b).check(&c.to_vec()?, &format!("{:?} in {left:?} by {:?} in {right:?}", a.shape, b.shape))?;
+        product::<T, M, N, K, LANES>::launch(
+            launcher,
+            grid,
+            stored_a.view()?,
+            stored_b.view()?,
+            out,
+        )?;
+        a.times(&b).check(
+            &c.to_vec()?,
+            &format!("{:?} in {left:?} by {:?} in {right:?}", a.shape, b.shape),
+        )?;
     }
     Ok(())
 }
@@ -85,11 +109,18 @@ fn chain<B: Backend, T: Small, const M: usize>(
 
 fn chained<L: Launcher, T: Small, const M: usize>(launcher: &L) -> Outcome {
     for (shape, left, right) in [([M - 3, 32], Rows, Rows), ([M, 29], Columns, Columns)] {
-        let (a, b, context) = (Matrix::random(shape, 1), Matrix::random([32, 31], 2), launcher.context());
+        let (a, b, context) =
+            (Matrix::random(shape, 1), Matrix::random([32, 31], 2), launcher.context());
         let (stored_a, stored_b) = (a.store::<T>(context, left)?, b.store::<T>(context, right)?);
         let mut c = context.zeros(M * 32)?;
         let out = c.view_mut([M, 32])?;
-        chain::<T, M>::launch(launcher, Grid::workgroups(1), stored_a.view()?, stored_b.view()?, out)?;
+        chain::<T, M>::launch(
+            launcher,
+            Grid::workgroups(1),
+            stored_a.view()?,
+            stored_b.view()?,
+            out,
+        )?;
         let first = a.times(&b);
         let first = Matrix::new([M, 32], |row, column| first.at(row, column) % 8);
         let expected = first.times(&Matrix::new([32, 32], |row, column| b.at(column, row)));

@@ -20,13 +20,19 @@ pub fn cases<L: Launcher>() -> Vec<Case<L>> {
 
 /// Masks the upper triangle of a tile, and takes each row's maximum from it.
 #[kernel(workgroup_size = [8, 8])]
-fn masked<B: Backend>(lane: Lane<B>, input: View<f32, 2>, out: ViewMut<B, i16, 2>, totals: SliceMut<B, i32>) {
+fn masked<B: Backend>(
+    lane: Lane<B>,
+    input: View<f32, 2>,
+    out: ViewMut<B, i16, 2>,
+    totals: SliceMut<B, i32>,
+) {
     let mut tile = RegisterTile::<B, f32, 64, 32>::load(lane, input, [1, 0]);
     tile.update(|at, x| if at.column <= at.row { x } else { -9.0 });
     let maxima = tile.row_maxima();
     let lowered = tile.map(|at, x| (x - maxima[at]) as i32);
     lowered.row_sums().for_each(|at, sum| totals.update(at.row, |old| old + sum));
-    lowered.store_with(out, [0, 1], |[row, column], x| (x + 100 * row as i32 + column as i32) as i16);
+    lowered
+        .store_with(out, [0, 1], |[row, column], x| (x + 100 * row as i32 + column as i32) as i16);
 }
 
 fn rows_and_positions<L: Launcher>(launcher: &L) -> Outcome {
@@ -44,11 +50,16 @@ fn rows_and_positions<L: Launcher>(launcher: &L) -> Outcome {
         let sums = Matrix::new([64, 1], |row, _| (0..32).map(|column| lowered(row, column)).sum());
         sums.check(&totals.to_vec()?, "the sums of the rows")?;
         let mut expected = vec![-1; 5000];
-        for (row, column) in (0..shape[0].min(64)).flat_map(|it| (32..shape[1].min(64)).map(move |at| (it, at))) {
+        for (row, column) in
+            (0..shape[0].min(64)).flat_map(|it| (32..shape[1].min(64)).map(move |at| (it, at)))
+        {
             let value = lowered(row, column - 32) + (100 * row + column) as i32;
             expected[row * strides[0] + column * strides[1]] = value as i16;
         }
-        ensure!(out.to_vec()? == expected, "the output of {shape:?} with strides {strides:?} is wrong");
+        ensure!(
+            out.to_vec()? == expected,
+            "the output of {shape:?} with strides {strides:?} is wrong"
+        );
     }
     Ok(())
 }
@@ -85,25 +96,42 @@ fn dequantized<B: Backend>(
 }
 
 fn filled_by_lanes<L: Launcher>(launcher: &L) -> Outcome {
-    let (words, context) = (Vec::from_iter((0..64 * 8).map(crate::number::noise)), launcher.context());
+    let (words, context) =
+        (Vec::from_iter((0..64 * 8).map(crate::number::noise)), launcher.context());
     let own = Matrix::new([64, 64], |row, k| (row * 3 + k % 32 + k / 32) as i32 % 5);
     let weights = Matrix::new([64, 64], |k, column| nibble(words[k * 8 + column / 8], column % 8));
     let (words, mut out) = (context.upload(&words)?, context.zeros(64 * 64)?);
-    dequantized::launch(launcher, Grid::workgroups(1), words.view([64, 8])?, out.view_mut([64, 64])?)?;
+    dequantized::launch(
+        launcher,
+        Grid::workgroups(1),
+        words.view([64, 8])?,
+        out.view_mut([64, 64])?,
+    )?;
     own.times(&weights).check(&out.to_vec()?, "the product")
 }
 
 #[kernel(workgroup_size = LANES)]
-fn zeros<B: Backend, const LANES: usize, const R: usize, const C: usize>(lane: Lane<B>, out: ViewMut<B, f32, 2>) {
+fn zeros<B: Backend, const LANES: usize, const R: usize, const C: usize>(
+    lane: Lane<B>,
+    out: ViewMut<B, f32, 2>,
+) {
     RegisterTile::<B, f32, R, C>::zeros(lane).store(out, [0, 0]);
 }
 
 fn shapes_that_do_not_suit<L: Launcher>(launcher: &L) -> Outcome {
-    fn fault<L: Launcher, const LANES: usize, const R: usize, const C: usize>(launcher: &L, cause: &str) -> Outcome {
+    fn fault<L: Launcher, const LANES: usize, const R: usize, const C: usize>(
+        launcher: &L,
+        cause: &str,
+    ) -> Outcome {
         let mut out = launcher.context().zeros(1)?;
-        let launched = zeros::<LANES, R, C>::launch(launcher, Grid::workgroups(1), out.view_mut([1, 1])?);
-        let message = launched.and_then(|()| launcher.context().synchronize()).err().map(|it| it.to_string());
-        ensure!(message.as_ref().is_some_and(|it| it.contains(cause)), "the error is {message:?}, without `{cause}`");
+        let launched =
+            zeros::<LANES, R, C>::launch(launcher, Grid::workgroups(1), out.view_mut([1, 1])?);
+        let message =
+            launched.and_then(|()| launcher.context().synchronize()).err().map(|it| it.to_string());
+        ensure!(
+            message.as_ref().is_some_and(|it| it.contains(cause)),
+            "the error is {message:?}, without `{cause}`"
+        );
         Ok(())
     }
     fault::<L, 48, 48, 16>(launcher, "a multiple of 32 lanes")?;

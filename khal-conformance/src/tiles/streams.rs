@@ -56,12 +56,18 @@ fn streams_of_parts<L: Launcher>(launcher: &L) -> Outcome {
         sample::launch(launcher, Grid::workgroups(3), batch, 2, &mut out)?;
         let expected = Matrix::new([3, 64], |group, own| {
             let streams = [(0..19, 1..9), (2..19, 2..4), (group..10 + group, 1..7)];
-            let steps = streams.into_iter().flat_map(|(rows, steps)| steps.map(move |it| (rows.clone(), it)));
+            let steps = streams
+                .into_iter()
+                .flat_map(|(rows, steps)| steps.map(move |it| (rows.clone(), it)));
             steps.fold(0u32, |sum, (rows, step)| {
                 let [row, column] = index(step).map(|at| at.min(99) * 8);
                 let (row, column) = (rows.start + row + own / 8, column + own % 8);
                 let is_inside = row < rows.end && column < 11;
-                let element = if is_inside { data[group * strides[0] + row * strides[1] + column * strides[2]] } else { 0 };
+                let element = if is_inside {
+                    data[group * strides[0] + row * strides[1] + column * strides[2]]
+                } else {
+                    0
+                };
                 sum.wrapping_mul(3).wrapping_add(element.wrapping_mul(step as u32))
             }) as i32
         });
@@ -79,10 +85,17 @@ fn spoilt<B: Backend>(
     mut stages: Stages<B, (Shape<bf16, 128, 16>, Shape<bf16, 16, 16>), 3>,
 ) {
     let mut sums = RegisterTile::<B, f32, 128, 16>::zeros(lane);
-    stages.stream(0..a.shape()[1] / 16, (a.tiles(|k| [0, k]), a.tiles(|k| [0, k])), |step, (a, b)| {
-        assert!(step != 1 || !(bad[0]..bad[1]).contains(&(lane.local_index() as u32)), "a bad lane");
-        sums.add_product(a, b);
-    });
+    stages.stream(
+        0..a.shape()[1] / 16,
+        (a.tiles(|k| [0, k]), a.tiles(|k| [0, k])),
+        |step, (a, b)| {
+            assert!(
+                step != 1 || !(bad[0]..bad[1]).contains(&(lane.local_index() as u32)),
+                "a bad lane"
+            );
+            sums.add_product(a, b);
+        },
+    );
     sums.store(c, [0, 0]);
 }
 
@@ -91,12 +104,25 @@ fn a_panic_in_a_stream<L: Launcher>(launcher: &L) -> Outcome {
     let context = launcher.context();
     let (a, mut c) = (context.upload(&[bf16::of(1); 128 * 96])?, context.zeros(128 * 16)?);
     for bad in [[0, 1], [37, 38], [32, 64], [128, 256], [0, 256]] {
-        let launched = spoilt::launch(launcher, Grid::workgroups(1), a.view([128, 96])?, bad, c.view_mut([128, 16])?);
+        let launched = spoilt::launch(
+            launcher,
+            Grid::workgroups(1),
+            a.view([128, 96])?,
+            bad,
+            c.view_mut([128, 16])?,
+        );
         let outcome = launched.and_then(|()| context.synchronize());
-        let is_reported = matches!(&outcome, Err(it @ Error::Fault(_)) if it.to_string().contains("a bad lane"));
+        let is_reported =
+            matches!(&outcome, Err(it @ Error::Fault(_)) if it.to_string().contains("a bad lane"));
         ensure!(is_reported, "with lanes {bad:?} the outcome is {outcome:?}");
     }
-    spoilt::launch(launcher, Grid::workgroups(1), a.view([128, 96])?, [0, 0], c.view_mut([128, 16])?)?;
+    spoilt::launch(
+        launcher,
+        Grid::workgroups(1),
+        a.view([128, 96])?,
+        [0, 0],
+        c.view_mut([128, 16])?,
+    )?;
     ensure!(c.to_vec()? == [96.0; 128 * 16], "the next launch has wrong sums");
     Ok(())
 }

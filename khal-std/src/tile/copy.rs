@@ -36,7 +36,12 @@ impl Feed {
     /// The copy of the tile at `index` to `start`, for this value of
     /// [`is_column_major`](Self::is_column_major).
     #[inline]
-    pub fn transfer(self, start: *mut u8, index: [usize; 2], is_column_major: bool) -> Transfer {
+    pub fn transfer<B: Backend>(
+        self,
+        start: *mut u8,
+        index: [usize; 2],
+        is_column_major: bool,
+    ) -> Transfer {
         fn lines_first<T>([rows, columns]: [T; 2], is_column_major: bool) -> [T; 2] {
             if is_column_major { [columns, rows] } else { [rows, columns] }
         }
@@ -54,14 +59,15 @@ impl Feed {
         };
         let corner = self.matrix.start.wrapping_add(offset(0)).wrapping_add(offset(1));
         let inside = lines_first([inside(0), inside(1)], is_column_major);
-        let (shape, strides) = (lines_first(shape, is_column_major), lines_first(strides, is_column_major));
+        let (shape, strides) =
+            (lines_first(shape, is_column_major), lines_first(strides, is_column_major));
         Transfer {
             from: Matrix { start: self.matrix.start, shape, strides },
             to: StoredTile { start, shape: lines_first(tile.shape, is_column_major), ..tile },
             origin: lines_first([origin(0), origin(1)], is_column_major),
             corner,
             inside,
-            chunks: Runs::new(tile, CHUNK, is_column_major),
+            chunks: Runs::new::<B>(tile, CHUNK, is_column_major),
         }
     }
 }
@@ -87,14 +93,21 @@ pub struct Runs {
     /// How many are in a row, and in a column. Each is a constant, and so is cheap to divide by.
     across: [u32; 2],
     is_column_major: bool,
+    lane: u32,
 }
 
 impl Runs {
     /// Runs of `bytes`, which divides a line, for a tile whose shape is its rows and then its columns.
     #[inline]
-    pub fn new(tile: StoredTile, bytes: u32, is_column_major: bool) -> Self {
+    pub fn new<B: Backend>(tile: StoredTile, bytes: u32, is_column_major: bool) -> Self {
         let across = [tile.line() / bytes, tile.shape[0].wrapping_mul(tile.size) / bytes];
-        Self { bytes, count: across[0].wrapping_mul(tile.shape[0]), across, is_column_major }
+        Self {
+            bytes,
+            count: across[0].wrapping_mul(tile.shape[0]),
+            across,
+            is_column_major,
+            lane: B::local_index(),
+        }
     }
 
     /// The line and the first byte of a run.
@@ -114,9 +127,9 @@ impl Runs {
     /// Calls `body` with the number, the line and the first byte of each of this lane's.
     #[inline]
     pub fn each<B: Backend>(self, is_unrolled: bool, mut body: impl FnMut(u32, u32, u32)) {
-        let (lanes, (first, byte)) = (lanes::<B>(), self.place(B::local_index()));
+        let (lanes, (first, byte)) = (lanes::<B>(), self.place(self.lane));
         repeat(self.count.div_ceil(lanes), is_unrolled, |round| {
-            let run = round.wrapping_mul(lanes).wrapping_add(B::local_index());
+            let run = round.wrapping_mul(lanes).wrapping_add(self.lane);
             if self.count.is_multiple_of(lanes) || run < self.count {
                 let (line, byte) = match self.step::<B>() {
                     Some(lines) => (round.wrapping_mul(lines).wrapping_add(first), byte),
@@ -140,7 +153,8 @@ impl Transfer {
     #[inline]
     fn source(self, line: u32, byte: u32, stride: usize) -> *const u8 {
         let pitch = self.from.strides[0].wrapping_mul(self.to.size as usize);
-        let within = (line as usize).wrapping_mul(pitch).wrapping_add((byte as usize).wrapping_mul(stride));
+        let within =
+            (line as usize).wrapping_mul(pitch).wrapping_add((byte as usize).wrapping_mul(stride));
         self.corner.wrapping_add(within)
     }
 
@@ -148,15 +162,21 @@ impl Transfer {
     #[inline]
     fn is_aligned(self) -> bool {
         let pitch = self.from.strides[0].wrapping_mul(self.to.size as usize);
-        (self.from.strides[1] == 1) & (self.from.start.addr() | pitch).is_multiple_of(CHUNK as usize)
+        (self.from.strides[1] == 1)
+            & (self.from.start.addr() | pitch).is_multiple_of(CHUNK as usize)
     }
 
     /// Calls `body` as [`Runs::each`] does, and with the chunk's source, if the copy is aligned. Each
     /// address is a step from the last, since a table of offsets would take many registers.
     #[inline]
-    fn each_source<B: Backend>(self, is_unrolled: bool, mut body: impl FnMut(u32, u32, u32, *const u8)) {
-        let (step, (line, byte)) = (self.chunks.step::<B>(), self.chunks.place(B::local_index()));
-        let (mut next, lines) = (self.source(line, byte, 1), step.unwrap_or(0).wrapping_mul(self.to.size));
+    fn each_source<B: Backend>(
+        self,
+        is_unrolled: bool,
+        mut body: impl FnMut(u32, u32, u32, *const u8),
+    ) {
+        let (step, (line, byte)) = (self.chunks.step::<B>(), self.chunks.place(self.chunks.lane));
+        let (mut next, lines) =
+            (self.source(line, byte, 1), step.unwrap_or(0).wrapping_mul(self.to.size));
         self.chunks.each::<B>(is_unrolled, |round, line, byte| {
             body(round, line, byte, if step.is_some() { next } else { self.source(line, byte, 1) });
             next = next.wrapping_add((lines as usize).wrapping_mul(self.from.strides[0]));
@@ -193,7 +213,10 @@ impl Transfer {
     /// # Safety
     /// As for [`start`](Self::start).
     #[inline]
-    pub unsafe fn make<B: Backend>(self) {
+    pub unsafe fn make<B: Backend>(mut self) {
+        // No two sides have this product, which is a prime. The compiler cannot tell, so it does not
+        // move this slow path's addresses out of a stream's loop, into registers that the fast one needs.
+        self.chunks.lane ^= u32::from(self.inside[0].wrapping_mul(self.inside[1]) == 257);
         self.chunks.each::<B>(false, |_, line, byte| {
             let (bytes, stride) = (self.bytes_at(line, byte), self.from.strides[1]);
             // SAFETY: the caller's promise, and those bytes are within the matrix.

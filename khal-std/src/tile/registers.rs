@@ -48,7 +48,10 @@ pub(super) fn slabs<B: Backend>(rows: usize) -> u32 {
 pub(super) fn check_rows<B: Backend, const R: usize>() {
     const { assert!(0 < R && R <= 256, "a register tile has at most 256 rows") };
     let lanes = lanes::<B>();
-    assert!(lanes.is_multiple_of(32), "a workgroup with register tiles needs a multiple of 32 lanes");
+    assert!(
+        lanes.is_multiple_of(32),
+        "a workgroup with register tiles needs a multiple of 32 lanes"
+    );
     assert!(
         (R as u32).is_multiple_of(lanes / 2),
         "the rows of a register tile must be a multiple of half the workgroup's lanes"

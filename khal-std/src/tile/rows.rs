@@ -63,7 +63,9 @@ impl<'a, B: Backend, T: Pod, const R: usize> RowValues<'a, B, T, R> {
     /// Replaces each value by `change` of it.
     #[inline]
     pub fn update(&mut self, mut change: impl FnMut(Row<R>, T) -> T) {
-        Row::each::<B>(|row| self.values[usize::from(row.slot) % CAPACITY] = change(row, self[row]));
+        Row::each::<B>(|row| {
+            self.values[usize::from(row.slot) % CAPACITY] = change(row, self[row])
+        });
     }
 
     /// `convert` of each value.

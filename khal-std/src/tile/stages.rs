@@ -163,16 +163,28 @@ impl<B: Backend, S: Shapes, F: Sources<S>> Stream<B, S, F> {
 
     /// Calls `then` with the number and the copy of each tile.
     #[inline]
-    fn each_copy(&self, stage: u32, indices: [[usize; 2]; MAX_TILES], mut then: impl FnMut(usize, Transfer)) {
-        self.each_feed(stage, |at, feed, start| then(at, feed.transfer(start, indices[at], feed.is_column_major())));
+    fn each_copy(
+        &self,
+        stage: u32,
+        indices: [[usize; 2]; MAX_TILES],
+        mut then: impl FnMut(usize, Transfer),
+    ) {
+        self.each_feed(stage, |at, feed, start| {
+            then(at, feed.transfer::<B>(start, indices[at], feed.is_column_major()))
+        });
     }
 
     /// The same, but each orientation has a call of its own, in which the tile's shape is a constant.
     #[inline]
-    fn each_bulk_copy(&self, stage: u32, indices: [[usize; 2]; MAX_TILES], mut then: impl FnMut(usize, Transfer)) {
+    fn each_bulk_copy(
+        &self,
+        stage: u32,
+        indices: [[usize; 2]; MAX_TILES],
+        mut then: impl FnMut(usize, Transfer),
+    ) {
         self.each_feed(stage, |at, feed, start| match feed.is_column_major() {
-            true => then(at, feed.transfer(start, indices[at], true)),
-            false => then(at, feed.transfer(start, indices[at], false)),
+            true => then(at, feed.transfer::<B>(start, indices[at], true)),
+            false => then(at, feed.transfer::<B>(start, indices[at], false)),
         });
     }
 
@@ -180,7 +192,9 @@ impl<B: Backend, S: Shapes, F: Sources<S>> Stream<B, S, F> {
     /// each call has its constants from the start.
     #[inline]
     fn each_feed(&self, stage: u32, mut then: impl FnMut(usize, Feed, *mut u8)) {
-        let mut tile = |at: usize| then(at, self.feeds[at].0, self.stage(stage).wrapping_add(self.feeds[at].1));
+        let mut tile = |at: usize| {
+            then(at, self.feeds[at].0, self.stage(stage).wrapping_add(self.feeds[at].1))
+        };
         tile(0);
         if const { S::COUNT > 1 } {
             tile(1);
@@ -206,7 +220,12 @@ impl<B: Backend, S: Shapes, F: Sources<S>> Stream<B, S, F> {
     /// Starts the copies of the first steps.
     #[inline]
     #[track_caller]
-    unsafe fn begin(&mut self, first: usize, are_signals_open: &mut bool, held: &mut [Held; MAX_TILES]) {
+    unsafe fn begin(
+        &mut self,
+        first: usize,
+        are_signals_open: &mut bool,
+        held: &mut [Held; MAX_TILES],
+    ) {
         // SAFETY: the caller's promise that no lane is using the memory.
         unsafe {
             if let Some(bulk) = self.bulk {
@@ -235,7 +254,13 @@ impl<B: Backend, S: Shapes, F: Sources<S>> Stream<B, S, F> {
     /// Waits until `stage` has the tiles of `step`.
     #[inline]
     #[track_caller]
-    unsafe fn acquire(&mut self, step: usize, stage: u32, phase: u32, held: &mut [Held; MAX_TILES]) {
+    unsafe fn acquire(
+        &mut self,
+        step: usize,
+        stage: u32,
+        phase: u32,
+        held: &mut [Held; MAX_TILES],
+    ) {
         // SAFETY: each stage is written only after a barrier has followed its last step.
         unsafe {
             if self.bulk.is_some() {
@@ -248,11 +273,9 @@ impl<B: Backend, S: Shapes, F: Sources<S>> Stream<B, S, F> {
             } else {
                 barrier::<B>();
                 let indices = self.sources.indices(step);
-                self.each_copy(0, indices, |at, transfer| {
-                    match self.is_held[at] {
-                        true => transfer.deposit::<B>(&held[at]),
-                        false => transfer.make::<B>(),
-                    }
+                self.each_copy(0, indices, |at, transfer| match self.is_held[at] {
+                    true => transfer.deposit::<B>(&held[at]),
+                    false => transfer.make::<B>(),
                 });
                 // The last step is loaded twice, so that there is no branch around the loads.
                 self.fetch(self.after(step, 1).unwrap_or(step), held);
@@ -284,7 +307,9 @@ impl<B: Backend, S: Shapes, F: Sources<S>> Stream<B, S, F> {
         stage: u32,
     ) {
         let (signal, mut total) = (self.signal(stage), 0u32);
-        self.each_feed(stage, |_, feed, _| total = total.wrapping_add(feed.tile.line().wrapping_mul(feed.tile.shape[0])));
+        self.each_feed(stage, |_, feed, _| {
+            total = total.wrapping_add(feed.tile.line().wrapping_mul(feed.tile.shape[0]))
+        });
         // SAFETY: the caller's promise that no lane is using the stage.
         unsafe {
             B::signal(signal, Signal::Expect(total));

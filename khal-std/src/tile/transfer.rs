@@ -138,14 +138,17 @@ impl<'a, B: Backend, T: Pod, const R: usize, const C: usize> RegisterTile<'a, B,
             if is_inside {
                 each::<B>(C as u32 / 4, |number| {
                     let at = Position::new::<B>(row, number);
-                    pairs[number as usize / 2 % 32][number as usize % 2] = convert([at.row, at.column], self[at]);
+                    pairs[number as usize / 2 % 32][number as usize % 2] =
+                        convert([at.row, at.column], self[at]);
                 });
             }
             let place = |block: u32| window.pair(Position::<R, C>::new::<B>(row, block << 1));
             if joins_blocks {
                 each::<B>(C as u32 / 16, |half| {
                     // SAFETY: a pair has the size of a word.
-                    let own = |block: u32| unsafe { std::mem::transmute_copy(&pairs[block as usize % 32]) };
+                    let own = |block: u32| unsafe {
+                        std::mem::transmute_copy(&pairs[block as usize % 32])
+                    };
                     let (words, is_second) = join::<B>([own(half << 1), own(half << 1 | 1)]);
                     let to = place(half << 1).wrapping_add(if is_second { 6 } else { 0 });
                     if is_inside {
@@ -157,7 +160,10 @@ impl<'a, B: Backend, T: Pod, const R: usize, const C: usize> RegisterTile<'a, B,
                 each::<B>(C as u32 / 8, |block| {
                     // SAFETY: the pair is aligned, and within the view.
                     as_pair!(U, |Pair| unsafe {
-                        B::store(place(block).cast::<Pair>(), std::mem::transmute_copy(&pairs[block as usize % 32]))
+                        B::store(
+                            place(block).cast::<Pair>(),
+                            std::mem::transmute_copy(&pairs[block as usize % 32]),
+                        )
                     });
                 });
             }
@@ -185,7 +191,8 @@ impl<'a, B: Backend, T: Pod, const R: usize, const C: usize> RegisterTile<'a, B,
             });
             each::<B>(C as u32 / 4, |at| {
                 // SAFETY: likewise.
-                self.elements[position(at).slot()] = unsafe { copy[at as usize % 64].assume_init() };
+                self.elements[position(at).slot()] =
+                    unsafe { copy[at as usize % 64].assume_init() };
             });
         });
     }

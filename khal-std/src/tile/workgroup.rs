@@ -68,7 +68,10 @@ pub fn stored<B: Backend, T, const R: usize, const C: usize>(start: *mut u8) -> 
             matches!(size, 1 | 2 | 4) && align_of::<T>() == size,
             "an element of a tile has 1, 2 or 4 bytes, and is aligned to its size"
         );
-        assert!(0 < R && R <= 256 && 0 < C && C <= 256, "a side of a tile has at most 256 elements");
+        assert!(
+            0 < R && R <= 256 && 0 < C && C <= 256,
+            "a side of a tile has at most 256 elements"
+        );
         assert!(
             (R * size).is_multiple_of(32) && (C * size).is_multiple_of(32),
             "each side of a tile must be a multiple of 32 bytes"
@@ -110,7 +113,10 @@ pub fn allocate<B: Backend, Key: 'static>(bytes: usize) -> *mut u8 {
 #[inline]
 #[track_caller]
 pub fn barrier<B: Backend>() {
-    B::workgroup_barrier(Scope::Workgroup, Semantics::ACQUIRE_RELEASE | Semantics::WORKGROUP_MEMORY);
+    B::workgroup_barrier(
+        Scope::Workgroup,
+        Semantics::ACQUIRE_RELEASE | Semantics::WORKGROUP_MEMORY,
+    );
 }
 
 /// Makes the tiles that lanes have written ready to read.
@@ -140,7 +146,11 @@ impl<B: Backend, T: Pod, const R: usize, const C: usize> WorkgroupTile<'_, B, T,
 
     #[inline]
     #[track_caller]
-    fn write(&mut self, is_column_major: bool, write: impl FnOnce(StoredTile)) -> Tile<'_, B, T, R, C> {
+    fn write(
+        &mut self,
+        is_column_major: bool,
+        write: impl FnOnce(StoredTile),
+    ) -> Tile<'_, B, T, R, C> {
         barrier::<B>();
         write(stored::<B, T, R, C>(self.start));
         publish::<B>();
@@ -155,7 +165,7 @@ impl<B: Backend, T: Pod, const R: usize, const C: usize> WorkgroupTile<'_, B, T,
         let feed = Feed::new::<B, T, R, C>(view);
         self.write(feed.is_column_major(), |tile| {
             // SAFETY: the view can be read, and a barrier has come since the last tile was.
-            unsafe { feed.transfer(tile.start, index, feed.is_column_major()).start::<B>() };
+            unsafe { feed.transfer::<B>(tile.start, index, feed.is_column_major()).start::<B>() };
             B::commit_copies();
             B::wait_for_copies(0);
         })
@@ -166,7 +176,7 @@ impl<B: Backend, T: Pod, const R: usize, const C: usize> WorkgroupTile<'_, B, T,
     #[track_caller]
     pub fn fill(&mut self, mut element: impl FnMut([usize; 2]) -> T) -> Tile<'_, B, T, R, C> {
         self.write(false, |tile| {
-            Runs::new(tile, CHUNK, false).each::<B>(false, |_, row, byte| {
+            Runs::new::<B>(tile, CHUNK, false).each::<B>(false, |_, row, byte| {
                 let mut chunk = 0;
                 repeat(CHUNK / tile.size, true, |at| {
                     let column = (byte / tile.size) | at;
@@ -197,17 +207,20 @@ impl<B: Backend, T: Pod, const R: usize, const C: usize> WorkgroupTile<'_, B, T,
         };
         self.write(false, |tile| {
             let len = size_of::<[T; N]>() as u32;
-            Runs::new(tile, len, false).each::<B>( B::tile_hardware().formats != 0, |_, row, byte| {
-                let elements = run([row as usize, (byte / tile.size) as usize]);
-                repeat(len / CHUNK, true, |at| {
-                    // SAFETY: the run has that many chunks, and they are within the tile.
-                    unsafe {
-                        let chunk = elements.as_ptr().cast::<Chunk>().add(at as usize);
-                        let to = tile.at(row, byte.wrapping_add(at.wrapping_mul(CHUNK)));
-                        B::store(to.cast(), chunk.read_unaligned());
-                    }
-                });
-            });
+            Runs::new::<B>(tile, len, false).each::<B>(
+                B::tile_hardware().formats != 0,
+                |_, row, byte| {
+                    let elements = run([row as usize, (byte / tile.size) as usize]);
+                    repeat(len / CHUNK, true, |at| {
+                        // SAFETY: the run has that many chunks, and they are within the tile.
+                        unsafe {
+                            let chunk = elements.as_ptr().cast::<Chunk>().add(at as usize);
+                            let to = tile.at(row, byte.wrapping_add(at.wrapping_mul(CHUNK)));
+                            B::store(to.cast(), chunk.read_unaligned());
+                        }
+                    });
+                },
+            );
         })
     }
 

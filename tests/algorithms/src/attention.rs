@@ -7,29 +7,64 @@ use khal_algorithms::{Algorithms, Attention};
 /// In memory the token comes before the head.
 const ORDER: [usize; 4] = [0, 2, 1, 3];
 
-fn check(device: &Device, [batch, heads, shared]: [usize; 3], [tokens, keys, len]: [usize; 3], is_causal: bool) -> Result<()> {
-    let (shapes, mut random) = ([[batch, tokens, heads, len], [batch, keys, shared, len], [batch, keys, shared, len]], fastrand::Rng::with_seed(5));
-    let host = shapes.map(|shape| Vec::from_iter((0..shape.iter().product()).map(|_: usize| f16::from_f32(2.0 * random.f32() - 1.0))));
+fn check(
+    device: &Device,
+    [batch, heads, shared]: [usize; 3],
+    [tokens, keys, len]: [usize; 3],
+    is_causal: bool,
+) -> Result<()> {
+    let (shapes, mut random) = (
+        [[batch, tokens, heads, len], [batch, keys, shared, len], [batch, keys, shared, len]],
+        fastrand::Rng::with_seed(5),
+    );
+    let host = shapes.map(|shape| {
+        Vec::from_iter(
+            (0..shape.iter().product()).map(|_: usize| f16::from_f32(2.0 * random.f32() - 1.0)),
+        )
+    });
     let inputs = [device.upload(&host[0])?, device.upload(&host[1])?, device.upload(&host[2])?];
     let mut output = device.upload(&vec![f16::NAN; host[0].len()])?;
     let view = |at: usize| inputs[at].view(shapes[at])?.permuted(ORDER);
-    let (options, scale) = if is_causal { (Attention::causal().with_scale(1.5), 1.5) } else { (Attention::default(), (len as f64).powf(-0.5)) };
-    Algorithms::new(device).attention(view(0)?, view(1)?, view(2)?, output.view_mut(shapes[0])?.permuted(ORDER)?, options)?;
+    let (options, scale) = if is_causal {
+        (Attention::causal().with_scale(1.5), 1.5)
+    } else {
+        (Attention::default(), (len as f64).powf(-0.5))
+    };
+    Algorithms::new(device).attention(
+        view(0)?,
+        view(1)?,
+        view(2)?,
+        output.view_mut(shapes[0])?.permuted(ORDER)?,
+        options,
+    )?;
 
     let (found, skip) = (output.to_vec()?, (batch * tokens * heads * keys / 20_000) | 1);
     assert!(!found.iter().any(|it| it.is_nan()));
     let host = host.map(|it| Vec::from_iter(it.into_iter().map(f64::from)));
     for number in (0..batch * tokens * heads).rev().step_by(skip) {
-        let (sequence, token, head) = (number / heads / tokens, number / heads % tokens, number % heads);
-        let of_key = |at: usize, key: usize| &host[at][((sequence * keys + key) * shared + head / (heads / shared)) * len..][..len];
+        let (sequence, token, head) =
+            (number / heads / tokens, number / heads % tokens, number % heads);
+        let of_key = |at: usize, key: usize| {
+            &host[at][((sequence * keys + key) * shared + head / (heads / shared)) * len..][..len]
+        };
         let seen = 0..if is_causal { (keys + token + 1).saturating_sub(tokens) } else { keys };
-        let score = |key| of_key(1, key).iter().zip(&host[0][number * len..]).map(|(k, q)| k * q).sum::<f64>();
+        let score = |key| {
+            of_key(1, key).iter().zip(&host[0][number * len..]).map(|(k, q)| k * q).sum::<f64>()
+        };
         let weights = Vec::from_iter(seen.map(|key| (scale * score(key)).exp()));
         let total = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         for (at, found) in found[number * len..][..len].iter().enumerate() {
-            let expected = weights.iter().enumerate().map(|(key, weight)| weight * of_key(2, key)[at]).sum::<f64>() / total;
+            let expected = weights
+                .iter()
+                .enumerate()
+                .map(|(key, weight)| weight * of_key(2, key)[at])
+                .sum::<f64>()
+                / total;
             let place = [sequence, token, head, at];
-            assert!((found.to_f64() - expected).abs() < 2e-3, "{place:?} of {shapes:?} is {found}, not {expected}");
+            assert!(
+                (found.to_f64() - expected).abs() < 2e-3,
+                "{place:?} of {shapes:?} is {found}, not {expected}"
+            );
         }
     }
     Ok(())
@@ -62,11 +97,21 @@ pub fn shapes_that_do_not_fit(device: &Device) -> Result<()> {
         ([[1, 2, 2, 96]; 4], plain, "64 or 128 elements"),
         ([fits, fits, fits, [1, 2, 3, 64]], plain, "the output is [1, 2, 3, 64]"),
         ([fits, fits, [1, 1, 6, 64], fits], plain, "the values are [1, 1, 6, 64]"),
-        ([fits, [2, 3, 1, 64], [2, 3, 1, 64], fits], plain, "batches and heads of the same lengths"),
+        (
+            [fits, [2, 3, 1, 64], [2, 3, 1, 64], fits],
+            plain,
+            "batches and heads of the same lengths",
+        ),
         ([fits, [1, 2, 3, 64], [1, 2, 3, 64], fits], plain, "a multiple of the keys'"),
         ([fits; 4], plain.with_scale(-1.0), "the scale is -1"),
     ] {
-        let outcome = Algorithms::new(device).attention(data.view(q)?, data.view(k)?, data.view(v)?, output.view_mut(o)?, options);
+        let outcome = Algorithms::new(device).attention(
+            data.view(q)?,
+            data.view(k)?,
+            data.view(v)?,
+            output.view_mut(o)?,
+            options,
+        );
         let message = outcome.unwrap_err().to_string();
         assert!(message.contains(cause), "{message}");
     }

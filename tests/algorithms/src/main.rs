@@ -45,7 +45,14 @@ fn main() {
         sorts::pairs_are_stable,
         sorts::wide_keys_with_wide_values,
     );
-    let checked = khal_test::tests![races::scans, races::counting, races::sorts, races::matrices, products::small, attention::small];
+    let checked = khal_test::tests![
+        races::scans,
+        races::counting,
+        races::sorts,
+        races::matrices,
+        products::small,
+        attention::small
+    ];
     suite
         .on(&["check"], checked)
         .on_each_device(khal_test::tests![

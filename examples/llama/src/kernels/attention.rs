@@ -34,7 +34,8 @@ pub fn attend<B: Backend, const LEN: usize>(
     for start in (0..=last).step_by(LANES) {
         let key = &keys[(start + own).min(last)];
         let score: f32 = (0..LEN).map(|at| dot(widen(queries[head][at]), widen(key[at]))).sum();
-        let score = if start + own <= last { score / (8.0 * LEN as f32).sqrt() } else { f32::NEG_INFINITY };
+        let score =
+            if start + own <= last { score / (8.0 * LEN as f32).sqrt() } else { f32::NEG_INFINITY };
         let new = greatest.max(group.max(score));
         let (fade, weight) = ((greatest - new).exp(), (score - new).exp());
         (greatest, total, sums) = (new, total * fade + weight, sums.map(|sum| sum * fade));
@@ -43,7 +44,8 @@ pub fn attend<B: Backend, const LEN: usize>(
         for round in 0..LEN {
             khal_std::hint::unroll();
             let key = round * (LANES / LEN) + own / LEN;
-            let (weight, value) = (weights.read(key), widen(values[(start + key).min(last)][own % LEN]));
+            let (weight, value) =
+                (weights.read(key), widen(values[(start + key).min(last)][own % LEN]));
             sums = std::array::from_fn(|at| sums[at] + weight * value[at]);
         }
     }
@@ -53,7 +55,8 @@ pub fn attend<B: Backend, const LEN: usize>(
     let total = group.sum(total);
     // Four neighbours add up each element.
     let (element, len) = (own / 4 % (8 * LEN), 8 * LEN);
-    let mut sum: f32 = (0..LANES / LEN / 4).map(|at| parts.read((4 * at + own % 4) * len + element)).sum();
+    let mut sum: f32 =
+        (0..LANES / LEN / 4).map(|at| parts.read((4 * at + own % 4) * len + element)).sum();
     for bit in [1, 2] {
         sum += lane.subgroup().shuffle_xor(sum, bit);
     }

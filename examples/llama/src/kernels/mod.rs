@@ -18,7 +18,9 @@ pub type Rotation = [f32; 2];
 fn widen(eight: Eight) -> [f32; 8] {
     // A `bf16` is the high half of an `f32`, so each takes one instruction from its word.
     let Packed(words): Packed<u32, 4> = bytemuck::cast(eight);
-    std::array::from_fn(|at| f32::from_bits(if at % 2 == 0 { words[at / 2] << 16 } else { words[at / 2] & !0xffff }))
+    std::array::from_fn(|at| {
+        f32::from_bits(if at % 2 == 0 { words[at / 2] << 16 } else { words[at / 2] & !0xffff })
+    })
 }
 
 #[inline]

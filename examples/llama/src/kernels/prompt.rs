@@ -24,20 +24,23 @@ impl Join {
 
 impl Epilogue<f32, bf16> for Join {
     type Data = bf16;
+    const FAST_MATH: bool = true;
 
     #[inline]
     fn apply(self, sum: f32, _: [usize; 3], _: &[bf16], old: impl FnOnce() -> bf16) -> bf16 {
         let old = old().to_f32();
-        bf16::from_f32(match self {
-            Self::ADD => old + sum,
-            Self::GATE => silu(old) * sum,
-            _ => sum,
-        })
+        let (gate, addend) = (silu(old), if self == Self::ADD { old } else { 0.0 });
+        bf16::from_f32(sum * if self == Self::GATE { gate } else { 1.0 } + addend)
     }
 }
 
 #[kernel(workgroup_size = LANES)]
-pub fn embed<B: Backend>(lane: Lane<B>, tokens: &[u32], table: View<Eight, 2>, states: ViewMut<B, Eight, 2>) {
+pub fn embed<B: Backend>(
+    lane: Lane<B>,
+    tokens: &[u32],
+    table: View<Eight, 2>,
+    states: ViewMut<B, Eight, 2>,
+) {
     let token = lane.workgroup_index();
     for at in (lane.local_index()..table.shape()[1]).step_by(LANES) {
         states.write([token, at], table[[tokens[token] as usize, at]]);
@@ -46,20 +49,36 @@ pub fn embed<B: Backend>(lane: Lane<B>, tokens: &[u32], table: View<Eight, 2>, s
 
 /// Divides each state by its root mean square, and multiplies it by `weights`.
 #[kernel(workgroup_size = LANES, fast_math)]
-pub fn normalize<B: Backend>(lane: Lane<B>, states: View<Eight, 2>, weights: &[Eight], epsilon: f32, output: ViewMut<B, Eight, 2>) {
+pub fn normalize<B: Backend>(
+    lane: Lane<B>,
+    states: View<Eight, 2>,
+    weights: &[Eight],
+    epsilon: f32,
+    output: ViewMut<B, Eight, 2>,
+) {
     let (token, own) = (lane.workgroup_index(), (lane.local_index()..weights.len()).step_by(LANES));
-    let squares = own.clone().map(|at| widen(states[[token, at]])).map(|it| dot(it, it)).sum::<f32>();
-    let scale = (lane.workgroup().sum(squares) / (8 * weights.len()) as f32 + epsilon).sqrt().recip();
+    let squares =
+        own.clone().map(|at| widen(states[[token, at]])).map(|it| dot(it, it)).sum::<f32>();
+    let scale =
+        (lane.workgroup().sum(squares) / (8 * weights.len()) as f32 + epsilon).sqrt().recip();
     for at in own {
         let (state, weights) = (widen(states[[token, at]]), widen(weights[at]));
-        output.write([token, at], Packed(std::array::from_fn(|at| bf16::from_f32(state[at] * scale * weights[at]))));
+        output.write(
+            [token, at],
+            Packed(std::array::from_fn(|at| bf16::from_f32(state[at] * scale * weights[at]))),
+        );
     }
 }
 
 /// Rotates the queries in place, and moves the rotated keys and the values to the cache, whose axes are
 /// head, position and element. Its heads are the keys' and then the values'.
 #[kernel(workgroup_size = LANES, fast_math)]
-pub fn rotate_and_cache<B: Backend>(lane: Lane<B>, qkv: ViewMut<B, Eight, 3>, rotations: View<Rotation, 2>, cache: ViewMut<B, Eight, 3>) {
+pub fn rotate_and_cache<B: Backend>(
+    lane: Lane<B>,
+    qkv: ViewMut<B, Eight, 3>,
+    rotations: View<Rotation, 2>,
+    cache: ViewMut<B, Eight, 3>,
+) {
     let (token, [_, heads, len]) = (lane.workgroup_index(), qkv.shape());
     let (queries, values) = (heads - cache.shape()[0], heads - cache.shape()[0] / 2);
     for index in (lane.local_index()..heads * len / 2).step_by(LANES) {

@@ -40,7 +40,12 @@ fn row(matrix: &[Eight], number: usize, len: usize) -> &[Eight] {
 /// The product of each row with `input`. With a `norm`, the input is first divided by its root mean
 /// square and multiplied by those weights. The division can wait for the sums, so no load does.
 #[inline]
-fn products<B: Backend>(lane: Lane<B>, rows: [&[Eight]; 2], input: &[Eight], norm: Option<(&[Eight], f32)>) -> [f32; 2] {
+fn products<B: Backend>(
+    lane: Lane<B>,
+    rows: [&[Eight]; 2],
+    input: &[Eight],
+    norm: Option<(&[Eight], f32)>,
+) -> [f32; 2] {
     let (mut sums, mut squares) = ([0.0; 2], 0.0);
     for at in (lane.local_index()..input.len()).step_by(LANES) {
         khal_std::hint::unroll_by::<4>();
@@ -71,7 +76,8 @@ pub fn project<B: Backend>(
     queries: ViewMut<B, bf16, 2>,
     cache: ViewMut<B, bf16, 3>,
 ) {
-    let ([pair, head, _], [heads, len], position) = (lane.workgroup_id(), queries.shape(), position[0] as usize);
+    let ([pair, head, _], [heads, len], position) =
+        (lane.workgroup_id(), queries.shape(), position[0] as usize);
     let (places, rotation) = ([pair, pair + len / 2], rotations.get([position, pair]).copied());
     let rows = places.map(|at| row(qkv, head * len + at, state.len()));
     let sums = products(lane, rows, state, Some((norm, epsilon)));
@@ -88,10 +94,16 @@ pub fn project<B: Backend>(
 
 /// `state += matrix * input`
 #[kernel(workgroup_size = LANES, fast_math)]
-pub fn add_product<B: Backend>(lane: Lane<B>, matrix: &[Eight], input: &[Eight], state: SliceMut<B, [bf16; 2]>) {
+pub fn add_product<B: Backend>(
+    lane: Lane<B>,
+    matrix: &[Eight],
+    input: &[Eight],
+    state: SliceMut<B, [bf16; 2]>,
+) {
     let pair = lane.workgroup_index();
     let old = state.read(pair);
-    let sums = products(lane, [0, 1].map(|at| row(matrix, 2 * pair + at, input.len())), input, None);
+    let sums =
+        products(lane, [0, 1].map(|at| row(matrix, 2 * pair + at, input.len())), input, None);
     if lane.is_leader() {
         state.write(pair, [0, 1].map(|at| bf16::from_f32(old[at].to_f32() + sums[at])));
     }
@@ -99,19 +111,36 @@ pub fn add_product<B: Backend>(lane: Lane<B>, matrix: &[Eight], input: &[Eight],
 
 /// The first half of a feed-forward block.
 #[kernel(workgroup_size = LANES, fast_math)]
-pub fn gate<B: Backend>(lane: Lane<B>, state: &[Eight], norm: &[Eight], epsilon: f32, gate: &[Eight], up: &[Eight], output: SliceMut<B, bf16>) {
+pub fn gate<B: Backend>(
+    lane: Lane<B>,
+    state: &[Eight],
+    norm: &[Eight],
+    epsilon: f32,
+    gate: &[Eight],
+    up: &[Eight],
+    output: SliceMut<B, bf16>,
+) {
     let at = lane.workgroup_index();
-    let [gate, up] = products(lane, [gate, up].map(|it| row(it, at, state.len())), state, Some((norm, epsilon)));
+    let [gate, up] =
+        products(lane, [gate, up].map(|it| row(it, at, state.len())), state, Some((norm, epsilon)));
     if lane.is_leader() {
         output.write(at, bf16::from_f32(silu(gate) * up));
     }
 }
 
 #[kernel(workgroup_size = LANES, fast_math)]
-pub fn score<B: Backend>(lane: Lane<B>, state: &[Eight], norm: &[Eight], epsilon: f32, head: &[Eight], candidates: SliceMut<B, Candidate>) {
+pub fn score<B: Backend>(
+    lane: Lane<B>,
+    state: &[Eight],
+    norm: &[Eight],
+    epsilon: f32,
+    head: &[Eight],
+    candidates: SliceMut<B, Candidate>,
+) {
     // In an odd vocabulary, the last token is both of its pair.
     let tokens = [0, 1].map(|at| (2 * lane.workgroup_index() + at).min(candidates.len() - 1));
-    let logits = products(lane, tokens.map(|it| row(head, it, state.len())), state, Some((norm, epsilon)));
+    let logits =
+        products(lane, tokens.map(|it| row(head, it, state.len())), state, Some((norm, epsilon)));
     if lane.is_leader() {
         for (token, logit) in tokens.into_iter().zip(logits) {
             candidates.write(token, Candidate { logit, token: token as u32 });

@@ -28,7 +28,8 @@ impl Tensors for Copies<'_> {
     fn write(&self, name: &str, mut to: BufferSliceMut<bf16>) -> anyhow::Result<()> {
         self.0.write(name, to.slice_mut(..)?)?;
         let mut all = self.1.borrow_mut();
-        all.iter_mut().find(|it| it.0 == name).unwrap().2 = to.to_vec()?.into_iter().map(f32::from).collect();
+        all.iter_mut().find(|it| it.0 == name).unwrap().2 =
+            to.to_vec()?.into_iter().map(f32::from).collect();
         Ok(())
     }
 }
@@ -80,7 +81,9 @@ fn a_checkpoint_continues_its_prompt_however_it_was_saved() {
     let mut plain = plain::Sequence::new(&tiny(&Device::cpu().unwrap(), TINY));
     for _ in 0..2 {
         let logits = plain.logits(&tokens);
-        tokens.push((0..logits.len()).max_by(|&a, &b| logits[a].total_cmp(&logits[b])).unwrap() as u32);
+        tokens.push(
+            (0..logits.len()).max_by(|&a, &b| logits[a].total_cmp(&logits[b])).unwrap() as u32
+        );
     }
     let expected = String::from_iter(tokens.iter().map(|&it| letter(it as usize))) + "\n";
     assert_eq!(run(folder, "KHAL").unwrap(), expected);
@@ -130,7 +133,11 @@ fn a_missing_cut_or_unsupported_model_gets_one_line() {
         refuses("A", cause);
     }
     save(folder);
-    for (name, cause) in [("model.safetensors", "is cut short or damaged"), ("tokenizer.json", "tokenizer.json: "), ("config.json", "EOF")] {
+    for (name, cause) in [
+        ("model.safetensors", "is cut short or damaged"),
+        ("tokenizer.json", "tokenizer.json: "),
+        ("config.json", "EOF"),
+    ] {
         let bytes = fs::read(folder.join(name)).unwrap();
         fs::write(folder.join(name), &bytes[..bytes.len() - 9]).unwrap();
         refuses("A", cause);

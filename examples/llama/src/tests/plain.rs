@@ -30,9 +30,13 @@ fn times(matrix: &[f32], vector: &[f32]) -> Vec<f32> {
 impl Sequence {
     pub fn new(model: &Model) -> Self {
         let layers = model.layers.iter().map(|it| {
-            [&it.attention_norm, &it.qkv, &it.output, &it.feed_norm, &it.gate, &it.up, &it.down].map(floats)
+            [&it.attention_norm, &it.qkv, &it.output, &it.feed_norm, &it.gate, &it.up, &it.down]
+                .map(floats)
         });
-        let (ends, seen) = ([&model.embeddings, &model.norm, model.head()].map(floats), vec![Vec::new(); model.layers.len()]);
+        let (ends, seen) = (
+            [&model.embeddings, &model.norm, model.head()].map(floats),
+            vec![Vec::new(); model.layers.len()],
+        );
         Self { shape: model.shape, layers: layers.collect(), ends, seen, state: Vec::new() }
     }
 
@@ -43,18 +47,23 @@ impl Sequence {
     }
 
     fn normalized(&self, weights: &[f32]) -> Vec<f32> {
-        let root = (dot(&self.state, &self.state) / self.state.len() as f32 + self.shape.epsilon).sqrt();
+        let root =
+            (dot(&self.state, &self.state) / self.state.len() as f32 + self.shape.epsilon).sqrt();
         self.state.iter().zip(weights).map(|(x, weight)| x / root * weight).collect()
     }
 
     fn push(&mut self, token: usize) {
         let Shape { hidden, heads, key_heads, head_len: len, .. } = self.shape;
         self.state = self.ends[0][token * hidden..][..hidden].to_vec();
-        for (number, [first_norm, qkv, output, second_norm, gate, up, down]) in self.layers.iter().enumerate() {
+        for (number, [first_norm, qkv, output, second_norm, gate, up, down]) in
+            self.layers.iter().enumerate()
+        {
             let mut own = times(qkv, &self.normalized(first_norm));
             for head in own.chunks_mut(len).take(heads + key_heads) {
                 for pair in 0..len / 2 {
-                    let (sin, cos) = (self.seen[number].len() as f32 * self.shape.frequency(pair) as f32).sin_cos();
+                    let (sin, cos) = (self.seen[number].len() as f32
+                        * self.shape.frequency(pair) as f32)
+                        .sin_cos();
                     let (x, y) = (head[pair], head[pair + len / 2]);
                     (head[pair], head[pair + len / 2]) = (x * cos - y * sin, x * sin + y * cos);
                 }
@@ -62,11 +71,15 @@ impl Sequence {
             self.seen[number].push(own.clone());
             let attend = |head: usize| {
                 let (seen, key) = (&self.seen[number], (heads + head / (heads / key_heads)) * len);
-                let score = |it: &Vec<f32>| dot(&own[head * len..][..len], &it[key..]) / (len as f32).sqrt();
+                let score = |it: &Vec<f32>| {
+                    dot(&own[head * len..][..len], &it[key..]) / (len as f32).sqrt()
+                };
                 let weights = Vec::from_iter(seen.iter().map(|it| score(it).exp()));
                 let mut mean = vec![0.0; len];
                 for (weight, it) in weights.iter().zip(seen) {
-                    mean.iter_mut().zip(&it[key + key_heads * len..]).for_each(|(sum, value)| *sum += weight * value);
+                    mean.iter_mut()
+                        .zip(&it[key + key_heads * len..])
+                        .for_each(|(sum, value)| *sum += weight * value);
                 }
                 let total: f32 = weights.iter().sum();
                 mean.into_iter().map(move |sum| sum / total)
@@ -75,7 +88,10 @@ impl Sequence {
             self.state.iter_mut().zip(change).for_each(|(x, change)| *x += change);
 
             let input = self.normalized(second_norm);
-            let gated = times(gate, &input).into_iter().zip(times(up, &input)).map(|(x, up)| x / (1.0 + (-x).exp()) * up);
+            let gated = times(gate, &input)
+                .into_iter()
+                .zip(times(up, &input))
+                .map(|(x, up)| x / (1.0 + (-x).exp()) * up);
             let change = times(down, &Vec::from_iter(gated));
             self.state.iter_mut().zip(change).for_each(|(x, change)| *x += change);
         }

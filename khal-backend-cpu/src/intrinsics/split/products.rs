@@ -44,12 +44,14 @@ pub unsafe fn multiply(product: Product) {
                 });
             } else {
                 each_cell(product.rows, depth, |row, k| {
-                    let element = read(&product, product.left, product.rows, row, first.wrapping_add(k));
+                    let element =
+                        read(&product, product.left, product.rows, row, first.wrapping_add(k));
                     at(left, row, DEPTH, k).write(element);
                 });
             }
             each_cell(depth, product.columns, |k, column| {
-                let element = read(&product, product.right, product.columns, column, first.wrapping_add(k));
+                let element =
+                    read(&product, product.right, product.columns, column, first.wrapping_add(k));
                 at(right, k, PITCH, column).write(element);
             });
             calls::barrier(0);
@@ -116,13 +118,23 @@ fn each_cell(rows: u32, columns: u32, mut body: impl FnMut(u32, u32)) {
 /// Calls `body` with the slot, row and column of each of this lane's elements of a register tile of
 /// `width` columns, in the `len` columns from `first`. The columns count from there.
 #[inline]
-fn each_own(product: &Product, width: u32, first: u32, len: u32, mut body: impl FnMut(u32, u32, u32)) {
+fn each_own(
+    product: &Product,
+    width: u32,
+    first: u32,
+    len: u32,
+    mut body: impl FnMut(u32, u32, u32),
+) {
     let lane = SplitCpu::local_index();
     rolled(product.slabs, |slab| {
         rolled(len / 2, |number| {
             let row = product.first_row(slab, lane) | (number & 2) << 2 | lane >> 2 & 7;
             let column = number >> 2 << 3 | (lane & 3) << 1 | number & 1;
-            body(slab.wrapping_mul(width / 2).wrapping_add(first / 2).wrapping_add(number), row, column);
+            body(
+                slab.wrapping_mul(width / 2).wrapping_add(first / 2).wrapping_add(number),
+                row,
+                column,
+            );
         });
     });
 }

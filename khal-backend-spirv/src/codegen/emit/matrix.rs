@@ -40,7 +40,12 @@ type Left<'a, 'b> = &'a dyn Fn(&mut Emitter<'b>, u32, u32) -> Word;
 impl<'b> Emitter<'b> {
     /// The branches are made here and not in the IR, so that they nest. The driver can then tell that the
     /// old sums and the new are never both live, and keeps them in the same registers.
-    pub fn matrix_product(&mut self, shape: ProductShape, call: Value, arguments: &[Id]) -> Vec<Id> {
+    pub fn matrix_product(
+        &mut self,
+        shape: ProductShape,
+        call: Value,
+        arguments: &[Id],
+    ) -> Vec<Id> {
         self.asm.use_extension("SPV_KHR_cooperative_matrix");
         self.asm.require(Capability::CooperativeMatrixKHR, "cooperativeMatrix");
         self.asm.requirements.insert(MATRIX_LAYOUT);
@@ -57,10 +62,12 @@ impl<'b> Emitter<'b> {
                         this.left_from_words(shape.format, &arguments[first..][..4])
                     });
                 }
-                let slab_rows = call.operand(left + 4).as_u64().expect("the shape is a constant") as u32;
+                let slab_rows =
+                    call.operand(left + 4).as_u64().expect("the shape is a constant") as u32;
                 this.with_factor(call, left, sums, &|this, left| {
                     this.multiply(shape, sums, right, &|this, slab, step| {
-                        let offset = this.lines_or_elements(shape.format, left, slab * slab_rows, true);
+                        let offset =
+                            this.lines_or_elements(shape.format, left, slab * slab_rows, true);
                         this.load_factor(shape.format, Use::MatrixAKHR, left, offset, step)
                     })
                 })
@@ -69,17 +76,33 @@ impl<'b> Emitter<'b> {
     }
 
     /// The new `sums` that `then` gives for the factor whose operands start at `first`.
-    fn with_factor(&mut self, call: Value, first: usize, sums: &[Id], then: &dyn Fn(&mut Self, Stored) -> Vec<Id>) -> Vec<Id> {
-        self.dereference(call.operand(first), &Vec::from_iter(sums.iter().map(|it| it.ty)), |this, start| {
-            this.branch(call.operand(first + 1), sums, &|this, is_inner_major| {
-                let pitch = this.get_scalar(call.operand(first + if is_inner_major { 2 } else { 3 }));
-                then(this, Stored { start, pitch, is_inner_major })
-            })
-        })
+    fn with_factor(
+        &mut self,
+        call: Value,
+        first: usize,
+        sums: &[Id],
+        then: &dyn Fn(&mut Self, Stored) -> Vec<Id>,
+    ) -> Vec<Id> {
+        self.dereference(
+            call.operand(first),
+            &Vec::from_iter(sums.iter().map(|it| it.ty)),
+            |this, start| {
+                this.branch(call.operand(first + 1), sums, &|this, is_inner_major| {
+                    let pitch =
+                        this.get_scalar(call.operand(first + if is_inner_major { 2 } else { 3 }));
+                    then(this, Stored { start, pitch, is_inner_major })
+                })
+            },
+        )
     }
 
     /// The new `sums` that `arm` gives for the value of `condition`.
-    fn branch(&mut self, condition: Value, sums: &[Id], arm: &dyn Fn(&mut Self, bool) -> Vec<Id>) -> Vec<Id> {
+    fn branch(
+        &mut self,
+        condition: Value,
+        sums: &[Id],
+        arm: &dyn Fn(&mut Self, bool) -> Vec<Id>,
+    ) -> Vec<Id> {
         if let Some(known) = condition.as_u64() {
             return arm(self, known != 0);
         }
@@ -97,7 +120,13 @@ impl<'b> Emitter<'b> {
         variables.into_iter().map(|variable| self.asm.get(variable)).collect()
     }
 
-    fn multiply(&mut self, shape: ProductShape, sums: &[Id], right: Stored, left: Left<'_, 'b>) -> Vec<Id> {
+    fn multiply(
+        &mut self,
+        shape: ProductShape,
+        sums: &[Id],
+        right: Stored,
+        left: Left<'_, 'b>,
+    ) -> Vec<Id> {
         let (scalar, across) = (sums[0].ty, shape.columns / SIDE);
         let component = self.asm.ty(scalar);
         let ty = self.matrix_type(component, [SIDE, SIDE], Use::MatrixAccumulatorKHR);
@@ -116,23 +145,42 @@ impl<'b> Emitter<'b> {
                 for (slab, &left) in (0..).zip(&lefts) {
                     let sums = &mut matrices[(slab * across + column) as usize];
                     let operands = [left, right, *sums].map(IdRef).into_iter().chain(signs.clone());
-                    *sums = self.asm.instruction(Op::CooperativeMatrixMulAddKHR, ty, operands.collect());
+                    *sums = self.asm.instruction(
+                        Op::CooperativeMatrixMulAddKHR,
+                        ty,
+                        operands.collect(),
+                    );
                 }
             }
         }
         let places = matrices.into_iter().flat_map(|matrix| ORDER.map(|at| (matrix, at)));
-        places.map(|(matrix, at)| Id { word: self.extract(component, matrix, at), ty: scalar }).collect()
+        places
+            .map(|(matrix, at)| Id { word: self.extract(component, matrix, at), ty: scalar })
+            .collect()
     }
 
     /// The bytes that `count` elements span along the outer dimension of `factor`, or the inner.
-    fn lines_or_elements(&mut self, format: Format, factor: Stored, count: u32, is_outer: bool) -> Id {
+    fn lines_or_elements(
+        &mut self,
+        format: Format,
+        factor: Stored,
+        count: u32,
+        is_outer: bool,
+    ) -> Id {
         match factor.is_inner_major == is_outer {
             true => self.asm.binary_with(Op::IMul, factor.pitch, count.into()),
             false => self.asm.u32(count * format.size()),
         }
     }
 
-    fn load_factor(&mut self, format: Format, role: Use, factor: Stored, offset: Id, step: u32) -> Word {
+    fn load_factor(
+        &mut self,
+        format: Format,
+        role: Use,
+        factor: Stored,
+        offset: Id,
+        step: u32,
+    ) -> Word {
         let Place::Object(object, start) = factor.start.place else {
             // A tile is in workgroup memory, so no pointer comes here at run time.
             let ty = self.factor_type(format, role);
@@ -170,17 +218,29 @@ impl<'b> Emitter<'b> {
     fn construct(&mut self, ty: Word, elements: impl Iterator<Item = Word>) -> Word {
         let zeros = self.asm.null(ty);
         ORDER.into_iter().zip(elements).fold(zeros, |matrix, (at, element)| {
-            self.asm.instruction(Op::CompositeInsert, ty, vec![IdRef(element), IdRef(matrix), LiteralBit32(at)])
+            self.asm.instruction(
+                Op::CompositeInsert,
+                ty,
+                vec![IdRef(element), IdRef(matrix), LiteralBit32(at)],
+            )
         })
     }
 
     fn extract(&mut self, component: Word, composite: Word, at: u32) -> Word {
-        self.asm.instruction(Op::CompositeExtract, component, vec![IdRef(composite), LiteralBit32(at)])
+        self.asm.instruction(
+            Op::CompositeExtract,
+            component,
+            vec![IdRef(composite), LiteralBit32(at)],
+        )
     }
 
     fn factor_type(&mut self, format: Format, role: Use) -> Word {
         let (component, inner) = (self.factor_component(format), STEP / format.size());
-        self.matrix_type(component, if role == Use::MatrixAKHR { [SIDE, inner] } else { [inner, SIDE] }, role)
+        self.matrix_type(
+            component,
+            if role == Use::MatrixAKHR { [SIDE, inner] } else { [inner, SIDE] },
+            role,
+        )
     }
 
     fn factor_component(&mut self, format: Format) -> Word {
@@ -193,7 +253,10 @@ impl<'b> Emitter<'b> {
             Format::Bf16 => {
                 self.asm.use_extension("SPV_KHR_bfloat16");
                 self.asm.require(Capability::BFloat16TypeKHR, "shaderBFloat16Type");
-                self.asm.require(Capability::BFloat16CooperativeMatrixKHR, "shaderBFloat16CooperativeMatrix");
+                self.asm.require(
+                    Capability::BFloat16CooperativeMatrixKHR,
+                    "shaderBFloat16CooperativeMatrix",
+                );
                 operands.push(Operand::FPEncoding(FPEncoding::BFloat16KHR));
             }
             _ => self.asm.require(Capability::Float16, "shaderFloat16"),
@@ -202,7 +265,8 @@ impl<'b> Emitter<'b> {
     }
 
     fn matrix_type(&mut self, component: Word, [rows, columns]: [u32; 2], role: Use) -> Word {
-        let numbers = [Scope::Subgroup as u32, rows, columns, role as u32].map(|it| self.asm.u32(it).word);
+        let numbers =
+            [Scope::Subgroup as u32, rows, columns, role as u32].map(|it| self.asm.u32(it).word);
         let operands = [component].into_iter().chain(numbers).map(IdRef);
         self.asm.declare(Op::TypeCooperativeMatrixKHR, None, operands.collect())
     }

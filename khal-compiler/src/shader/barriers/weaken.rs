@@ -75,9 +75,8 @@ pub fn weaken(kernel: &Kernel<'_>) {
 fn involves_other_lanes(intrinsic: Intrinsic) -> bool {
     use Intrinsic::*;
     match intrinsic {
-        WorkgroupBarrier(_) | SubgroupBarrier(_) | Fence(_) | Subgroup(_) | SubgroupFold(..) | MatrixProduct(_) => {
-            true
-        }
+        WorkgroupBarrier(_) | SubgroupBarrier(_) | Fence(_) | Subgroup(_) | SubgroupFold(..)
+        | MatrixProduct(_) => true,
         BuiltIn(_) | Estimate(_) | MultiplyAdd | UnpackHalf | PackHalf | Dot(_) | Has(_)
         | OpaqueZero | MustHide(_) | PrivateArray | Exit => false,
     }
