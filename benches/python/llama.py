@@ -67,7 +67,9 @@ def main() -> None:
     prompt = torch.arange(PROMPT, device="cuda") * 7919 % VOCABULARY
     reading = seconds(lambda: next_token(prompt, 0))
     step = seconds(lambda: next_token(prompt[:1], PROMPT + MORE // 2))
-    print(f"prefill of {PROMPT} tokens in {reading * 1e3:.2f} ms; decoding at {1 / step:.1f} tokens/s")
+    print(
+        f"prefill of {PROMPT} tokens in {reading * 1e3:.2f} ms; decoding at {1 / step:.1f} tokens/s"
+    )
 
 
 main()

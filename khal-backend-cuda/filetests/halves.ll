@@ -64,3 +64,17 @@ define i16 @kernel(float %x) {
 ; check: @khal.f32_to_bf16
 ; check: @khal.has_feature
 ; check: @khal.cuda.f32_to_bf16
+
+;; case: two conversions that make up a word are one
+define i32 @kernel(float %x, float %y) {
+  %a = call i16 @khal.cuda.f32_to_bf16(float %x)
+  %b = call i16 @khal.cuda.f32_to_bf16(float %y)
+  %low = zext i16 %a to i32
+  %wide = zext i16 %b to i32
+  %high = shl i32 %wide, 16
+  %word = or i32 %high, %low
+  ret i32 %word
+}
+; check: $(first=$V) = insertelement <2 x float> poison, float %x
+; nextln: $(both=$V) = insertelement <2 x float> $first, float %y
+; nextln: fptrunc <2 x float> $both to <2 x bfloat>

@@ -457,3 +457,60 @@ fault:
 ; check: select
 ; nextln: select
 ; nextln: br i1
+
+;; case: a check passes an `if` on a loaded value that has no check, and arithmetic that is not speculated
+declare float @costly(float) memory(none) willreturn
+define void @kernel(ptr %p, i1 %a, i1 %b) {
+entry:
+  br i1 %a, label %first, label %fault
+first:
+  %x = load float, ptr %p
+  %is_large = fcmp ogt float %x, 1.0
+  br i1 %is_large, label %slow, label %join
+slow:
+  %y = call float @costly(float %x)
+  %is_huge = fcmp ogt float %y, 1.0
+  br i1 %is_huge, label %slower, label %inner_join
+slower:
+  br label %inner_join
+inner_join:
+  br label %join
+join:
+  br i1 %b, label %second, label %fault
+second:
+  ret void
+fault:
+  call void @khal.fault(i32 0)
+  unreachable
+}
+; check: select i1 %a, i1 %b, i1 false
+; not: br i1 %b
+
+;; case: a check stays if its path condition would need that loaded value
+define void @kernel(ptr %p, i1 %a, i1 %b, i1 %c, i1 %d) {
+entry:
+  br i1 %a, label %first, label %fault
+first:
+  br i1 %c, label %inner, label %exit
+inner:
+  br i1 %d, label %read, label %other
+other:
+  br i1 %c, label %check, label %exit
+read:
+  %loaded = load i1, ptr %p
+  br i1 %loaded, label %left, label %right
+left:
+  br label %check
+right:
+  br label %check
+check:
+  br i1 %b, label %exit, label %fault
+exit:
+  store i8 0, ptr %p
+  ret void
+fault:
+  call void @khal.fault(i32 0)
+  unreachable
+}
+; check: check:
+; nextln: br i1 %b

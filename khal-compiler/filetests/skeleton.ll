@@ -100,7 +100,50 @@ done:
 }
 ; check: form: Some(Skeleton)
 
-;; case: one on a value from a buffer may not be
+;; case: so is one on a value from an input, if it is read before any lane can fault alone
+define void @kernel(ptr addrspace(1) %in, i64 %n, ptr addrspace(1) %status, i32 %launch) {
+  %len = load i32, ptr addrspace(1) %in
+  %set = icmp ne i32 %len, 0
+  br i1 %set, label %check, label %done
+check:
+  %lane = call i32 @khal.shader.local_index()
+  %ok = icmp ult i32 %lane, %len
+  br i1 %ok, label %again, label %fault
+fault:
+  call void @khal.fault(i32 7)
+  unreachable
+again:
+  call void @khal.shader.workgroup_barrier.workgroup.0x6108()
+  store i32 0, ptr addrspace(3) @shared
+  br label %done
+done:
+  ret void
+}
+; check: form: Some(Skeleton)
+
+;; case: a lane that has faulted must not read it, since the check may have been the load's
+define void @kernel(ptr addrspace(1) %in, i64 %n, ptr addrspace(1) %status, i32 %launch) {
+  %lane = call i32 @khal.shader.local_index()
+  %wide = zext i32 %lane to i64
+  %ok = icmp ult i64 %wide, %n
+  br i1 %ok, label %read, label %fault
+fault:
+  call void @khal.fault(i32 7)
+  unreachable
+read:
+  %len = load i32, ptr addrspace(1) %in
+  %set = icmp ne i32 %len, 0
+  br i1 %set, label %again, label %done
+again:
+  call void @khal.shader.workgroup_barrier.workgroup.0x6108()
+  store i32 0, ptr addrspace(3) @shared
+  br label %done
+done:
+  ret void
+}
+; check: form: Some(StateMachine)
+
+;; case: one on a value from an output may not be uniform
 define void @kernel(ptr addrspace(1) %out, i64 %n, ptr addrspace(1) %status, i32 %launch) {
   %flag = load i32, ptr addrspace(1) %out
   %set = icmp ne i32 %flag, 0

@@ -66,13 +66,13 @@ macro_rules! factors {
                     Tiling::Wide => launch!(on_hopper[256, $k, 4], device, plan, job),
                     Tiling::Square => launch!(on_hopper[128, $k, 6], device, plan, job),
                     Tiling::Narrow => launch!(on_hopper[64, $k, 8], device, plan, job),
-                    Tiling::Portable => launch!(anywhere[128, $k / 2, 4], device, plan, job),
+                    Tiling::Portable => launch!(anywhere[256, 256, 128, $k / 2, 4], device, plan, job),
                     Tiling::Small => Self::in_parts(device, 1, job),
                 }
             }
 
             fn in_parts<O: Pod, E: Epilogue<Self::Sum, O>>(device: &impl Launcher, parts: usize, job: Job<Self, O, E>) -> Result<()> {
-                launch!(anywhere[64, $k, 6], device, Plan { tiling: Tiling::Small, parts }, job)
+                launch!(anywhere[128, 64, 64, $k, 6], device, Plan { tiling: Tiling::Small, parts }, job)
             }
         }
     )*};
@@ -111,13 +111,15 @@ fn on_hopper<
     multiply(lane, [left, right], product, counts, (epilogue, data), stages);
 }
 
-#[kernel(workgroup_size = 128, fast_math = E::FAST_MATH)]
+#[kernel(workgroup_size = LANES, fast_math = E::FAST_MATH)]
 fn anywhere<
     B: Backend,
     T: Element,
     O: Pod,
     E: Epilogue<T::Sum, O>,
-    const SIDE: usize,
+    const LANES: usize,
+    const M: usize,
+    const N: usize,
     const K: usize,
     const STAGES: usize,
 >(
@@ -128,7 +130,7 @@ fn anywhere<
     counts: [u32; 3],
     epilogue: E,
     data: &[E::Data],
-    stages: Stages<B, (Shape<T, SIDE, K>, Shape<T, K, SIDE>), STAGES>,
+    stages: Stages<B, (Shape<T, M, K>, Shape<T, K, N>), STAGES>,
 ) {
     multiply(lane, [left, right], product, counts, (epilogue, data), stages);
 }

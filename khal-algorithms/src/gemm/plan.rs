@@ -7,7 +7,7 @@ pub enum Tiling {
     Wide,
     Square,
     Narrow,
-    /// 128 by 128 with few lanes and little memory, for any other device.
+    /// 256 by 128 with little memory, for any other device.
     Portable,
     /// 64 by 64, for all. It alone is cut into parts.
     Small,
@@ -28,7 +28,8 @@ impl Tiling {
     pub fn shape(self) -> [usize; 2] {
         match self {
             Self::Wide => [128, 256],
-            Self::Square | Self::Portable => [128, 128],
+            Self::Square => [128, 128],
+            Self::Portable => [256, 128],
             Self::Narrow => [128, 64],
             Self::Small => [64, 64],
         }
@@ -41,7 +42,7 @@ impl Tiling {
             Self::Wide => [640.0, 5000.0],
             Self::Square => [370.0, 3000.0],
             Self::Narrow => [260.0, 2500.0],
-            Self::Portable => [1100.0, 4000.0],
+            Self::Portable => [2000.0, 6000.0],
             Self::Small => [if is_hopper { 170.0 } else { 550.0 }, 750.0],
         }
     }

@@ -13,17 +13,28 @@ khal_filetest::filetests! {
     atomics => run,
     barrier_loops => |ir| transform(ir, |kernel| super::barrier_loops::unroll(kernel, &Machine::gpu()?)),
     bind => run,
+    guards => run,
     halves => run,
     launch => run,
+    load_clusters => run,
     memory => run,
     null_pointers => |ir| transform(ir, |kernel| {
         super::null_pointers::hide(kernel);
         Ok(())
     }),
+    occupancy => run,
+    overlap => run,
     split_barrier => run,
+    statements => run,
+    tensor_maps => |ir| report(ir, |kernel| {
+        khal_compiler::filetest::describe_parameters(kernel);
+        super::tensor_maps::resolve(kernel);
+        Ok(format!("{}{:?}", kernel.module, kernel.shader.tensor_maps))
+    }),
     text => run,
     tiers => describe_variants,
     undefined => run,
+    warpgroups => run,
 }
 
 /// The IR after the case's steps, or the PTX if the last of them is `ptx`.
@@ -59,6 +70,14 @@ fn step(kernel: &mut Kernel<'_>, name: &str) -> Result<()> {
         "break_cycles" => memory::break_cycles(kernel),
         "widen_copies" => memory::widen_copies(kernel),
         "split_barrier" => split_barrier::lower(kernel),
+        "unpack_statements" => super::statements::unpack(kernel)?,
+        "lower_statements" => super::statements::lower(kernel)?,
+        "unpack_products" => super::warpgroups::unpack(kernel)?,
+        "lower_products" => super::warpgroups::lower(kernel),
+        "promote" => kernel.module.run("function(sroa,instsimplify)", None)?,
+        "guards" => super::guards::insert(kernel),
+        "occupancy" => super::occupancy::ask(kernel),
+        "cluster_loads" => super::cluster_loads(kernel),
         "define_all_values" => super::define_all_values(kernel),
         _ => panic!("there is no step `{name}`"),
     }

@@ -107,10 +107,7 @@ impl Target for CudaTarget {
         kernel.module.run("function(infer-alignment,adce)", Some(&machine))?;
         halves::lower(kernel, &machine)?;
         if may_have_tiles {
-            // LLVM would sink each load to its use again, but not past a statement that may write.
-            for next in kernel.cluster_loads().into_iter().filter_map(Value::next) {
-                assembly(&Builder::before(next), "", Type::void(), &[]);
-            }
+            cluster_loads(kernel);
         }
         kernel.vectorize_accesses(&machine)?;
         memory::break_cycles(kernel);
@@ -123,6 +120,13 @@ impl Target for CudaTarget {
         kernel.dump("lowered");
         let ptx = text::patch(&machine.assembly(&kernel.module)?);
         Ok(tensor_maps::declare(&kernel.shader, ptx))
+    }
+}
+
+/// LLVM would sink each load of a cluster to its use again, but not past a statement that may write.
+fn cluster_loads(kernel: &Kernel<'_>) {
+    for next in kernel.cluster_loads().into_iter().filter_map(Value::next) {
+        assembly(&Builder::before(next), "", Type::void(), &[]);
     }
 }
 

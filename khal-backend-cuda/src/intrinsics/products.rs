@@ -132,7 +132,7 @@ fn corner(product: &Product, factor: Factor, len: u32, outer: u32, step: u32) ->
 fn start(product: &Product, factor: Factor, len: u32, outer: u32) -> u32 {
     let address =
         ptx::shared_address(factor.start).wrapping_add(corner(product, factor, len, outer, 0));
-    address / CHUNK & 0x3fff
+    (address / CHUNK) & 0x3fff
 }
 
 /// PTX's matrix descriptor for the part of a factor that is `outer` and `step` from `start`.

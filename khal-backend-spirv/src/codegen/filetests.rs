@@ -21,6 +21,14 @@ khal_filetest::filetests! {
         private_memory::relocate(kernel);
         Ok(())
     }),
+    products => |ir| transform(ir, |kernel| {
+        super::products::unpack(kernel)?;
+        match khal_filetest::steps(ir).next() {
+            Some("guard") => super::products::guard(kernel),
+            _ => super::products::check_layout(kernel),
+        }
+        Ok(())
+    }),
     workarounds => |ir| report(ir, disassemble),
 }
 

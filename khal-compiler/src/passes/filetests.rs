@@ -59,6 +59,7 @@ khal_filetest::filetests! {
         }
         Ok(())
     }),
+    load_clusters => |ir| run(ir, |kernel| _ = kernel.cluster_loads()),
     long_copies => |ir| run(ir, |kernel| kernel.expand_long_copies()),
     maths => |ir| steps(ir, maths_step),
     narrow => |ir| steps(ir, narrow_step),

@@ -70,6 +70,12 @@ pub(super) mod sealed {
     }
 }
 
+/// `own`, and then repeats of it that nothing reads. It has no loop, which would hide its constants.
+#[inline]
+fn padded<T: Copy, const N: usize>(own: [T; N]) -> [T; MAX_TILES] {
+    [own[0], own[const { 1 % N }], own[const { 2 % N }], own[const { 3 % N }]]
+}
+
 macro_rules! stage {
     ($count:literal: $($at:tt $tile:ident $T:ident $R:ident $C:ident $F:ident),*) => {
         #[allow(unused_parens)]
@@ -103,14 +109,14 @@ macro_rules! stage {
             fn feeds<B: Backend>(&self) -> Feeds {
                 let (($($tile),*), offsets) = (self, <($(Shape<$T, $R, $C>),*) as sealed::Shapes>::offsets::<B>());
                 let own = [$((Feed::new::<B, $T, $R, $C>($tile.view), offsets[$at])),*];
-                [own[0], own[1 % $count], own[2 % $count], own[3 % $count]]
+                padded(own)
             }
 
             #[inline]
             fn indices(&self, step: usize) -> [[usize; 2]; MAX_TILES] {
                 let ($($tile),*) = self;
                 let own = [$(($tile.index)(step)),*];
-                [own[0], own[1 % $count], own[2 % $count], own[3 % $count]]
+                padded(own)
             }
         }
     };

@@ -277,9 +277,9 @@ impl<B: Backend, S: Shapes, F: Sources<S>> Stream<B, S, F> {
                     true => transfer.deposit::<B>(&held[at]),
                     false => transfer.make::<B>(),
                 });
+                publish::<B>();
                 // The last step is loaded twice, so that there is no branch around the loads.
                 self.fetch(self.after(step, 1).unwrap_or(step), held);
-                publish::<B>();
             }
         }
     }

@@ -9,6 +9,7 @@ mod futures;
 mod generics;
 mod grids;
 mod indirect;
+mod inline_ptx;
 mod large;
 mod limits;
 mod locals;
@@ -22,6 +23,7 @@ mod queues;
 mod recordings;
 mod soak;
 mod spellings;
+mod tiles;
 mod twins;
 mod views;
 mod waits;
@@ -46,6 +48,7 @@ fn main() {
     process::add(suite)
         .on(&["vulkan"], khal_test::tests![device_barrier::needs_opting_in])
         .on(&["cuda", "vulkan"], khal_test::tests![loops::a_long_loop_around_a_barrier])
+        .on(&["cuda"], khal_test::tests![inline_ptx::bad_text_is_an_error])
         .on(&["vulkan"], khal_test::tests![loops::at_other_widths])
         .on_each_device(khal_test::tests![
             arguments::values_keep_their_layout,
@@ -91,6 +94,7 @@ fn main() {
             indirect::a_refusal_and_a_fault_are_both_reported,
             indirect::bad_buffers_are_refused,
             indirect::the_device_barrier_keeps_its_limit,
+            inline_ptx::runs_on_cuda_alone,
             limits::of_the_grid,
             limits::of_the_workgroup,
             limits::of_workgroup_memory,
@@ -136,9 +140,13 @@ fn main() {
             spellings::aliases_and_a_renamed_dependency_work,
             spellings::a_value_gives_a_kernel_its_type,
             spellings::arguments_infer_and_convert,
+            tiles::a_missing_matrix_type_is_named,
+            tiles::too_much_memory_is_named,
+            tiles::their_sizes_can_be_tuned,
             twins::kernels_of_one_name_run_their_own_code,
             views::parts_of_a_view_agree_on_both_sides,
             views::a_write_reaches_only_the_view,
+            views::axes_can_be_added_and_the_address_taken,
             views::a_stride_of_zero_repeats,
             views::workgroup_memory_can_be_viewed,
             views::each_axis_is_checked,

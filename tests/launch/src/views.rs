@@ -45,6 +45,15 @@ pub fn parts_of_a_view_agree_on_both_sides(device: &Device) -> Result<()> {
     Ok(())
 }
 
+pub fn axes_can_be_added_and_the_address_taken(device: &Device) -> Result<()> {
+    let data = device.upload(&Vec::from_iter(0..12u16))?;
+    let all = data.view([3, 4])?;
+    let corner = all.slice(0, 1..)?.slice(1, 2..)?.expanded::<4>();
+    assert_eq!((corner.shape(), corner.to_vec()?), ([1, 1, 2, 2], vec![6, 7, 10, 11]));
+    assert_eq!(corner.address() - all.address(), 12);
+    Ok(())
+}
+
 pub fn a_write_reaches_only_the_view(device: &Device) -> Result<()> {
     let (data, mut out) = (device.upload(&[1, 2, 3, 4])?, device.upload(&[9; 12])?);
     let mut corner = out.view_mut([3, 4])?.slice(0, 1..)?.slice(1, 1..3)?.transposed();

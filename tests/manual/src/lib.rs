@@ -35,5 +35,6 @@ pages! {
     primitives: "docs/primitives.md",
     rust: "docs/rust.md",
     shaders: "docs/shaders.md",
+    tiles: "docs/tiles.md",
     tools: "docs/tools.md",
 }

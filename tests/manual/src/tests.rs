@@ -30,6 +30,13 @@ fn no_rust_escapes_the_compiler() {
 }
 
 #[test]
+fn the_tutorial_has_the_product_that_is_timed() {
+    let read = |path| std::fs::read_to_string(at(path)).unwrap();
+    let timed = read("benches/src/matrix/tutorial.rs");
+    assert!(read("docs/tiles.md").contains(&timed) && timed.lines().count() <= 40);
+}
+
+#[test]
 fn links_resolve() {
     let mut broken = Vec::new();
     for path in PAGES {

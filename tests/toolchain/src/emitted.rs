@@ -42,12 +42,13 @@ pub fn ptxas_accepts() {
     let failures = &SHADERS.manifest().failures;
     assert!(failures.iter().all(|failure| failure.target != "cuda"), "{failures:#?}");
     assert_has(ptx("constant_or_buffer"), ".entry");
-    for shaders in [&*SHADERS, &*WITH_LINES, &*crate::tiers::SHADERS] {
+    for shaders in [&*SHADERS, &*WITH_LINES, &*crate::tiers::SHADERS, &*crate::tiles::SHADERS] {
         let folder = tempfile::tempdir().unwrap();
         shaders.write(folder.path()).unwrap();
         for (shader, _) in shaders.iter().filter(|(shader, _)| shader.target == "cuda") {
             let mut ptxas = Command::new("ptxas");
-            ptxas.current_dir(&folder).args(["-arch=sm_90", "-lineinfo", &shader.file]);
+            let architecture = if shader.requires("sm_90a") { "sm_90a" } else { "sm_90" };
+            ptxas.current_dir(&folder).args(["-arch", architecture, "-lineinfo", &shader.file]);
             let output = ptxas.output().unwrap();
             assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         }

@@ -7,6 +7,7 @@ mod programs;
 mod refusals;
 mod spirv;
 mod tiers;
+mod tiles;
 mod twins;
 
 use khal_test::Suite;
@@ -25,6 +26,7 @@ fn main() {
     let mut suite = add(Suite::new(), "emitted", emitted::TESTS);
     suite = add(suite, "spirv", spirv::TESTS);
     suite = add(suite, "tiers", tiers::TESTS);
+    suite = add(suite, "tiles", tiles::TESTS);
     suite = add(suite, "refusals", refusals::TESTS);
     suite = add(suite, "outside", outside::TESTS);
     suite = add(suite, "programs", programs::TESTS);

@@ -12,7 +12,7 @@ crate::tests![
 ];
 
 /// The opcode and the operands of each instruction.
-struct Module(Vec<(u32, Vec<u32>)>);
+pub struct Module(Vec<(u32, Vec<u32>)>);
 
 impl Module {
     /// The variants of `kernel`, best first.
@@ -26,7 +26,7 @@ impl Module {
         Self::variants(kernel).remove(0)
     }
 
-    fn parse(code: &[u8]) -> Self {
+    pub fn parse(code: &[u8]) -> Self {
         let words: Vec<u32> = code.as_chunks().0.iter().map(|&at| u32::from_le_bytes(at)).collect();
         let (mut rest, mut instructions) = (&words[5..], Vec::new());
         while let Some(&first) = rest.first() {
@@ -36,7 +36,7 @@ impl Module {
         Self(instructions)
     }
 
-    fn all(&self, op: Op) -> impl Iterator<Item = &[u32]> {
+    pub fn all(&self, op: Op) -> impl Iterator<Item = &[u32]> {
         self.0.iter().filter(move |(code, _)| *code == op as u32).map(|(_, operands)| &**operands)
     }
 

@@ -16,8 +16,11 @@ use crate::command::{self, Options};
 use crate::model::{Model, Tensors};
 use crate::random::Random;
 
+/// A name, a shape and the elements.
+type Tensor = (String, Vec<usize>, Vec<f32>);
+
 /// Keeps a copy of each random tensor, as `f32`.
-struct Copies<'a>(Random<'a>, RefCell<Vec<(String, Vec<usize>, Vec<f32>)>>);
+struct Copies<'a>(Random<'a>, RefCell<Vec<Tensor>>);
 
 impl Tensors for Copies<'_> {
     fn check(&self, name: &str, shape: &[usize]) -> anyhow::Result<()> {

@@ -73,3 +73,13 @@ fn the_logits_are_those_of_plain_rust() {
         compare(&device, Shape { hidden: 8, intermediate: 8, head_len: 64, ..other }, 767, 2);
     }
 }
+
+/// Those of Llama 3.2 1B: one that is kept, one that is blended, and one that is divided by the factor.
+#[test]
+fn llama_3_scales_the_low_frequencies() {
+    let scaling = RopeScaling { factor: 32.0, turns: [1.0, 4.0], original_context: 8192.0 };
+    let shape = Shape { head_len: 64, rope_theta: 5e5, rope_scaling: Some(scaling), ..TINY };
+    for (pair, expected) in [(1, 0.663601), (16, 4.29557e-4), (31, 9.41831e-8)] {
+        assert!((shape.frequency(pair) / expected - 1.0).abs() < 1e-5, "{pair}");
+    }
+}

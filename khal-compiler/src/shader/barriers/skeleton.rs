@@ -18,17 +18,21 @@
 //! data race every lane reads the same value there. So all lanes take the same path through the
 //! barriers. The failed check may have been a loop's only bound, so each loop of the skeleton also
 //! gets a periodic [`vote`], on which the whole workgroup returns if any lane has faulted.
+//!
+//! The slice may also read an input, such as a loop's bound, where no lane can yet have faulted alone.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::calls::barrier;
 use super::variables::{LaneVariable, WorkgroupVariable};
+use crate::convergence::reached_from;
 use crate::graph::Graph;
 use crate::llvm::{
     AtomicOperation, Block, Builder, Global, IntPredicate, Module, Opcode, Type, Value,
 };
 use crate::shader::exit;
 use crate::shader::intrinsic::{BuiltIn, Intrinsic, MemoryOrder};
+use crate::shader::points_to::{Pointee, PointsTo};
 use crate::{Kernel, WORKGROUP_SPACE, fault_site, is_pure};
 
 /// Iterations of a loop between two votes on whether to leave it.
@@ -44,6 +48,8 @@ pub struct Skeleton<'a> {
     slice: Slice,
     /// The divergent checks that a barrier can follow: the block of each, and that of its fault.
     checks: Vec<(usize, Block)>,
+    /// The loads of inputs that the slice may have.
+    inputs: HashSet<Value>,
 }
 
 /// The instructions of the skeleton, and the blocks that hold them.
@@ -56,6 +62,24 @@ struct Slice {
 impl<'a> Skeleton<'a> {
     /// The skeleton of `barriers`, unless it is divergent.
     pub fn find(kernel: &'a Kernel<'_>, barriers: &[Value]) -> Option<Self> {
+        Self::with(kernel, barriers, HashSet::new()).or_else(|| {
+            let points_to = PointsTo::new(kernel);
+            let reads_input = |at: &Value| {
+                at.is(Opcode::Load)
+                    && at.ordering().is_none()
+                    && points_to.of(at.operand(0)) == BTreeSet::from([Pointee::Input])
+            };
+            let inputs = kernel.entry().instructions().into_iter().filter(reads_input);
+            let this = Self::with(kernel, barriers, inputs.collect())?;
+            // A lane that has faulted may have skipped the load's own check.
+            let after = Vec::from_iter(this.checks.iter().map(|&(at, _)| this.graph.blocks[at]));
+            let is_read = |at| this.inputs.contains(&at) && this.slice.instructions.contains(&at);
+            let mut reached = reached_from(&after, is_read).into_iter();
+            (!reached.any(is_read)).then_some(this)
+        })
+    }
+
+    fn with(kernel: &'a Kernel<'_>, barriers: &[Value], inputs: HashSet<Value>) -> Option<Self> {
         let graph = Graph::without(kernel.entry(), |block| fault_site(block).is_some());
         let post_dominators: Vec<usize> =
             graph.post_dominators().into_iter().collect::<Option<_>>()?;
@@ -67,6 +91,7 @@ impl<'a> Skeleton<'a> {
             controllers,
             slice: Slice::default(),
             checks: Vec::new(),
+            inputs,
         };
         this.slice = this.extended_by(barriers.to_vec(), barriers)?;
 
@@ -115,6 +140,7 @@ impl<'a> Skeleton<'a> {
             }
             if !barriers.contains(&value)
                 && !is_uniform(value)
+                && !self.inputs.contains(&value)
                 && !reads_broadcast(self.module, value)
             {
                 return None;
