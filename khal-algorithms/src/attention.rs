@@ -50,9 +50,9 @@ impl<L: Launcher> Algorithms<L> {
         options: Attention,
     ) -> Result<()> {
         let (device, [batch, heads, tokens, len]) = (&self.device, queries.shape());
-        let scale = options.scale.unwrap_or((len as f32).sqrt().recip()) * LOG2_E;
+        let scale = options.scale.unwrap_or((len as f32).sqrt().recip());
         check([queries.shape(), keys.shape(), values.shape(), output.shape()], scale)?;
-        let count = keys.shape()[2];
+        let (count, scale) = (keys.shape()[2], scale * LOG2_E);
         check_len(device.context(), "a sequence of `attention`", tokens.max(count), MAX_TOKENS)?;
         // The last key that token 0 sees.
         let reach = count as i32 - if options.is_causal { tokens as i32 } else { 1 };
@@ -84,8 +84,8 @@ fn check([queries, keys, values, output]: [[usize; 4]; 4], scale: f32) -> Result
         "the two must have batches and heads of the same lengths".to_owned()
     } else if !queries[1].is_multiple_of(keys[1]) {
         "the queries' heads must be a multiple of the keys'".to_owned()
-    } else if !(scale.is_normal() && scale > 0.0) {
-        format!("the scale is {}, and must be positive and finite", scale / LOG2_E)
+    } else if !(1e-37..=1e37).contains(&scale) {
+        format!("the scale is {scale:e}, and must be from 1e-37 to 1e37")
     } else {
         return Ok(());
     };
@@ -124,7 +124,7 @@ fn anywhere<B: Backend, T: Half + Element<Sum = f32>, const D: usize>(
     attend::<B, T, 64, 32, D>(lane, [queries, keys, values], output, scale, reach, stages);
 }
 
-/// The workgroup's `M` tokens of one head, `N` keys at a time. Scores are in units of `ln 2`.
+/// The workgroup's `M` tokens of one head, `N` keys at a time. `scale` is in units of `ln 2`.
 #[inline]
 fn attend<
     B: Backend,
@@ -171,10 +171,11 @@ fn attend<
                 |at, score| if at.column as i32 <= ends[at] { score } else { f32::NEG_INFINITY },
             );
         }
-        let greatest = scores.row_maxima().map(|row, score| (score * scale).max(maxima[row]));
-        let fades = maxima.map(|row, old| (old - greatest[row]).exp2());
+        // The difference comes first: a fused product would leave its rounding in the greatest weight.
+        let greatest = scores.row_maxima().map(|row, score| score.max(maxima[row]));
+        let fades = maxima.map(|row, old| ((old - greatest[row]) * scale).exp2());
         maxima = greatest;
-        scores.update(|at, score| (score * scale - greatest[at]).exp2());
+        scores.update(|at, score| ((score - greatest[at]) * scale).exp2());
         totals = scores.row_sums().map(|row, more| totals[row] * fades[row] + more);
         sums.update(|at, sum| sum * fades[at]);
         sums.add_product(&scores.map(|_, weight| T::narrow(weight)), values);

@@ -34,7 +34,9 @@ mod tile;
 mod transpose;
 mod unroll;
 
-use khal_runtime::{DeviceInfo, Launcher};
+use std::sync::LazyLock;
+
+use khal_runtime::{DeviceInfo, Launcher, embedded};
 
 pub use attention::Attention;
 pub use compact::Predicate;
@@ -69,5 +71,18 @@ impl<L: Launcher> Algorithms<L> {
 
 /// Whether tiles are multiplied by whole warpgroups, and have 227 KiB.
 fn is_hopper(device: &DeviceInfo) -> bool {
-    device.target == Some("cuda") && device.features.iter().any(|it| it == "sm_90a")
+    // A build can leave that tier out.
+    static IS_BUILT: LazyLock<bool> = LazyLock::new(|| {
+        let shaders = embedded::all("cuda").unwrap_or_default();
+        shaders.iter().any(|(shader, _)| shader.requires("sm_90a"))
+    });
+    device.target == Some("cuda") && device.features.iter().any(|it| it == "sm_90a") && *IS_BUILT
+}
+
+#[test]
+fn a_program_with_no_code_for_hopper_does_not_ask_for_it() {
+    let mut device =
+        DeviceInfo::new("cuda", 0, "H100".into(), khal_runtime::DeviceKind::DiscreteGpu);
+    (device.target, device.features) = (Some("cuda"), vec!["sm_90a".into()]);
+    assert!(!is_hopper(&device));
 }

@@ -77,6 +77,25 @@ pub fn small(device: &Device) -> Result<()> {
     check(device, [1, 1, 1], [2, 0, 64], false)
 }
 
+pub fn huge_scores(device: &Device) -> Result<()> {
+    let (shape, mut output) = ([1, 1, 2, 64], device.zeros(128)?);
+    for (query, key, scale) in
+        [(7000.0, 7004.0, 0.125), (1e4, 10008.0, 0.125), (1.1, 0.7, 1e8), (1.1, 0.7, 1e37)]
+    {
+        let [queries, keys, values] =
+            [query, key, 1.0].map(|it| device.upload(&[f16::from_f32(it); 128]));
+        Algorithms::new(device).attention(
+            queries?.view(shape)?,
+            keys?.view(shape)?,
+            values?.view(shape)?,
+            output.view_mut(shape)?,
+            Attention::default().with_scale(scale),
+        )?;
+        assert_eq!(output.to_vec()?, [f16::ONE; 128], "{query} by {key} by {scale}");
+    }
+    Ok(())
+}
+
 pub fn large(device: &Device) -> Result<()> {
     check(device, [2, 2, 2], [66, 33, 128], false)?;
     if !matches!(device.info().kind, DeviceKind::DiscreteGpu | DeviceKind::IntegratedGpu) {
@@ -104,6 +123,7 @@ pub fn shapes_that_do_not_fit(device: &Device) -> Result<()> {
         ),
         ([fits, [1, 2, 3, 64], [1, 2, 3, 64], fits], plain, "a multiple of the keys'"),
         ([fits; 4], plain.with_scale(-1.0), "the scale is -1"),
+        ([fits; 4], plain.with_scale(3e38), "the scale is 3e38"),
     ] {
         let outcome = Algorithms::new(device).attention(
             data.view(q)?,

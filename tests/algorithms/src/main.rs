@@ -69,6 +69,7 @@ fn main() {
             products::bytes,
             products::shapes_that_do_not_fit,
             attention::small,
+            attention::huge_scores,
             attention::large,
             attention::shapes_that_do_not_fit,
             refusals::wrong_lengths,
