@@ -75,6 +75,6 @@ define i32 @kernel(float %x, float %y) {
   %word = or i32 %high, %low
   ret i32 %word
 }
-; check: $(first=$V) = insertelement <2 x float> poison, float %x
+; check: $(first=$V) = insertelement <2 x float> undef, float %x
 ; nextln: $(both=$V) = insertelement <2 x float> $first, float %y
 ; nextln: fptrunc <2 x float> $both to <2 x bfloat>

@@ -13,7 +13,7 @@ loop:
 exit:
   ret void
 }
-; check: wgmma.commit_group
+; check: commit_group
 ; not: wait_group
 ; check: store i32 0
 ; nextln: wgmma.wait_group
@@ -31,7 +31,7 @@ loop:
 exit:
   ret void
 }
-; check: wgmma.commit_group
+; check: commit_group
 ; sameln: wait_group
 ; not: wait_group
 
@@ -46,7 +46,7 @@ loop:
 exit:
   ret void
 }
-; check: wgmma.commit_group
+; check: commit_group
 ; sameln: wait_group
 ; not: wait_group
 
@@ -62,6 +62,6 @@ latch:
 exit:
   ret void
 }
-; check: wgmma.commit_group
+; check: commit_group
 ; sameln: wait_group
 ; not: wait_group

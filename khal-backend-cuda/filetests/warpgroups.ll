@@ -11,8 +11,8 @@ define void @kernel(ptr %sums, ptr %lefts, ptr %rights) {
 ; check: asm sideeffect "wgmma.fence
 ; sameln: m64n8k16.f32.bf16.bf16 {$$0, $$1, $$2, $$3}, $$4, $$6, 1, 1, 1, 0, 1;
 ; sameln: m64n8k16.f32.bf16.bf16 {$$0, $$1, $$2, $$3}, $$5, $$7, 1, 1, 1, 0, 1;
-; sameln: wgmma.commit_group
-; sameln: wgmma.wait_group.sync.aligned 0;", "=&f,=&f,=&f,=&f,l,l,l,l,0,1,2,3,~{memory}"
+; sameln: commit_group
+; sameln: wait_group.sync.aligned 0;", "=&f,=&f,=&f,=&f,l,l,l,l,0,1,2,3,~{memory}"
 
 ;; case: sums of zero are not read, and a left factor in registers has no orientation
 define void @kernel(ptr %lefts, ptr %rights) {

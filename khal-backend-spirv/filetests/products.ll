@@ -3,6 +3,7 @@
 declare void @khal.spirv.matrix_product(ptr, ptr, ptr, i32, i32, i32, i32, i1, i1, i1, i32, i32, i32, i32)
 declare i32 @khal.shader.local_index() memory(none) speculatable willreturn nounwind
 declare void @khal.fault(i32) noreturn
+declare void @khal.report_fault(i64, i32)
 
 ;; case: the sums pass through registers, and a subgroup that is surely whole asks nothing
 define void @kernel(ptr %sums, ptr %left, ptr %right) {
@@ -10,7 +11,7 @@ define void @kernel(ptr %sums, ptr %left, ptr %right) {
   ret void
 }
 ; check: load float
-; not: ballot
+; not: subgroup_ballot
 ; check: @khal.shader.matrix_product.1.1.16.1.0(float
 ; sameln: i1 true, ptr %right, i1 false, i32 10, i32 11, ptr %left, i1 true, i32 10, i32 12, i32 13)
 ; check: store float
@@ -27,7 +28,7 @@ fault:
   call void @khal.fault(i32 0)
   unreachable
 }
-; check: ballot
+; check: subgroup_ballot
 ; check: $(is_whole=$V) = icmp eq i32 $V, -1
 ; nextln: i1 $is_whole, ptr %right
 

@@ -17,8 +17,8 @@ join:
   ret float %y
 }
 ; check: entry:
-; nextln: %q = getelementptr
-; nextln: %y = load
+; nextln: $(q=$V) = getelementptr
+; nextln: load float, ptr $q
 ; nextln: %x = load
 
 ;; case: but not across a store or a barrier

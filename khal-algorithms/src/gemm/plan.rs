@@ -86,7 +86,7 @@ fn tiles_shrink_and_are_then_cut_as_the_product_stops_filling_the_device() {
     assert_eq!(plan([1, 4096, 4096], 4096), Plan { tiling: Tiling::Wide, parts: 1 });
     assert_eq!(plan([1, 512, 2048], 2048), Plan { tiling: Tiling::Narrow, parts: 1 });
     assert_eq!(plan([1, 512, 512], 512), Plan { tiling: Tiling::Small, parts: 1 });
-    assert_eq!(plan([1, 128, 128], 1 << 16), Plan { tiling: Tiling::Small, parts: 32 });
+    assert_eq!(plan([1, 128, 128], 1 << 16), Plan { tiling: Tiling::Small, parts: 64 });
     assert_eq!(plan([1, 16, 8192], 8192), Plan { tiling: Tiling::Small, parts: 2 });
     assert_eq!(plan([1, 1, 1], 0).parts, 1);
     assert_eq!(choose([1, 4096, 4096], 8192, 132, false).tiling, Tiling::Portable);

@@ -17,7 +17,7 @@ use super::divergence::LoopNest;
 use super::uniformity::divergent_branches;
 use crate::fault_site;
 use crate::graph::Graph;
-use crate::llvm::{Block, Function, Value};
+use crate::llvm::{Block, Function, Opcode, Value};
 
 /// The blocks that end in a branch at which only a part of `group` may go on to leave.
 pub fn partial_exits(function: Function, group: Group<'_>) -> Vec<Block> {
@@ -31,6 +31,8 @@ pub fn partial_exits(function: Function, group: Group<'_>) -> Vec<Block> {
     let mut blocks = Vec::from_iter(branches.into_iter().map(|at| graph.blocks[at]));
     blocks.retain(|&branch| {
         let join = healthy.number(branch).and_then(|at| healthy.blocks.get(post_dominators[at]?));
+        // Lanes that meet only to return have left.
+        let join = join.filter(|it| !it.terminator().is(Opcode::Ret));
         let (mut todo, mut seen) = (branch.successors(), HashSet::new());
         while let Some(block) = todo.pop() {
             if Some(&block) != join && seen.insert(block) {

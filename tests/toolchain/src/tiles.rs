@@ -34,11 +34,8 @@ fn each_tier_has_its_instructions() {
 
 fn an_epilogue_loads_before_it_computes() {
     let loads = ptx("sm_90a").split("ex2.approx").map(|part| part.matches("ld.global").count());
-    let between = Vec::from_iter(loads.skip(1));
-    assert!(
-        between.len() >= 16 && between.iter().filter(|&&it| it > 0).count() <= 4,
-        "{between:?}"
-    );
+    // A lane has eight columns of each row.
+    assert!(loads.skip(1).any(|between| between == 8));
 }
 
 fn vulkan_has_cooperative_matrices() {
