@@ -23,8 +23,8 @@ use crate::{Backend, Lane};
 /// A kernel's parameter with the memory for up to `COUNT` stages of tiles, from 2 to 8. It takes no
 /// argument. `S` is the [`Shape`](super::Shape) of a stage's tile, or a tuple of those.
 ///
-/// A backend with asynchronous copies keeps as many stages as fit, and at least two. Any other
-/// keeps one.
+/// A backend with asynchronous copies keeps as many stages as fit in its workgroup memory, and at
+/// least two. Any other keeps one. Other parameters are not counted: lower `COUNT` to leave them room.
 pub struct Stages<'a, B, S, const COUNT: usize> {
     memory: *mut u8,
     signals: *mut [u64; 2],

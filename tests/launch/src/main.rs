@@ -38,6 +38,8 @@ fn main() {
     if let Some(outcome) = alone::child().or_else(process::child) {
         return outcome.unwrap();
     }
+    // SAFETY: there is no other thread yet.
+    unsafe { std::env::set_var("KHAL_CACHE", env!("CARGO_TARGET_TMPDIR")) };
     let (suite, name) = (khal_test::Suite::new(), "vulkan::device_barrier::gives_up");
     let suite = match device_barrier::roomy_device() {
         Some(device) => suite.test(name, move || {
