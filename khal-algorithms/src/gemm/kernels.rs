@@ -30,7 +30,7 @@ pub trait Factor: Element {
     #[doc(hidden)]
     fn in_parts<O: Pod, E: Epilogue<Self::Sum, O>>(
         device: &impl Launcher,
-        parts: usize,
+        plan: Plan,
         job: Job<Self, O, E>,
     ) -> Result<()>;
 }
@@ -67,12 +67,15 @@ macro_rules! factors {
                     Tiling::Square => launch!(on_hopper[128, $k, 6], device, plan, job),
                     Tiling::Narrow => launch!(on_hopper[64, $k, 8], device, plan, job),
                     Tiling::Portable => launch!(anywhere[256, 256, 128, $k / 2, 4], device, plan, job),
-                    Tiling::Small => Self::in_parts(device, 1, job),
+                    Tiling::Small => Self::in_parts(device, plan, job),
                 }
             }
 
-            fn in_parts<O: Pod, E: Epilogue<Self::Sum, O>>(device: &impl Launcher, parts: usize, job: Job<Self, O, E>) -> Result<()> {
-                launch!(anywhere[128, 64, 64, $k, 6], device, Plan { tiling: Tiling::Small, parts }, job)
+            fn in_parts<O: Pod, E: Epilogue<Self::Sum, O>>(device: &impl Launcher, plan: Plan, job: Job<Self, O, E>) -> Result<()> {
+                match plan.tiling {
+                    Tiling::Square => launch!(on_hopper[128, $k, 6], device, plan, job),
+                    _ => launch!(anywhere[128, 64, 64, $k, 6], device, plan, job),
+                }
             }
         }
     )*};

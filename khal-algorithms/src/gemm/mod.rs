@@ -113,7 +113,7 @@ impl<L: Launcher> Algorithms<L> {
         let view = parts.view_mut([matrices * plan.parts, rows, columns])?;
         T::in_parts(
             device,
-            plan.parts,
+            plan,
             Job { left, right, product: view, epilogue: Round, data: nothing },
         )?;
         add_parts::<T::Sum, O, E>::launch(

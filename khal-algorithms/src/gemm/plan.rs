@@ -9,13 +9,14 @@ pub enum Tiling {
     Narrow,
     /// 256 by 128 with little memory, for any other device.
     Portable,
-    /// 64 by 64, for all. It alone is cut into parts.
+    /// 64 by 64, for all.
     Small,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Plan {
     pub tiling: Tiling,
+    /// Only square tiles are cut into several, since each size that is needs a kernel of its own.
     pub parts: usize,
 }
 
@@ -41,7 +42,7 @@ impl Tiling {
         match self {
             Self::Wide => [640.0, 5000.0],
             Self::Square => [370.0, 3000.0],
-            Self::Narrow => [260.0, 2500.0],
+            Self::Narrow => [300.0, 2500.0],
             Self::Portable => [2000.0, 6000.0],
             Self::Small => [if is_hopper { 170.0 } else { 550.0 }, 750.0],
         }
@@ -75,7 +76,8 @@ pub fn choose(
         false => &[Tiling::Portable],
     };
     let whole = tilings.iter().map(|&tiling| Plan { tiling, parts: 1 });
-    let cut = (0..8).map(|log| Plan { tiling: Tiling::Small, parts: 1 << log });
+    let squares = [Tiling::Small].into_iter().chain(is_hopper.then_some(Tiling::Square));
+    let cut = squares.flat_map(|tiling| (0..8).map(move |log| Plan { tiling, parts: 1 << log }));
     let plans = whole.chain(cut.filter(|it| it.parts <= steps.max(1)));
     plans.min_by(|a, b| time(a).total_cmp(&time(b))).expect("there is a tiling")
 }
@@ -85,6 +87,7 @@ fn tiles_shrink_and_are_then_cut_as_the_product_stops_filling_the_device() {
     let plan = |shape, inner: usize| choose(shape, 2 * inner, 132, true);
     assert_eq!(plan([1, 4096, 4096], 4096), Plan { tiling: Tiling::Wide, parts: 1 });
     assert_eq!(plan([1, 512, 2048], 2048), Plan { tiling: Tiling::Narrow, parts: 1 });
+    assert_eq!(plan([1, 512, 2048], 8192), Plan { tiling: Tiling::Square, parts: 2 });
     assert_eq!(plan([1, 512, 512], 512), Plan { tiling: Tiling::Small, parts: 1 });
     assert_eq!(plan([1, 128, 128], 1 << 16), Plan { tiling: Tiling::Small, parts: 64 });
     assert_eq!(plan([1, 16, 8192], 8192), Plan { tiling: Tiling::Small, parts: 2 });
