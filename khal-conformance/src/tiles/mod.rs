@@ -8,9 +8,7 @@ mod streams;
 use khal_runtime::Launcher;
 
 use crate::Case;
-use crate::case::vulkan::{STORAGE_8, STORAGE_16};
 
 pub fn cases<L: Launcher>() -> Vec<Case<L>> {
-    let groups = [products::cases(), registers::cases(), streams::cases()];
-    groups.into_iter().flatten().map(|case| case.needs(&[STORAGE_8, STORAGE_16])).collect()
+    [products::cases(), registers::cases(), streams::cases()].into_iter().flatten().collect()
 }

@@ -8,20 +8,25 @@ use khal_std::{View, ViewMut};
 
 use super::matrices::Layout::*;
 use super::matrices::{Matrix, Small};
+use crate::case::vulkan::{STORAGE_8, STORAGE_16};
 use crate::{Case, Outcome};
 
 /// Between them the shapes have each width of swizzle, several slabs, and workgroups that are not
 /// made of four subgroups.
 pub fn cases<L: Launcher>() -> Vec<Case<L>> {
     vec![
-        Case::new("tiles::product_of_bf16", streamed::<L, bf16, 64, 48, 64, 128>),
-        Case::new("tiles::product_of_f16", streamed::<L, f16, 128, 32, 16, 128>),
-        Case::new("tiles::product_of_i8", streamed::<L, i8, 64, 32, 64, 128>),
+        Case::new("tiles::product_of_bf16", streamed::<L, bf16, 64, 48, 64, 128>)
+            .needs(&[STORAGE_16]),
+        Case::new("tiles::product_of_f16", streamed::<L, f16, 128, 32, 16, 128>)
+            .needs(&[STORAGE_16]),
+        Case::new("tiles::product_of_i8", streamed::<L, i8, 64, 32, 64, 128>).needs(&[STORAGE_8]),
         Case::new("tiles::product_of_tf32", streamed::<L, Tf32, 64, 16, 16, 128>),
         Case::new("tiles::product_of_f32", streamed::<L, f32, 16, 16, 8, 32>),
-        Case::new("tiles::product_by_96_lanes", streamed::<L, bf16, 48, 16, 32, 96>),
-        Case::new("tiles::sums_as_a_factor_of_bf16", chained::<L, bf16, 128>),
-        Case::new("tiles::sums_as_a_factor_of_i8", chained::<L, i8, 64>),
+        Case::new("tiles::product_by_96_lanes", streamed::<L, bf16, 48, 16, 32, 96>)
+            .needs(&[STORAGE_16]),
+        Case::new("tiles::sums_as_a_factor_of_bf16", chained::<L, bf16, 128>).needs(&[STORAGE_16]),
+        Case::new("tiles::sums_as_a_factor_of_i8", chained::<L, i8, 64>)
+            .needs(&[STORAGE_8, STORAGE_16]),
         Case::new("tiles::sums_as_a_factor_of_tf32", chained::<L, Tf32, 64>),
     ]
 }

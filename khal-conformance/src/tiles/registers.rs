@@ -8,11 +8,12 @@ use khal_std::{View, ViewMut};
 
 use super::matrices::{Layout, Matrix, Small};
 use crate::case::ensure;
+use crate::case::vulkan::STORAGE_16;
 use crate::{Case, Outcome};
 
 pub fn cases<L: Launcher>() -> Vec<Case<L>> {
     vec![
-        Case::new("tiles::rows_and_positions", rows_and_positions),
+        Case::new("tiles::rows_and_positions", rows_and_positions).needs(&[STORAGE_16]),
         Case::new("tiles::filled_by_lanes", filled_by_lanes),
         Case::new("tiles::shapes_that_do_not_suit", shapes_that_do_not_suit),
     ]

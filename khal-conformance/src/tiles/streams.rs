@@ -8,13 +8,16 @@ use khal_std::{View, ViewMut};
 
 use super::matrices::{Matrix, Small};
 use crate::case::ensure;
+use crate::case::vulkan::STORAGE_16;
 use crate::number::noise;
 use crate::{Case, Outcome};
 
 pub fn cases<L: Launcher>() -> Vec<Case<L>> {
     vec![
         Case::new("tiles::streams_of_parts", streams_of_parts),
-        Case::new("tiles::a_panic_in_a_stream", a_panic_in_a_stream).lanes(256),
+        Case::new("tiles::a_panic_in_a_stream", a_panic_in_a_stream)
+            .lanes(256)
+            .needs(&[STORAGE_16]),
     ]
 }
 
