@@ -6,6 +6,7 @@ mod compare;
 mod cpu;
 mod data;
 mod everyday;
+mod iterators;
 mod library;
 mod maths;
 mod matrix;

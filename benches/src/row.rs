@@ -28,6 +28,7 @@ pub enum Suite {
     Shapes,
     /// The work of the matrix unit.
     Matrix,
+    Iterators,
 }
 
 impl Suite {
@@ -38,6 +39,7 @@ impl Suite {
             Self::Maths => "maths",
             Self::Shapes => "shapes",
             Self::Matrix => "matrix",
+            Self::Iterators => "iterators",
         }
     }
 }

@@ -4,7 +4,7 @@ use crate::options::Options;
 use crate::peers::{Peer, cuda};
 use crate::row::Row;
 use crate::work::Twin;
-use crate::{Result, compare, cpu, everyday, library, maths, matrix, shapes, twins};
+use crate::{Result, compare, cpu, everyday, iterators, library, maths, matrix, shapes, twins};
 
 /// `peers` are for kernels without `fast_math`, and with it.
 fn twins(device: &'static str, peers: [Peer; 2], goal: f64, streaming_goal: f64) -> [Row; 8] {
@@ -54,6 +54,7 @@ pub fn select(options: &Options) -> Result<Vec<Row>> {
     rows.extend(maths::rows());
     rows.extend(shapes::rows(options.quick));
     rows.extend(matrix::rows(options.quick));
+    rows.extend(iterators::rows());
     let filters = &options.filters;
     let unmatched = |filter: &&String| !rows.iter().any(|row| row.name().contains(*filter));
     if let Some(filter) = filters.iter().find(unmatched) {

@@ -47,6 +47,8 @@ pub struct Frame {
     pub count: [u32; 3],
     pub site: u32,
     pub lane: u32,
+    /// The bytes of the values in its message.
+    pub values: [u64; 4],
     /// Set once any workgroup of the launch has panicked.
     pub stop: *const AtomicBool,
 }

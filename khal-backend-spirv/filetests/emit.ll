@@ -45,13 +45,13 @@ define void @kernel(ptr addrspace(1) %out, i64 %n, ptr addrspace(1) %status, i32
 ; check: AtomicLoad $V 2 32768
 ; check: MemoryAccess(ALIGNED | NON_PRIVATE_POINTER) 4
 
-;; case: an ordered atomic of `core` is refused
+;; case: an atomic on a byte is a loop on the word around it
 define void @kernel(ptr addrspace(1) %out, i64 %n, ptr addrspace(1) %status, i32 %launch) {
-  %a = load atomic i32, ptr addrspace(1) %out acquire, align 4
+  %a = atomicrmw add ptr addrspace(1) %out, i8 1 monotonic, align 1
   ret void
 }
-; check: error:
-; sameln: Vulkan has no match for this atomic
+; check: OpLoopMerge
+; check: OpAtomicCompareExchange
 
 ;; case: an input is not writable, and its loads are private
 define void @kernel(ptr addrspace(1) %in, i64 %n, ptr addrspace(1) %status, i32 %launch) {

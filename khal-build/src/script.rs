@@ -92,21 +92,23 @@ fn flags(encoded: &str) -> Vec<String> {
     let spellings = [("--cfg\x1f", "--cfg="), ("--codegen\x1f", "-C"), ("--codegen=", "-C")];
     let joined = encoded.replace("-C\x1f", "-C");
     let joined = spellings.iter().fold(joined, |flags, (from, to)| flags.replace(from, to));
+    let options = [("-Coverflow_", "-Coverflow-"), ("-Cdebug_", "-Cdebug-")];
+    let joined = options.iter().fold(joined, |flags, (from, to)| flags.replace(from, to));
     joined.split('\x1f').map(From::from).collect()
 }
 
 /// Whether `flag` changes what the source means, and not only the host's code.
 fn changes_semantics(flag: &str) -> bool {
-    flag.starts_with("--cfg=") || flag.replace('_', "-").starts_with("-Coverflow-checks")
+    ["--cfg=", "-Coverflow-checks", "-Cdebug-assertions"].iter().any(|it| flag.starts_with(it))
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn only_flags_that_change_meaning_reach_the_device() {
-        let given = "-Ctarget-cpu=native --cfg a --cfg=b -C overflow-checks=on -Dwarnings";
+        let given = "-Ctarget-cpu=native --cfg a --cfg=b -C overflow_checks=on -Cdebug-assertions -Dwarnings";
         let mut flags = super::flags(&given.replace(' ', "\x1f"));
         flags.retain(|flag| super::changes_semantics(flag));
-        assert_eq!(flags, ["--cfg=a", "--cfg=b", "-Coverflow-checks=on"]);
+        assert_eq!(flags, ["--cfg=a", "--cfg=b", "-Coverflow-checks=on", "-Cdebug-assertions"]);
     }
 }

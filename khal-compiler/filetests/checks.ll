@@ -514,3 +514,42 @@ fault:
 }
 ; check: check:
 ; nextln: br i1 %b
+
+;; case: the merged fault has the words of the first check that fails, through a phi too
+declare void @khal.fault_with(i32, i64, i64, i64, i64)
+define void @kernel(i64 %i, i64 %j, i64 %n, ptr addrspace(1) %status, i32 %launch) {
+start:
+  %first = icmp ult i64 %i, %n
+  br i1 %first, label %next, label %fault
+next:
+  %second = icmp ult i64 %j, %n
+  br i1 %second, label %end, label %fault
+fault:
+  %index = phi i64 [%i, %start], [%j, %next]
+  %twice = shl i64 %index, 1
+  call void @khal.fault_with(i32 3, i64 %twice, i64 undef, i64 undef, i64 undef)
+  unreachable
+end:
+  ret void
+}
+; check: $(later=$V) = shl i64 %j, 1
+; check: $(earlier=$V) = shl i64 %i, 1
+; check: $(word=$V) = select i1 $V, i64 $later, i64 $earlier
+; nextln: , i64 $word, i64 undef
+
+;; case: a fault that follows a print's store is not merged
+define void @kernel(i1 %a, i1 %b, ptr addrspace(1) %status, i32 %launch) {
+  br i1 %a, label %next, label %fault
+next:
+  br i1 %b, label %end, label %printing
+fault:
+  call void @khal.fault(i32 1)
+  unreachable
+printing:
+  store atomic i32 1, ptr addrspace(1) %status monotonic, align 4
+  call void @khal.fault(i32 2)
+  unreachable
+end:
+  ret void
+}
+; check: br i1 %b, label %end, label %printing

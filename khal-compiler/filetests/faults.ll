@@ -21,7 +21,7 @@ other:
   unreachable
 }
 ; not: unreachable
-; check: $(site=$V) = phi i32 [ 4, %other ], [ 3, %one ]
+; check: $(site=$V) = phi i32 [ 3, %one ], [ 4, %other ]
 ; nextln: call void @record(i64 0, i32 $site)
 ; nextln: ret void
 

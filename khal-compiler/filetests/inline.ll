@@ -64,14 +64,14 @@ define void @kernel(ptr %p) {
 ; nextln: fence acquire
 ; nextln: ret void
 
-;; case: assembly that does something, or has a result, stays to be refused
+;; case: assembly that does something stays to be refused, and any other passes its values through
 define i32 @kernel(i32 %x) {
-  call void asm sideeffect "nop", ""()
-  %y = call i32 asm sideeffect "", "=r,0"(i32 %x)
+  call void asm sideeffect "/* a */ # b\0A nop", ""()
+  %y = call i32 asm sideeffect "/* ${0:e} */", "=&r,r,0,~{memory}"(i32 1, i32 %x)
   ret i32 %y
 }
-; check: "nop"
-; nextln: "=r,0"
+; check: nop"
+; nextln: ret i32 %x
 
 ;; case: `volatile` goes from a local, and stays on other memory
 define void @kernel(ptr %p) {

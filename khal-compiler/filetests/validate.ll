@@ -16,14 +16,14 @@ define void @kernel(i1 %c) {
 }
 ; check: define void @kernel
 
-;; case: allocation is refused
-declare void @"__rust_alloc"()
+;; case: allocation with no arena is refused
+declare ptr @khal.arena()
 define void @kernel() {
-  call void @"__rust_alloc"()
+  call ptr @khal.arena()
   ret void
 }
 ; check: error:
-; sameln: cannot allocate memory
+; sameln: sets no `heap_bytes`
 
 ;; case: printing is refused
 declare void @"std::io::stdio::_print"()
@@ -84,7 +84,7 @@ define void @kernel(ptr %f) {
   ret void
 }
 ; check: error:
-; sameln: cannot call through a function pointer
+; sameln: cannot call through this function pointer
 
 ;; case: a direct call is named before an indirect one
 declare void @getpid()

@@ -27,6 +27,10 @@ pub struct Description {
     pub body: String,
     pub targets: Vec<String>,
     pub fast_math: bool,
+    pub recursion_depth: Option<u64>,
+    pub heap_bytes: Option<u64>,
+    /// The indices of the parameters that are not known to be `Pod`.
+    pub not_pod: Vec<usize>,
 }
 
 fn glue(function: Function) -> Option<String> {
@@ -58,7 +62,7 @@ pub fn keep_only(module: &Module, roots: &HashSet<String>) -> Result<()> {
 pub fn describe(module: &Module) -> Result<Vec<Description>> {
     let module = module.clone();
     for function in module.functions() {
-        if let Some("entry" | "identity" | "kernel" | "options" | "parameter") =
+        if let Some("entry" | "identity" | "kernel" | "options" | "limits" | "parameter") =
             glue(function).as_deref()
         {
             function.remove_body();
@@ -98,7 +102,13 @@ fn read(module: &Module, describer: Function) -> Option<Description> {
                     text(&arguments[3..])?.split_terminator(',').map(From::from).collect();
                 kernel.fast_math = number(5)? != 0;
             }
+            "limits" => {
+                let limit = |number: u64| (number != u64::MAX).then_some(number);
+                (kernel.recursion_depth, kernel.heap_bytes) =
+                    (limit(number(0)?), limit(number(1)?));
+            }
             _ => {
+                kernel.not_pod.extend((number(7)? == 0).then_some(shader.parameters.len()));
                 let (name, element) = (text(&arguments)?, text(&arguments[3..])?);
                 let kind = *ParameterKind::ALL.iter().find(|&&it| Some(it as u64) == number(2))?;
                 layout::append(

@@ -65,11 +65,12 @@ impl Frame {
 
     /// Whether this is code that a user did not write: the standard library's, or khal's own.
     pub(crate) fn is_library(&self) -> bool {
-        let ours = ["khal_std::", "khal_core::", "khal_backend_", "khal_math::"];
+        let ours = ["khal_std::", "khal_core::", "khal_backend_", "khal_math::", "khal::iter::"];
         let path = self.function.trim_start_matches('<');
         // A user can implement a trait of their own for one of khal's types.
-        let is_extension = implemented_trait(&self.function)
-            .is_some_and(|name| !name.starts_with("khal_") && !name.starts_with("core::"));
+        let is_extension = implemented_trait(&self.function).is_some_and(|name| {
+            !["khal_", "khal::", "core::"].iter().any(|it| name.starts_with(it))
+        });
         let is_ours = ours.iter().any(|name| path.starts_with(name)) && !is_extension;
         self.is_std() || self.line == 0 || is_ours
     }

@@ -40,12 +40,26 @@ pub enum Common {
     Convert(Conversion),
     /// `(condition, value, site)`: panics at the site unless the condition has that value.
     Check,
+    /// The same, and then the fault's words.
+    CheckWith,
     /// Panics at a fault site, and does not return.
     Fault,
-    /// `khal_core::status::report`. `khal-std` gives it its body.
+    /// The same, and then the words that hold the values of its message.
+    FaultWith,
+    /// Two functions of `khal-std`, whether it is to standard error, and a `fmt::Arguments`.
+    Print,
+    /// A print that is refused, with the text that says of what.
+    Unprintable,
+    /// The address of the lane's heap.
+    Arena,
+    /// Its size.
+    ArenaBytes,
+    /// `khal_core::status::record`. `khal-std` gives it its body.
     ReportFault,
     /// `khal_core::status::has_faulted`, likewise.
     HasFaulted,
+    /// Writes the words of the fault whose record has an index.
+    ReportValues,
 }
 
 /// A conversion between `f32` and the bits of a 16-bit float.
@@ -84,6 +98,12 @@ pub fn has_feature(builder: &Builder, name: &str) -> Value {
     Common::HasFeature.call(builder, Type::int(1), &arguments)
 }
 
+/// Makes the kernel need a feature if this place can be reached, as `khal_core::compiled::require` does.
+pub fn require_feature(builder: &Builder, name: &str) {
+    let arguments = [builder.constant_bytes(name.as_bytes()), Value::u64(name.len() as u64)];
+    Common::RequireFeature.call(builder, Type::void(), &arguments);
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Axis {
     X,
@@ -106,14 +126,17 @@ impl Callee for Common {
             | Self::LaunchSizedMemory
             | Self::AllocateWorkgroupMemory
             | Self::Convert(_)
+            | Self::Arena
+            | Self::ArenaBytes
             | Self::HasFeature => &["pure"],
             Self::Unroll => &["opaque", "willreturn"],
             // Two merged calls would have a feature's name that is not a constant.
-            Self::RequireFeature => &["opaque", "willreturn", "nomerge"],
+            Self::RequireFeature | Self::Unprintable => &["opaque", "willreturn", "nomerge"],
             Self::Assembly => &["convergent", "nomerge", "willreturn"],
-            Self::Check => &["opaque"],
-            Self::Fault => &["noreturn", "cold", "opaque"],
-            Self::ReportFault | Self::HasFaulted => &[],
+            Self::Check | Self::CheckWith => &["opaque"],
+            Self::Print => &["nomerge"],
+            Self::Fault | Self::FaultWith => &["noreturn", "cold", "opaque"],
+            Self::ReportFault | Self::HasFaulted | Self::ReportValues => &[],
         }
     }
 }
@@ -132,7 +155,14 @@ crate::names! {
         HasFeature = "has_feature",
         RequireFeature = "require_feature",
         Check = "check",
+        CheckWith = "check_with",
         Fault = "fault",
+        FaultWith = "fault_with",
+        Print = "print",
+        Unprintable = "unprintable",
+        Arena = "arena",
+        ArenaBytes = "arena_bytes",
+        ReportValues = "report_values",
         ReportFault = "report_fault",
         HasFaulted = "has_faulted",
         "" + Convert,

@@ -5,16 +5,17 @@ use std::path::PathBuf;
 
 use khal_runtime::layout::{Field, Role};
 use khal_runtime::manifest::{FaultSite, Shader};
+use khal_runtime::{DEFAULT_HEAP_BYTES, DEFAULT_RECURSION_DEPTH};
 
 use crate::cache::hash;
 use crate::discover::Description;
 use crate::llvm::{Builder, Function, Machine, Module, Value};
+use crate::passes::{caches, calls, heap, latches, pointers, unroll, validate, workgroup_memory};
 use crate::passes::{
     checked_loops, checks, counters, early_checks, entry, faults, features, inline, maths, panics,
     polls,
 };
-use crate::passes::{latches, recursion, unroll, validate, workgroup_memory};
-use crate::{GridValue, Result, Target, convergence, specialize};
+use crate::{GridValue, Result, Services, Target, convergence, specialize};
 
 /// The address space of workgroup memory. That of buffers is 1.
 pub const WORKGROUP_SPACE: u32 = 3;
@@ -45,6 +46,7 @@ pub struct Kernel<'a> {
     /// bits and are in bounds. The target then compiles it again, for the other launches.
     pub grid_values: Option<fn(Value) -> Option<GridValue>>,
     pub(crate) maths: &'a [u8],
+    pub(crate) faults_have_values: bool,
     may_specialize: bool,
     fast_math: bool,
     stage: Cell<u32>,
@@ -69,16 +71,36 @@ impl<'a> Kernel<'a> {
         if !kernel.fast_math {
             maths::forbid_speculation(&kernel);
         }
-        inline::into_entry(&kernel)?;
-        recursion::peel(&kernel)?;
-        panics::to_faults(&mut kernel);
-        inline::simplify(&kernel.module)?;
+        kernel.flatten(description, target.services())?;
         convergence::label(kernel.entry());
         if kernel.fast_math {
             maths::relax(&kernel);
         }
         kernel.dump("inlined");
         Ok(kernel)
+    }
+
+    /// Leaves one function, which needs no call stack, no allocator and no address of the host.
+    fn flatten(&mut self, description: &Description, services: Services) -> Result<()> {
+        let limit =
+            |own: Option<u64>, default| own.or((!services.has_fallback).then_some(default as u64));
+        // The host's own code can use the host's features.
+        let mut caches = Default::default();
+        if !services.has_fallback {
+            caches = caches::candidates(&self.module);
+            caches::cut_optional_code(&self.module);
+        }
+        self.faults_have_values = services.reads_values;
+        inline::into_entry(self)?;
+        caches::reset(self, &mut caches);
+        let depth = limit(description.recursion_depth, DEFAULT_RECURSION_DEPTH);
+        calls::remove(self, depth.map(|depth| depth as u32), &description.not_pod)?;
+        caches::make_local(self, &caches);
+        if let Some(bytes) = limit(description.heap_bytes, DEFAULT_HEAP_BYTES) {
+            heap::allocate(self, bytes);
+        }
+        faults::order_with_outputs(self, &description.not_pod);
+        pointers::check(self, &description.not_pod)
     }
 
     pub(crate) fn from_parts(module: Module, shader: Shader, maths: &'a [u8]) -> Self {
@@ -91,6 +113,7 @@ impl<'a> Kernel<'a> {
             keeps_lines: false,
             grid_values: None,
             maths,
+            faults_have_values: false,
             may_specialize: false,
             fast_math,
             stage: Cell::new(0),
@@ -220,12 +243,7 @@ impl<'a> Kernel<'a> {
     /// Adds a place where the kernel can panic to the manifest, and returns its index as a
     /// constant.
     pub fn add_fault_site(&mut self, site: FaultSite) -> Value {
-        let sites = &mut self.shader.fault_sites;
-        let index = sites.iter().position(|known| *known == site).unwrap_or_else(|| {
-            sites.push(site);
-            sites.len() - 1
-        });
-        Value::u32(index as u32)
+        faults::add_site(&mut self.shader, site, None)
     }
 
     /// Adds a fault site at the user's line that is nearest to `call`. Call it before `optimize`,
@@ -246,7 +264,7 @@ impl<'a> Kernel<'a> {
 
     /// Records a panic at `site`, for a target whose lanes cannot simply return after one.
     pub fn report_fault(&self, builder: &Builder, site: Value) {
-        faults::report(self, builder, site);
+        faults::report(self, builder, site.into());
     }
 
     /// Makes each panic that is left record itself and return, and leaves the entry as the module's

@@ -40,9 +40,13 @@ pub use formulas::formula;
 pub use kernel::{Kernel, WORKGROUP_SPACE};
 pub use khal_runtime::{layout, manifest};
 pub use passes::checks::is_pure;
+#[doc(hidden)]
+pub use passes::faults::Fault;
 pub use passes::faults::fault_site;
 pub use shaders::Shaders;
 pub use specialize::GridValue;
+#[doc(hidden)]
+pub use target::Services;
 pub use target::{Symbol, Target};
 pub use tier::Tier;
 

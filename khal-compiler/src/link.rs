@@ -89,7 +89,7 @@ fn undefined(module: &Module) -> Vec<(String, Global)> {
     symbols.map(|global| (global.name(), global)).collect()
 }
 
-/// Whether `global` needs an operating system, an allocator or libm, and so is not linked. Validation
+/// Whether `global` needs an operating system or libm, and so is not linked. Validation
 /// then names it in an error, which is clearer than naming the system call that it leads to. The
 /// `maths` pass supplies libm's functions.
 fn needs_host(global: Global) -> bool {
@@ -101,7 +101,7 @@ fn needs_host(global: Global) -> bool {
         path.match_indices(name).any(starts_word)
     };
     let is_float_method = path.starts_with("std::f32::") || path.starts_with("std::f64::");
-    ((in_crate("std::") || in_crate("alloc::")) && !is_float_method)
+    (in_crate("std::") && !is_float_method)
         || path.contains("__rust")
         || path.ends_with("rust_eh_personality")
         || crate::passes::maths::is_c_function(&path)

@@ -45,7 +45,7 @@ pub fn compile(
     let maths = on_large_stack(|| maths::library(program, target, &cache))?;
     let results = in_parallel(kernels.len(), |index| {
         let (kernel, bitcode) = (&kernels[index], &modules[index]);
-        let settings = (target.settings(), target.tiers(), specializes);
+        let settings = (target.settings(), target.tiers(), target.services(), specializes);
         let parts = cache.get((bitcode, format!("{kernel:?}"), &maths, settings), || {
             let kernel = Kernel::new(Module::parse(bitcode)?, kernel, target, &maths)?;
             Ok(compile_variants(kernel, target, specializes)?.parts())

@@ -27,6 +27,12 @@ pub trait Target: Sync {
         Vec::new()
     }
 
+    /// What its driver does for kernels, beyond the launch ABI that all have.
+    #[doc(hidden)]
+    fn services(&self) -> Services {
+        Services::default()
+    }
+
     /// Gives `function` a body if it is one of the backend's intrinsics, with
     /// [`Function::define`] or [`Function::forward_to`]. It may be called twice for one function.
     ///
@@ -36,6 +42,27 @@ pub trait Target: Sync {
     /// Makes the code of one kernel. It calls [`Kernel::optimize`] and then [`Kernel::finish`],
     /// among its own passes.
     fn compile(&self, kernel: &mut Kernel<'_>) -> Result<Vec<u8>>;
+}
+
+/// What a target's driver does for kernels. By default it does none of these.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, Default, Hash)]
+#[non_exhaustive]
+pub struct Services {
+    /// It reads the values of a fault's message, so faults carry them.
+    pub reads_values: bool,
+    /// It passes a log, so kernels can print.
+    pub has_log: bool,
+    /// It runs the host's code for a kernel that is refused. So one that recurses or allocates is compiled
+    /// only if it sets its limit, and otherwise has none.
+    pub has_fallback: bool,
+}
+
+impl Services {
+    /// Those of khal's drivers for GPUs.
+    pub const GPU: Self = Self { reads_values: true, has_log: true, has_fallback: false };
+    /// Those of its driver for the CPU.
+    pub const CPU: Self = Self { reads_values: true, has_log: false, has_fallback: true };
 }
 
 /// A function's demangled name.
@@ -53,7 +80,7 @@ impl Symbol {
         Self::parse(&function.path())
     }
 
-    fn parse(name: &str) -> Self {
+    pub(crate) fn parse(name: &str) -> Self {
         let parts = name.strip_suffix('>').and_then(|name| name.split_once("::<"));
         let (path, generics) = parts.unwrap_or((name, ""));
         let mut depth = 0;

@@ -19,6 +19,8 @@ pub mod feature;
 mod geometry;
 mod hardware;
 mod index;
+#[doc(hidden)]
+pub mod log;
 mod memory;
 mod number;
 pub mod portable;

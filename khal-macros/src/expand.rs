@@ -4,13 +4,13 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use proc_macro_crate::{FoundCrate, crate_name};
-use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
 use syn::{GenericParam, Ident, ItemFn};
 
 use crate::launch::{launch, launch_tuned, resident_workgroups};
-use crate::names::{implementation, local};
+use crate::names::{describe, implementation, khal_std, local, resolution};
 use crate::options::{Options, Target};
 use crate::signature::{Parameter, Signature};
 use crate::tune::Tuning;
@@ -62,18 +62,13 @@ pub fn glue(
     }
 }
 
-/// The name that the kernel's crate has for `khal-std`.
-fn khal_std() -> Ident {
-    match crate_name("khal-std") {
-        Ok(FoundCrate::Name(name)) => Ident::new(&name, Span::call_site()),
-        // In khal-std's own doctests, or in a build with no Cargo.
-        Ok(FoundCrate::Itself) | Err(_) => format_ident!("khal_std"),
-    }
-}
-
 fn constants(khal: &Ident, function: &ItemFn, options: &Options) -> TokenStream {
     let Options { workgroup_size, targets, fast_math, .. } = options;
     let fast_math = fast_math.as_ref().map_or(quote!(false), |value| quote!(#value));
+    let [depth, heap] = [&options.recursion_depth, &options.heap_bytes].map(|limit| match limit {
+        Some(value) => quote!(::#khal::glue::limit((#value) as usize)),
+        None => quote!(::core::option::Option::None),
+    });
     let targets = targets.iter().map(|target| match target {
         Target::BuiltIn(word) => quote_spanned!(word.span()=> ::#khal::__target!(#word)),
         Target::Outside(name) => quote!(#name),
@@ -99,19 +94,29 @@ fn constants(khal: &Ident, function: &ItemFn, options: &Options) -> TokenStream 
             ::#khal::glue::workgroup_size(&[#((#workgroup_size) as u64),*]);
         const TARGETS: &'static str = ::core::concat!(#targets);
         const FAST_MATH: bool = #fast_math;
+        const RECURSION_DEPTH: ::core::option::Option<usize> = #depth;
+        const HEAP_BYTES: ::core::option::Option<usize> = #heap;
     }
 }
 
 fn parameters(khal: &Ident, signature: &Signature) -> TokenStream {
-    let visit = local("visit");
+    let (visit, words) = (local("visit"), ["name", "kind", "ty", "size", "align"].map(local));
     let visits = signature.parameters.iter().map(|Parameter { name, ty }| {
-        let (parameter, name) = (implementation(khal, ty), name.to_string());
-        quote!(#parameter::describe(#name, &mut #visit);)
+        describe(khal, &implementation(khal, ty), &name.to_string(), ty.span())
     });
     quote! {
         #[inline]
         fn parameters(
             mut #visit: impl FnMut(&'static str, ::#khal::glue::ParameterKind, &'static str, usize, usize),
+        ) {
+            <Self as ::#khal::glue::Kernel>::describe(|#(#words,)* _| {
+                #visit(#(#words),*)
+            })
+        }
+
+        #[inline]
+        fn describe(
+            mut #visit: impl FnMut(&'static str, ::#khal::glue::ParameterKind, &'static str, usize, usize, bool),
         ) {
             #(#visits)*
         }
@@ -120,16 +125,21 @@ fn parameters(khal: &Ident, signature: &Signature) -> TokenStream {
 
 fn run(khal: &Ident, function: &ItemFn, signature: &Signature) -> TokenStream {
     let (name, backend) = (&function.sig.ident, &signature.backend);
-    let (reader, launch) = (local("arguments"), local("launch"));
+    let (reader, launch, argument) = (local("arguments"), local("launch"), local("argument"));
     let generic_arguments = function.sig.generics.params.iter().filter_map(|param| match param {
         GenericParam::Type(param) => Some(&param.ident),
         GenericParam::Const(param) => Some(&param.ident),
         GenericParam::Lifetime(_) => None,
     });
     let arguments = signature.parameters.iter().map(|Parameter { name, ty }| {
-        let parameter = implementation(khal, ty);
+        let resolution = resolution(khal, ty);
         let key = quote!({ enum #name {} ::core::marker::PhantomData::<#name> });
-        quote!(#parameter::read(&#launch, #key, &mut #reader))
+        quote! {
+            match #resolution::receive(&#launch, #key, &mut #reader) {
+                ::core::option::Option::Some(#argument) => #argument,
+                ::core::option::Option::None => return,
+            }
+        }
     });
     quote! {
         #[inline]

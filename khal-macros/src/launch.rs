@@ -100,8 +100,8 @@ fn with_arguments(
             continue;
         }
         let (given, passing) = (format_ident!("_Given{index}"), format_ident!("_Passing{index}"));
-        let (ty, bound) =
-            (quote!(fn(&'launch ()) -> #ty), quote!(#glue::Accepts<'launch, #given, #passing>));
+        let bound = quote!(#glue::Accepts<'launch, #given, #passing, fn(&()) -> #ty>);
+        let ty = quote!(fn(&'launch ()) -> #ty);
         generics.push(quote!(#given, #passing));
         inputs.push(quote!(#name: #given));
         bounds.push(quote!(#ty: #bound));

@@ -1,5 +1,6 @@
-//! The `#[kernel]` attribute. Use it through `khal-std`, which documents it.
+//! `#[kernel]` and `#[derive(Args)]`. Use them through `khal-std`, which documents them.
 
+mod args;
 mod expand;
 mod launch;
 mod names;
@@ -23,4 +24,11 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     let mut output = quote::quote!(#[allow(clippy::too_many_arguments)] #function);
     glue.unwrap_or_else(syn::Error::into_compile_error).to_tokens(&mut output);
     output.into()
+}
+
+/// Lets a kernel take a struct of buffers and values.
+#[proc_macro_derive(Args)]
+pub fn args(item: TokenStream) -> TokenStream {
+    let item = syn::parse_macro_input!(item as syn::DeriveInput);
+    args::derive(&item).unwrap_or_else(syn::Error::into_compile_error).into()
 }

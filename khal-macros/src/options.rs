@@ -13,6 +13,8 @@ pub struct Options {
     pub targets: Vec<Target>,
     /// A constant `bool`, if the option is given.
     pub fast_math: Option<Expr>,
+    pub recursion_depth: Option<Expr>,
+    pub heap_bytes: Option<Expr>,
     pub tune: Vec<Choice>,
 }
 
@@ -48,6 +50,10 @@ impl Options {
                 } else {
                     syn::parse_quote!(true)
                 });
+            } else if option.path.is_ident("recursion_depth") {
+                options.recursion_depth = Some(option.value()?.parse()?);
+            } else if option.path.is_ident("heap_bytes") {
+                options.heap_bytes = Some(option.value()?.parse()?);
             } else if option.path.is_ident("tune") {
                 let list;
                 syn::parenthesized!(list in option.input);
@@ -56,9 +62,10 @@ impl Options {
                     return Err(option.error("name at least one const parameter"));
                 }
             } else {
-                return Err(
-                    option.error("expected `workgroup_size`, `targets`, `fast_math` or `tune`")
-                );
+                return Err(option.error(
+                    "expected `workgroup_size`, `targets`, `fast_math`, `recursion_depth`, \
+                     `heap_bytes` or `tune`",
+                ));
             }
             Ok(())
         });

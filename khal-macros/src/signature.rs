@@ -81,9 +81,11 @@ fn refuse_common_mistakes(ty: &Type) -> Result<()> {
     let message = match peel(ty) {
         Type::Reference(reference) => match (peel(&reference.elem), reference.mutability) {
             (Type::Slice(_), Some(_)) => {
-                "many lanes cannot each hold `&mut [T]`; take a `SliceMut<B, T>`"
+                "many lanes cannot each hold `&mut [T]`; take a `SliceMut<B, T>` to share it, or \
+                 an `Own<[T]>` for a chunk in each lane"
             }
-            (_, Some(_)) | (Type::Array(_), None) => "take this by value, or as a slice `&[T]`",
+            (_, Some(_)) => "take an `Own<T>`, which is the lane's own element of a buffer",
+            (Type::Array(_), None) => "take this by value, or as a slice `&[T]`",
             _ => return Ok(()),
         },
         Type::ImplTrait(_) => "name this as a generic parameter",

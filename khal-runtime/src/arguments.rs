@@ -2,12 +2,15 @@
 //! [`layout`](crate::layout).
 
 use std::mem::MaybeUninit;
+use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use crate::allocation::Access;
+use crate::allocation::Allocation;
 use crate::binding::BufferArgument;
-use crate::{BufferSlice, BufferSliceMut, Context, Result};
+use crate::data::{self, Data};
+use crate::manifest::ParameterKind;
+use crate::{ALLOCATION_ALIGN, BufferSlice, BufferSliceMut, Context, Result};
 
 /// The most bytes of arguments that a kernel can take.
 pub const MAX_ARGUMENT_BYTES: usize = 4000;
@@ -37,39 +40,50 @@ impl<'a> Arguments<'a> {
 
     /// Adds a value.
     #[inline]
-    pub fn value<T: Pod>(&mut self, value: T) {
-        self.push(bytemuck::bytes_of(&value), align_of::<T>());
+    pub fn value<T: Data>(&mut self, value: T) {
+        data::refuse_destructor::<T>();
+        self.push(data::bytes_of(std::slice::from_ref(&value)), align_of::<T>());
     }
 
     /// Adds a buffer that the kernel reads.
     #[inline]
-    pub fn input<T: Pod>(&mut self, name: &str, buffer: BufferSlice<'a, T>) -> Result<()> {
+    pub fn input<T: Data>(&mut self, name: &str, buffer: BufferSlice<'a, T>) -> Result<()> {
         self.buffer(name, buffer, false)
     }
 
     /// Adds a buffer that the kernel writes.
     #[inline]
-    pub fn output<T: Pod>(&mut self, name: &str, buffer: BufferSliceMut<'a, T>) -> Result<()> {
+    pub fn output<T: Data>(&mut self, name: &str, buffer: BufferSliceMut<'a, T>) -> Result<()> {
         self.buffer(name, buffer.into(), true)
     }
 
     #[inline]
-    fn buffer<T: Pod>(
+    fn buffer<T: Data>(
         &mut self,
         name: &str,
         slice: BufferSlice<'a, T>,
         writes: bool,
     ) -> Result<()> {
         self.context.check_owns(slice.context(), || format!("argument `{name}`"))?;
-        self.value([slice.address(), slice.len() as u64]);
+        let range = [slice.address(), slice.len() as u64, slice.bytes()];
+        self.bind(Some(slice.allocation), range, writes);
+        Ok(())
+    }
+
+    #[inline]
+    fn bind(
+        &mut self,
+        allocation: Option<&'a Arc<Allocation>>,
+        [address, len, bytes]: [u64; 3],
+        writes: bool,
+    ) {
+        self.value([address, len]);
         // With more, the arguments are too large, and the launch is refused.
         if let Some(slot) = self.buffers.get_mut(self.buffer_count) {
-            let Access { allocation, writes } = slice.access(writes);
             let position = (self.len - size_of::<[u64; 2]>()) as u16;
-            slot.write(BufferArgument { allocation, bytes: slice.bytes(), position, writes });
+            slot.write(BufferArgument { allocation, bytes, position, writes });
             self.buffer_count += 1;
         }
-        Ok(())
     }
 
     /// Adds `len` elements of workgroup memory.
@@ -79,6 +93,17 @@ impl<'a> Arguments<'a> {
         let offset = self.launch_sized_memory.next_multiple_of(16);
         self.launch_sized_memory = offset + len as u128 * size_of::<T>() as u128;
         self.value([offset as u64, len as u64]);
+    }
+
+    /// Fills the place of an entry that the kernel will not read: an empty buffer, or a value of zeros.
+    #[doc(hidden)]
+    pub fn absent(&mut self, kind: ParameterKind, size: usize, align: usize) {
+        if kind != ParameterKind::Value {
+            // Kernels count on even an empty buffer to have an address.
+            return self.bind(None, [ALLOCATION_ALIGN as u64, 0, 0], kind == ParameterKind::Output);
+        }
+        self.push(&[], align);
+        (0..size).for_each(|_| self.value(0u8));
     }
 
     #[inline]
@@ -100,7 +125,7 @@ impl<'a> Arguments<'a> {
     pub(crate) fn outputs(&self) -> impl Iterator<Item = BufferSlice<'a, u8>> {
         let block = self.bytes("").ok();
         self.buffers().iter().filter(|it| it.writes).filter_map(move |it| {
-            Some(BufferSlice::of_bytes(it.allocation, it.address(block?), it.bytes))
+            Some(BufferSlice::of_bytes(it.allocation?, it.address(block?), it.bytes))
         })
     }
 
@@ -113,6 +138,7 @@ impl<'a> Arguments<'a> {
 }
 
 /// The kernel's side: takes the arguments back out, in order.
+#[derive(Clone)]
 pub struct ArgumentReader {
     start: *const u8,
     offset: usize,
@@ -125,12 +151,21 @@ impl ArgumentReader {
         Self { start, offset: 0 }
     }
 
+    /// Passes over an entry, whose element has this size and alignment.
+    #[doc(hidden)]
+    #[inline]
+    pub fn skip(&mut self, kind: ParameterKind, size: usize, align: usize) {
+        let (size, align) =
+            if matches!(kind, ParameterKind::Value) { (size, align) } else { (16, 8) };
+        self.offset = self.offset.next_multiple_of(align) + size;
+    }
+
     /// The next argument.
     ///
     /// # Safety
     /// The next argument is a `T`.
     #[inline]
-    pub unsafe fn value<T: Pod>(&mut self) -> T {
+    pub unsafe fn value<T: Data>(&mut self) -> T {
         let offset = self.offset.next_multiple_of(align_of::<T>());
         self.offset = offset + size_of::<T>();
         // SAFETY: the caller's promise.
@@ -142,7 +177,7 @@ impl ArgumentReader {
     /// # Safety
     /// The next argument is a buffer of `T`.
     #[inline]
-    pub unsafe fn buffer<T: Pod>(&mut self) -> (*mut T, usize) {
+    pub unsafe fn buffer<T: Data>(&mut self) -> (*mut T, usize) {
         let offset = self.offset.next_multiple_of(align_of::<u64>());
         self.offset = offset + 8;
         // SAFETY: the caller's promise. Read as a pointer, the address stays one to the optimiser.

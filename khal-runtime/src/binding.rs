@@ -34,7 +34,8 @@ impl Binding {
 /// this holds only what the block of arguments lacks.
 #[derive(Clone, Copy)]
 pub struct BufferArgument<'a> {
-    pub allocation: &'a Arc<Allocation>,
+    /// An optional buffer that is absent has none.
+    pub allocation: Option<&'a Arc<Allocation>>,
     pub bytes: u64,
     /// Where its address is in the block.
     pub position: u16,
@@ -46,8 +47,8 @@ impl RefUnwindSafe for BufferArgument<'_> {}
 
 impl<'a> BufferArgument<'a> {
     #[inline]
-    pub fn access(&self) -> Access<'a> {
-        self.allocation.access(self.writes)
+    pub fn access(&self) -> Option<Access<'a>> {
+        Some(self.allocation?.access(self.writes))
     }
 
     #[inline]
@@ -67,9 +68,12 @@ pub enum Bindings<'a> {
 impl Bindings<'_> {
     pub fn get(self, index: usize) -> Option<Binding> {
         match self {
-            Self::Direct(buffers, block) => buffers
-                .get(index)
-                .map(|buffer| Binding::new(buffer.access(), buffer.address(block), buffer.bytes)),
+            Self::Direct(buffers, block) => {
+                buffers.get(index).map(|buffer| match buffer.access() {
+                    Some(access) => Binding::new(access, buffer.address(block), buffer.bytes),
+                    None => Binding { buffer: None, offset: 0, bytes: 0, writable: buffer.writes },
+                })
+            }
             Self::Recorded(bindings) => bindings.get(index).copied(),
         }
     }

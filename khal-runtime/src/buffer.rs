@@ -2,12 +2,14 @@
 
 use std::iter::once;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ops::{Bound, Range, RangeBounds};
 use std::sync::Arc;
 
 use bytemuck::Pod;
 
 use crate::allocation::{Access, Allocation};
+use crate::data::{self, Data};
 use crate::{ALLOCATION_ALIGN, Binding, Command, Context, Error, Handle, Result, recording};
 
 /// The most elements in a buffer. Compiled kernels count on it to simplify their checks.
@@ -19,23 +21,33 @@ pub const MAX_BUFFER_LEN: u64 = (1 << 48) - 1;
 pub struct Buffer<T> {
     allocation: Arc<Allocation>,
     len: usize,
-    element: PhantomData<T>,
+    element: Invariant<T>,
 }
 
+/// A mutable slice must not be covariant in its elements, which can be function pointers.
+type Invariant<T> = PhantomData<(T, fn(T))>;
+
 /// A range of a [`Buffer`] to read from. `&Buffer` converts into it.
-#[derive(Clone, Copy)]
 pub struct BufferSlice<'a, T> {
     pub(crate) allocation: &'a Arc<Allocation>,
     pub(crate) address: u64,
     pub(crate) len: usize,
-    element: PhantomData<T>,
+    element: Invariant<T>,
 }
+
+impl<T> Clone for BufferSlice<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for BufferSlice<'_, T> {}
 
 /// A range of a [`Buffer`] to write to. `&mut Buffer` converts into it.
 pub struct BufferSliceMut<'a, T>(pub(crate) BufferSlice<'a, T>);
 
 /// A buffer that is made during a recording gets its contents both at once and from each replay.
-impl<T: Pod> Buffer<T> {
+impl<T: Data> Buffer<T> {
     pub(crate) fn upload(context: &Context, data: &[T]) -> Result<Self> {
         let mut buffer = Self::allocate(context, data.len())?;
         buffer.whole().write_now(data)?;
@@ -45,7 +57,10 @@ impl<T: Pod> Buffer<T> {
         Ok(buffer)
     }
 
-    pub(crate) fn zeros(context: &Context, len: usize) -> Result<Self> {
+    pub(crate) fn zeros(context: &Context, len: usize) -> Result<Self>
+    where
+        T: Pod,
+    {
         let buffer = Self::allocate(context, len)?;
         let Allocation { address, bytes, .. } = *buffer.allocation;
         if bytes > 0 {
@@ -87,13 +102,15 @@ impl<T: Pod> Buffer<T> {
         Self { allocation, len, element: PhantomData }
     }
 
-    fn allocate(context: &Context, len: usize) -> Result<Self> {
+    /// Its elements are not initialised.
+    pub(crate) fn allocate(context: &Context, len: usize) -> Result<Self> {
         Ok(Self::over(Allocation::new(context, Self::bytes_for(context, len)?)?, len))
     }
 
     /// The size of an allocation for `len` elements, if that is within the limits.
     pub(crate) fn bytes_for(context: &Context, len: usize) -> Result<u64> {
         const { assert!(align_of::<T>() <= ALLOCATION_ALIGN, "elements align to 256 bytes at most") };
+        data::refuse_destructor::<T>();
         let (info, bytes) =
             (context.info(), (len as u128 * size_of::<T>() as u128).next_multiple_of(4));
         if bytes > info.limits.allocation.min(MAX_BUFFER_LEN).into() {
@@ -131,7 +148,7 @@ impl<'a> BufferSlice<'a, u8> {
     }
 }
 
-impl<'a, T: Pod> BufferSlice<'a, T> {
+impl<'a, T: Data> BufferSlice<'a, T> {
     fn whole(&self) -> Self {
         *self
     }
@@ -158,7 +175,10 @@ impl<'a, T: Pod> BufferSlice<'a, T> {
         Ok(Self { address, len: end - start, ..self })
     }
 
-    pub(crate) fn reinterpret<U: Pod>(self) -> Result<BufferSlice<'a, U>> {
+    pub(crate) fn reinterpret<U: Pod>(self) -> Result<BufferSlice<'a, U>>
+    where
+        T: Pod,
+    {
         const { assert!(size_of::<U>() > 0, "cannot cast to a type with no size") };
         let (size, align) = (size_of::<U>() as u64, align_of::<U>() as u64);
         if !self.bytes().is_multiple_of(size) || !self.address.is_multiple_of(align) {
@@ -178,7 +198,8 @@ impl<'a, T: Pod> BufferSlice<'a, T> {
         if from == to { Ok(()) } else { Err(Error::Length { from, to }) }
     }
 
-    pub(crate) fn read_into(self, data: &mut [T]) -> Result<()> {
+    /// If this succeeds, `data` holds valid values. So does the next.
+    pub(crate) fn read_into(self, data: &mut [MaybeUninit<T>]) -> Result<()> {
         Self::check_len(self.len, data.len())?;
         recording::refuse(self.context(), "read a buffer")?;
         if self.bytes() > 0 {
@@ -187,14 +208,14 @@ impl<'a, T: Pod> BufferSlice<'a, T> {
                 self.context().own_queue().staging.read(
                     driver,
                     self.address,
-                    bytemuck::cast_slice_mut(data),
+                    data::bytes_of_mut(data),
                 )
             })?;
         }
         self.context().synchronize()
     }
 
-    pub(crate) async fn read_into_async(self, data: &mut [T]) -> Result<()> {
+    pub(crate) async fn read_into_async(self, data: &mut [MaybeUninit<T>]) -> Result<()> {
         let (context, mut pending) = (self.context(), None);
         recording::refuse(context, "read a buffer")?;
         if self.bytes() == 0 {
@@ -211,12 +232,13 @@ impl<'a, T: Pod> BufferSlice<'a, T> {
             return self.read_into(data);
         };
         let bytes = pending.await?;
-        bytemuck::cast_slice_mut(data).copy_from_slice(&bytes);
+        // SAFETY: these are the bytes of the elements.
+        unsafe { data::bytes_of_mut(data) }.copy_from_slice(&bytes);
         context.synchronize_async().await
     }
 
     /// Room on the host for the elements.
-    pub(crate) fn zeroed_vec(self) -> Result<Vec<T>> {
+    pub(crate) fn zeroed_vec(self) -> Result<Vec<MaybeUninit<T>>> {
         bytemuck::try_zeroed_vec(self.len).map_err(|()| {
             let (bytes, device) = (self.bytes().into(), "the host".to_owned());
             Error::OutOfMemory { bytes, limit: isize::MAX as u64, device }
@@ -240,11 +262,7 @@ impl<'a, T: Pod> BufferSlice<'a, T> {
         }
         // SAFETY: a slice lies in a live allocation, and callers pass data of its length.
         self.context().run(once(self.access(true)), |driver| unsafe {
-            self.context().own_queue().staging.write(
-                driver,
-                self.address,
-                bytemuck::cast_slice(data),
-            )
+            self.context().own_queue().staging.write(driver, self.address, data::bytes_of(data))
         })
     }
 
@@ -265,7 +283,7 @@ impl<'a, T: Pod> BufferSlice<'a, T> {
         if self.bytes() == 0 {
             return Ok(());
         }
-        let pattern = bytemuck::bytes_of(&value);
+        let pattern = data::bytes_of(std::slice::from_ref(&value));
         let word: [u8; 4] = std::array::from_fn(|at| pattern[at % pattern.len()]);
         let repeats = (0..4 * pattern.len()).all(|at| pattern[at % pattern.len()] == word[at % 4]);
         if repeats && (self.address | self.bytes()).is_multiple_of(4) {
@@ -286,7 +304,7 @@ impl<'a, T: Pod> BufferSlice<'a, T> {
     }
 }
 
-impl<T: Pod> BufferSliceMut<'_, T> {
+impl<T: Data> BufferSliceMut<'_, T> {
     fn whole(&self) -> BufferSlice<'_, T> {
         self.0
     }
@@ -296,7 +314,7 @@ impl<T: Pod> BufferSliceMut<'_, T> {
 macro_rules! readable {
     ($type:ty, $life:lifetime) => {
         #[allow(clippy::needless_lifetimes, reason = "only `BufferSlice` uses the name")]
-        impl<'a, T: Pod> $type {
+        impl<'a, T: $crate::Data> $type {
             /// The number of elements.
             pub fn len(&self) -> usize {
                 self.whole().len
@@ -323,42 +341,51 @@ macro_rules! readable {
             }
 
             /// The same bytes as elements of type `U`, if their size and alignment allow it.
-            pub fn cast<U: Pod>(&self) -> Result<BufferSlice<$life, U>> {
+            pub fn cast<U: Pod>(&self) -> Result<BufferSlice<$life, U>>
+            where
+                T: Pod,
+            {
                 self.whole().reinterpret()
             }
 
             /// The elements as an array of this `shape`, in which the last axis varies fastest.
-            pub fn view<const N: usize>(&self, shape: [usize; N]) -> Result<$crate::BufferView<$life, T, N>> {
+            pub fn view<const N: usize>(&self, shape: [usize; N]) -> Result<$crate::BufferView<$life, T, N>>
+            where
+                T: Pod,
+            {
                 $crate::BufferView::row_major(self.whole(), shape)
             }
 
             /// Waits for the device, and copies the elements into `data`, of the same length.
             pub fn read(&self, data: &mut [T]) -> Result<()> {
-                self.whole().read_into(data)
+                // SAFETY: it writes only valid values.
+                self.whole().read_into(unsafe { &mut *(std::ptr::from_mut(data) as *mut [_]) })
             }
 
             /// Waits for the device, and returns the elements.
             pub fn to_vec(&self) -> Result<Vec<T>> {
                 let mut data = self.whole().zeroed_vec()?;
-                self.read(&mut data)?;
-                Ok(data)
+                self.whole().read_into(&mut data)?;
+                // SAFETY: the read succeeded.
+                Ok(unsafe { $crate::data::assume_init(data) })
             }
 
             /// [`to_vec`](Self::to_vec), as a future. It waits as [`Context::synchronize_async`] does.
             pub async fn to_vec_async(&self) -> Result<Vec<T>> {
                 let mut data = self.whole().zeroed_vec()?;
                 self.whole().read_into_async(&mut data).await?;
-                Ok(data)
+                // SAFETY: the read succeeded.
+                Ok(unsafe { $crate::data::assume_init(data) })
             }
         }
 
-        impl<'a, T: Pod> std::fmt::Debug for $type {
+        impl<'a, T: $crate::Data> std::fmt::Debug for $type {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 write!(f, "[{}; {}] on {:?}", std::any::type_name::<T>(), self.len(), self.context())
             }
         }
 
-        impl<'a, 'b, T: Pod> From<&'b $type> for BufferSlice<'b, T> {
+        impl<'a, 'b, T: $crate::Data> From<&'b $type> for BufferSlice<'b, T> {
             fn from(buffer: &'b $type) -> Self {
                 buffer.whole()
             }
@@ -374,7 +401,7 @@ readable!(BufferSliceMut<'a, T>, '_);
 /// The methods of everything that can be written.
 macro_rules! writable {
     ($type:ty) => {
-        impl<T: Pod> $type {
+        impl<T: $crate::Data> $type {
             /// A writable part of the elements.
             pub fn slice_mut(
                 &mut self,
@@ -393,7 +420,10 @@ macro_rules! writable {
             }
 
             /// The same bytes as writable elements of type `U`, if their size and alignment allow it.
-            pub fn cast_mut<U: Pod>(&mut self) -> Result<BufferSliceMut<'_, U>> {
+            pub fn cast_mut<U: Pod>(&mut self) -> Result<BufferSliceMut<'_, U>>
+            where
+                T: Pod,
+            {
                 self.whole().reinterpret().map(BufferSliceMut)
             }
 
@@ -401,8 +431,17 @@ macro_rules! writable {
             pub fn view_mut<const N: usize>(
                 &mut self,
                 shape: [usize; N],
-            ) -> Result<$crate::BufferViewMut<'_, T, N>> {
+            ) -> Result<$crate::BufferViewMut<'_, T, N>>
+            where
+                T: Pod,
+            {
                 $crate::BufferViewMut::row_major(self.whole(), shape)
+            }
+
+            /// The elements in runs of `len`, of which the last may be shorter. A kernel takes them as an
+            /// `Own<[T]>`, with one run for each lane.
+            pub fn chunks_mut(&mut self, len: usize) -> Result<$crate::BufferChunksMut<'_, T>> {
+                $crate::BufferChunksMut::new(BufferSliceMut(self.whole()), len)
             }
 
             /// Overwrites the elements with `data`, of the same length.
@@ -421,13 +460,13 @@ macro_rules! writable {
             }
         }
 
-        impl<'b, T: Pod> From<&'b mut $type> for BufferSliceMut<'b, T> {
+        impl<'b, T: $crate::Data> From<&'b mut $type> for BufferSliceMut<'b, T> {
             fn from(buffer: &'b mut $type) -> Self {
                 Self(buffer.whole())
             }
         }
 
-        impl<'b, T: Pod> From<&'b mut $type> for BufferSlice<'b, T> {
+        impl<'b, T: $crate::Data> From<&'b mut $type> for BufferSlice<'b, T> {
             fn from(buffer: &'b mut $type) -> Self {
                 buffer.whole()
             }

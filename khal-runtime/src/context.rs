@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use bytemuck::Pod;
 
+use crate::data::Data;
 use crate::profile::Profilers;
 use crate::queue::{Queue, members};
 use crate::replays::ReplayLock;
@@ -100,13 +101,22 @@ impl Context {
     }
 
     /// A buffer with a copy of `data`.
-    pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
+    pub fn upload<T: Data>(&self, data: &[T]) -> Result<Buffer<T>> {
         Buffer::upload(self, data)
     }
 
     /// A buffer of `len` elements whose bytes are all zero.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         Buffer::zeros(self, len)
+    }
+
+    /// A buffer of `len` elements that are not initialised.
+    ///
+    /// # Safety
+    /// None is read before it has been written.
+    #[doc(hidden)]
+    pub unsafe fn uninitialized<T: Data>(&self, len: usize) -> Result<Buffer<T>> {
+        Buffer::allocate(self, len)
     }
 
     /// A buffer over `len` elements that something else allocated at `address`. When the buffer and

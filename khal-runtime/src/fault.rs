@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use khal_core::status::Status;
+use khal_core::status::{Details, Status};
 
 use crate::manifest::{FaultSite, Shader};
 use crate::{Error, Result};
@@ -19,7 +19,7 @@ pub struct Fault {
     pub line: u32,
     /// Its column.
     pub column: u32,
-    /// The panic's message. Compiled kernels have `{}` in place of each value in it.
+    /// The panic's message. In compiled code, `{}` stands for a value that the lane could not send.
     pub message: String,
     /// The position of the lane's workgroup in the grid.
     pub workgroup: [u32; 3],
@@ -55,13 +55,24 @@ impl Fault {
 
     /// The error for what `shaders` recorded in a device's status block, if they recorded anything.
     pub fn check_status(status: &Status, shaders: &[&Shader]) -> Result<()> {
+        Self::check(status, &[], shaders)
+    }
+
+    /// The same for a block with details.
+    #[doc(hidden)]
+    pub fn check_details(details: &Details, shaders: &[&Shader]) -> Result<()> {
+        Self::check(&details.status, &details.values, shaders)
+    }
+
+    fn check(status: &Status, values: &[[u32; 8]], shaders: &[&Shader]) -> Result<()> {
         let recorded = status.records.len().min(status.fault_count as usize);
-        let faults = status.records[..recorded].iter().map(|record| {
+        let faults = status.records[..recorded].iter().enumerate().map(|(index, record)| {
             let id = u64::from(record.shader[1]) << 32 | u64::from(record.shader[0]);
             let shader = shaders.iter().find(|shader| shader.id == id);
-            let site = shader.and_then(|shader| shader.fault_sites.get(record.site as usize));
+            let values = values.get(index).map(bytemuck::bytes_of);
+            let site = shader.map(|shader| shader.fault_site(record.site, values));
             let kernel = shader.map_or("an unknown kernel", |shader| &shader.kernel);
-            Self::new(kernel, site.cloned().unwrap_or_default(), record.workgroup, record.lane)
+            Self::new(kernel, site.unwrap_or_default(), record.workgroup, record.lane)
         });
         Self::combine(faults.collect(), status.fault_count - recorded as u32)
     }

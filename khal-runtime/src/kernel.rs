@@ -8,6 +8,12 @@ use crate::identity::Marker;
 use crate::manifest::ParameterKind;
 use crate::{ArgumentReader, Context, HostEntry};
 
+/// The [`Kernel::RECURSION_DEPTH`] of a kernel that sets none, on a GPU.
+pub const DEFAULT_RECURSION_DEPTH: usize = 64;
+
+/// Likewise, its [`Kernel::HEAP_BYTES`].
+pub const DEFAULT_HEAP_BYTES: usize = 8 << 10;
+
 /// One instance of a kernel. `#[kernel]` implements this.
 ///
 /// # Safety
@@ -21,6 +27,10 @@ pub unsafe trait Kernel: 'static {
     const TARGETS: &'static str;
     /// Whether float operations may be fused and approximated.
     const FAST_MATH: bool;
+    /// How many calls of recursive functions can be under way in a lane, if the kernel says.
+    const RECURSION_DEPTH: Option<usize> = None;
+    /// The size of each lane's heap, if the kernel says.
+    const HEAP_BYTES: Option<usize> = None;
     /// Tells its definition from others. With none, its code is found by its name alone.
     #[doc(hidden)]
     const SITE: u64 = 0;
@@ -28,6 +38,15 @@ pub unsafe trait Kernel: 'static {
     /// Calls `visit` with the name, kind, element type, and element size and alignment of each
     /// parameter that has an argument.
     fn parameters(visit: impl FnMut(&'static str, ParameterKind, &'static str, usize, usize));
+
+    /// As [`parameters`](Self::parameters), and says last whether the type is known to be `Pod`.
+    #[doc(hidden)]
+    #[inline]
+    fn describe(
+        mut visit: impl FnMut(&'static str, ParameterKind, &'static str, usize, usize, bool),
+    ) {
+        Self::parameters(|name, kind, ty, size, align| visit(name, kind, ty, size, align, true));
+    }
 
     /// Runs one lane.
     ///

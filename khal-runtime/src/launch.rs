@@ -2,7 +2,7 @@
 
 use std::collections::hash_map::Entry;
 
-use khal_core::feature::DEVICE_BARRIER;
+use khal_core::feature::{DEVICE_BARRIER, PRINT_LOG};
 
 use crate::arguments::Arguments;
 use crate::binding::{Bindings, BufferArgument};
@@ -10,7 +10,7 @@ use crate::grid::{AXES, Source};
 use crate::precondition::Interval;
 use crate::variants::Variants;
 use crate::{Command, Error, GridLimit, HostEntry, IndirectGrid, Kernel, KernelInfo};
-use crate::{Launch, LaunchGrid, Launcher, Result, lock};
+use crate::{Launch, LaunchGrid, Launcher, Result, lock, recording};
 
 /// Checks a launch of `K` and queues it.
 ///
@@ -134,9 +134,15 @@ unsafe fn submit(
             Some(count.access(false))
         }
     };
-    let accesses = arguments.buffers().iter().map(BufferArgument::access).chain(grid_access);
+    let accesses = arguments.buffers().iter().filter_map(BufferArgument::access).chain(grid_access);
+    let prints = launch.program.is_some_and(|(_, shader)| shader.requires(PRINT_LOG));
     // SAFETY: the caller's promise, and a kernel reaches no buffers but its arguments.
-    unsafe { context.submit(&Command::Launch(launch), accesses) }
+    unsafe { context.submit(&Command::Launch(launch), accesses)? };
+    // A wait empties the log, so the output keeps its place among the host's own.
+    if prints && !recording::is_active(context) {
+        context.own_queue().collect_launches(context.number);
+    }
+    Ok(())
 }
 
 /// Calls `then` with the kernel's shaders for this device, unless the device runs the host's code.

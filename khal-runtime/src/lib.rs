@@ -10,14 +10,18 @@ mod asynchronous;
 pub mod axes;
 mod binding;
 mod buffer;
+mod chunks;
 mod command;
 mod context;
+mod data;
 mod driver;
 pub mod embedded;
 mod error;
 mod fault;
 #[doc(hidden)]
 pub mod fork;
+#[doc(hidden)]
+pub mod format;
 #[doc(hidden)]
 pub mod gate;
 mod grid;
@@ -31,6 +35,7 @@ pub mod manifest;
 mod pinned;
 #[doc(hidden)]
 pub mod precondition;
+mod printing;
 mod process;
 mod profile;
 mod queue;
@@ -47,16 +52,20 @@ mod view;
 pub use arguments::{ArgumentReader, Arguments, MAX_ARGUMENT_BYTES};
 pub use binding::Binding;
 pub use buffer::{Buffer, BufferSlice, BufferSliceMut, MAX_BUFFER_LEN};
+pub use chunks::BufferChunksMut;
 pub use command::{Command, HostEntry, IndirectGrid, Launch, Program};
 pub use context::Context;
+pub use data::Data;
 pub use driver::{ALLOCATION_ALIGN, Driver, Handle, Pending};
 pub use error::{Error, Result};
 pub use fault::Fault;
 pub use grid::{Extent, Grid, GridLimit, LaunchGrid};
 pub use info::{DeviceInfo, DeviceKind, Limits};
-pub use kernel::{Kernel, KernelInfo, Launcher};
+pub use kernel::{DEFAULT_HEAP_BYTES, DEFAULT_RECURSION_DEPTH, Kernel, KernelInfo, Launcher};
 pub use launch::{launch, resident_workgroups};
 pub use pinned::{PinnedBuffer, PinnedMemory};
+#[doc(hidden)]
+pub use printing::print_log;
 pub use profile::{KernelTime, Profile};
 pub use queue::{Event, MAX_QUEUES};
 pub use recording::Recording;

@@ -66,6 +66,14 @@ pub struct Shader {
     pub parameters: Vec<Parameter>,
     /// The places where it can panic.
     pub fault_sites: Vec<FaultSite>,
+    /// The messages of those sites whose lanes send values.
+    #[doc(hidden)]
+    #[cfg_attr(not(khal_device), serde(default, skip_serializing_if = "Vec::is_empty"))]
+    pub fault_formats: Vec<crate::format::FaultFormat>,
+    /// The messages that it can print.
+    #[doc(hidden)]
+    #[cfg_attr(not(khal_device), serde(default, skip_serializing_if = "Vec::is_empty"))]
+    pub prints: Vec<crate::format::Print>,
     /// The matrices that it can copy in bulk, if it is given a map of each.
     #[cfg_attr(not(khal_device), serde(default, skip_serializing_if = "Vec::is_empty"))]
     pub tensor_maps: Vec<TensorMap>,
@@ -88,6 +96,16 @@ impl Shader {
     /// Whether the device must have `feature`.
     pub fn requires(&self, feature: &str) -> bool {
         self.requirements.iter().any(|required| required == feature)
+    }
+
+    /// The fault site with this index. If its lane has sent `values`, the message has them.
+    #[doc(hidden)]
+    pub fn fault_site(&self, index: u32, values: Option<&[u8]>) -> FaultSite {
+        let mut site = self.fault_sites.get(index as usize).cloned().unwrap_or_default();
+        let format = self.fault_formats.iter().find(|it| it.sites.contains(&index));
+        let message = format.zip(values).and_then(|(it, values)| it.format.render_packed(values));
+        site.message = message.unwrap_or(site.message);
+        site
     }
 }
 

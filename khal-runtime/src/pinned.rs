@@ -73,11 +73,13 @@ impl Context {
     }
 }
 
-impl<T: Pod> PinnedBuffer<T> {
+impl<T: crate::Data> PinnedBuffer<T> {
     fn whole(&self) -> BufferSlice<'_, T> {
         self.buffer.whole()
     }
+}
 
+impl<T: Pod> PinnedBuffer<T> {
     /// The elements. It first waits for each queue that may still write them, and returns its panics.
     pub fn as_slice(&self) -> Result<&[T]> {
         self.context().finish_conflicts(self.whole().access(false))?;

@@ -2,13 +2,21 @@
 
 #[cfg(khal_device)]
 pub mod device;
+#[cfg(any(khal_device, test))]
+mod heap;
+mod members;
 mod parameter;
+mod spelling;
 mod targets;
 
 pub use khal_runtime::identity::site;
 pub use khal_runtime::manifest::ParameterKind;
-pub use khal_runtime::{ArgumentReader, Arguments, Grid, Kernel, LaunchGrid, Launcher, Result};
-pub use parameter::{Accepts, Parameter};
+pub use khal_runtime::{
+    ArgumentReader, Arguments, Data, Grid, Kernel, LaunchGrid, Launcher, Result,
+};
+pub use members::{Member, Readable, Writable};
+pub use parameter::{Converted, Exact, Parameter, Value, Visitor, visit_as};
+pub use spelling::{Accepts, Elements, NotPod, Resolve};
 
 use crate::{Backend, Lane};
 
@@ -42,6 +50,12 @@ pub const fn workgroup_size(axes: &[u64]) -> [u32; 3] {
         axis += 1;
     }
     size
+}
+
+/// The option `recursion_depth` or `heap_bytes`.
+pub const fn limit(value: usize) -> Option<usize> {
+    assert!(value <= 1 << 24, "no device has room for this depth of recursion, or this heap");
+    Some(value)
 }
 
 /// # Safety

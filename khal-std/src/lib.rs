@@ -23,11 +23,13 @@
 
 mod active;
 mod atomic;
+mod field;
 #[doc(hidden)]
 pub mod glue;
 pub mod hint;
 pub mod index;
 mod lane;
+mod own;
 mod packed;
 pub mod ptx;
 mod strided;
@@ -39,10 +41,13 @@ mod workgroup;
 
 pub use active::Active;
 pub use atomic::Atomic;
+pub use field::FieldMut;
 pub use khal_core::{Backend, Barrier, Geometry, Index, Memory, Subgroup};
 pub use khal_core::{Half, Hardware, Integer, Number, Operation, Ordering, Pod, Scalar, Zeroable};
 pub use khal_core::{dot_i8, dot_u8};
+pub use khal_runtime::Data;
 pub use lane::Lane;
+pub use own::Own;
 pub use packed::{Packed, Packed4, Packed8, Packed16};
 pub use strided::{View, ViewMut};
 pub use subgroup::SubgroupOps;
@@ -58,9 +63,13 @@ pub use workgroup::{Arrival, WorkgroupOps};
 /// |---|---|
 /// | `&[T]` | `&Buffer<T>`, or a slice of one |
 /// | [`SliceMut<B, T>`] | `&mut Buffer<T>`, or a mutable slice of one |
+/// | [`Own<T>`] | the same; each lane has one element as `&mut` |
+/// | [`Own<[T]>`](Own) | `buffer.chunks_mut(len)?` |
 /// | [`View<T, N>`] | `buffer.view(shape)?` |
 /// | [`ViewMut<B, T, N>`] | `buffer.view_mut(shape)?` |
-/// | a [`Pod`] value | the value |
+/// | an `Option` of one of those | `Some(&buffer)` and so on, or `None` |
+/// | a struct `Name` that derives [`Args`] | a `NameArgs` |
+/// | a value of any [`Data`] type | the value |
 /// | [`WorkgroupArray<B, T, N>`], [`tile::WorkgroupTile`], [`tile::Stages`] | nothing |
 /// | [`WorkgroupSlice<B, T>`] | its length |
 ///
@@ -71,10 +80,40 @@ pub use workgroup::{Arrival, WorkgroupOps};
 /// | `workgroup_size = 256` or `= [16, 16]` | lanes in a workgroup; any constant expressions |
 /// | `targets(cpu, cuda)` | compiles it for these alone, with quotes around a target from another crate; `targets(cpu)` lets it print |
 /// | `fast_math` | lets a GPU fuse, reorder and approximate its float operations; `fast_math = FAST` does so if a constant is true |
+/// | `recursion_depth = 16` | how many calls of recursive functions can be under way in a lane; 64 by default |
+/// | `heap_bytes = 1024` | the size of each lane's heap, for `Box` and `Vec`; 8 KiB by default |
 /// | `tune(TILE = [16, 32], (A, B) = [(1, 4), (2, 2)])` | candidates for some of its const parameters; `name::launch_tuned` runs the fastest combination |
 ///
 /// A generic kernel is launched as `name::<T, N>::launch(..)`, without `B`.
 pub use khal_macros::kernel;
+
+/// Lets a kernel take a struct of buffers and values as one parameter.
+///
+/// The struct has one lifetime, and may have a backend, which is named `B` or has the bound `Backend`.
+/// Each field is a parameter that a kernel could take, except workgroup memory.
+///
+/// Beside `Name` it writes `NameArgs`, which `launch` takes. That has the same fields in their host
+/// forms, with `&buffer` or `&mut buffer` for a slice.
+///
+/// ```
+/// use khal_std::prelude::*;
+///
+/// #[derive(khal_std::Args)]
+/// struct Fields<'a, B> {
+///     mass: &'a [f32],
+///     forces: Option<&'a [f32]>,
+///     speed: SliceMut<'a, B, f32>,
+///     dt: f32,
+/// }
+///
+/// #[kernel(workgroup_size = 64)]
+/// fn step<B: Backend>(lane: Lane<B>, fields: Fields<B>) {
+///     let i = lane.global_index();
+///     let force = fields.forces.map_or(0.0, |forces| forces[i]);
+///     fields.speed.update(i, |speed| speed + force / fields.mass[i] * fields.dt);
+/// }
+/// ```
+pub use khal_macros::Args;
 
 /// Scopes and memory semantics.
 pub mod memory {
@@ -85,5 +124,5 @@ pub mod memory {
 pub mod prelude {
     pub use crate::memory::{Scope, Semantics};
     pub use crate::{Backend, Lane, Operation, Ordering, Pod, Scalar, Zeroable, kernel};
-    pub use crate::{Packed, SliceMut, WorkgroupArray, WorkgroupSlice};
+    pub use crate::{Own, Packed, SliceMut, WorkgroupArray, WorkgroupSlice};
 }

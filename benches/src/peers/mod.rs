@@ -16,7 +16,7 @@ pub enum Peer {
     Native(&'static cuda::Source),
     /// A backend of PyTorch's attention, by name.
     Torch(&'static str),
-    /// One of the peers of the CPU's rows, by name.
+    /// A peer that its row runs and times itself, by name.
     Host(&'static str),
 }
 

@@ -9,6 +9,7 @@ use khal_test::{Suite, tests};
 fn main() {
     let suite = Suite::new()
         .on_each_device(tests![vector_add, reduction, matmul, nbody, solver, find_race, replay])
+        .on_each_device(tests![particles, raytracer])
         .on(&["check"], tests![reduction, matmul, solver])
         .on(&["vulkan"], tests![with_ash]);
     match cfg!(feature = "cust") {
@@ -51,6 +52,20 @@ fn nbody(device: &Device) -> Result<()> {
     let picture = fs::read_to_string(folder.path().join("nbody.svg")).unwrap();
     assert_eq!(picture.matches("<circle").count(), 256);
     assert!(picture.ends_with("</svg>\n") && !picture.contains("NaN"));
+    Ok(())
+}
+
+fn particles(device: &Device) -> Result<()> {
+    says(&mut program("particles"), device, &["matches rayon"])
+}
+
+fn raytracer(device: &Device) -> Result<()> {
+    let folder = tempfile::tempdir().unwrap();
+    says(program("raytracer").arg("48").current_dir(&folder), device, &["matches the host's"])?;
+    let picture = fs::read(folder.path().join("raytracer.ppm")).unwrap();
+    let pixels = picture.strip_prefix(b"P6 48 27 255\n").unwrap();
+    assert_eq!(pixels.len(), 48 * 27 * 3);
+    assert!(pixels.chunks(3).any(|pixel| pixel[0] / 2 > pixel[2]), "nothing is red");
     Ok(())
 }
 

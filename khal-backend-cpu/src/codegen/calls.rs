@@ -29,6 +29,8 @@ pub enum Placeholder {
     SubgroupOperation,
     /// Panics at a site unless a condition has a value: `(condition, value, site)`.
     Check,
+    /// The same, and then the fault's words.
+    CheckWith,
     /// An `i1`: whether this version of the kernel has instructions that convert `f16`.
     ConvertsHalves,
     /// Ends a region, and names the next.
@@ -47,6 +49,7 @@ khal_compiler::names! {
         Barrier = "barrier",
         SubgroupOperation = "subgroup_operation",
         Check = "check",
+        CheckWith = "check_with",
         ConvertsHalves = "converts_halves",
         Leave = "leave",
         "save." + Save,
@@ -66,10 +69,14 @@ impl Callee for Placeholder {
             | Self::Restore(_) => &["pure"],
             // Two merged calls would have a site that is not a constant.
             Self::Barrier | Self::SubgroupOperation => &["convergent", "nomerge"],
-            Self::Check => &["nomerge"],
+            Self::Check | Self::CheckWith => &["nomerge"],
             Self::Leave | Self::Save(_) => &[],
         }
     }
+}
+
+pub fn is_check(call: Value) -> bool {
+    matches!(Placeholder::of(call), Some(Placeholder::Check | Placeholder::CheckWith))
 }
 
 pub fn bind(function: Function, symbol: &Symbol) {

@@ -18,7 +18,7 @@ mod taint;
 mod waits;
 
 use khal_compiler::llvm::{Function, Linkage, Machine, Type, TypeKind, Value};
-use khal_compiler::{Error, Kernel, Result, Symbol, Target, WORKGROUP_SPACE};
+use khal_compiler::{Error, Kernel, Result, Services, Symbol, Target, WORKGROUP_SPACE};
 use khal_core::feature::DEVICE_BARRIER;
 
 use crate::abi::{self, WIDTHS};
@@ -70,6 +70,10 @@ impl Target for CpuTarget {
 
     fn settings(&self) -> String {
         format!("{self:?}")
+    }
+
+    fn services(&self) -> Services {
+        Services::CPU
     }
 
     fn bind(&self, function: Function, symbol: &Symbol) {

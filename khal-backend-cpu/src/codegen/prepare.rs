@@ -17,7 +17,7 @@ use std::collections::HashMap;
 
 use khal_compiler::intrinsic::{Callee, Common};
 use khal_compiler::llvm::{Block, Builder, Global, Opcode, Type, TypeKind, Value};
-use khal_compiler::{Kernel, Result, WORKGROUP_SPACE, fault_site};
+use khal_compiler::{Fault, Kernel, Result, WORKGROUP_SPACE};
 
 use super::calls::{self, Placeholder};
 use super::refuse;
@@ -39,38 +39,38 @@ pub fn run(kernel: &mut Kernel<'_>) -> Result<u64> {
 /// A panic ends the whole workgroup, so lanes do not diverge at one. Each branch to a panic becomes
 /// a call, which takes the panicking paths out of the control-flow graph.
 fn faults_to_checks(kernel: &Kernel<'_>, block: Block) {
-    let Some(site) = fault_site(block) else { return };
-    let check = |builder: &Builder, arguments: [Value; 3]| {
-        Placeholder::Check.call(builder, Type::void(), &arguments)
+    let Some(fault) = Fault::ending(block) else { return };
+    let check = |builder: &Builder, condition, passes_if, fault: Fault| {
+        let callee = if fault.has_words() { Placeholder::CheckWith } else { Placeholder::Check };
+        let arguments = [vec![condition, Value::bool(passes_if)], fault.operands()];
+        callee.call(builder, Type::void(), &arguments.concat());
     };
-    let always = |site| [Value::bool(true), Value::bool(false), site];
-    let is_phi = site.is(Opcode::Phi) && site.block() == block;
     let predecessors = block.predecessors();
-    let is_simple =
-        |from: &Block| from.terminator().is(Opcode::Br) && from.successors() != [block, block];
-    if !(site.is_constant() || is_phi)
-        || block == kernel.entry().entry()
-        || !predecessors.iter().all(is_simple)
-    {
-        let is_fault = |call: &Value| Common::Fault.is_called_by(*call);
+    let is_simple = |&from: &Block| {
+        from.terminator().is(Opcode::Br)
+            && from.successors() != [block, block]
+            && Fault::inputs(from, block).is_some()
+    };
+    if block == kernel.entry().entry() || !predecessors.iter().all(is_simple) {
+        let is_fault =
+            |call: &Value| matches!(Common::of(*call), Some(Common::Fault | Common::FaultWith));
         for call in block.instructions().into_iter().filter(is_fault) {
-            check(&Builder::before(call), always(call.operand(0)));
+            check(&Builder::before(call), Value::bool(true), false, fault);
             call.erase();
         }
         return;
     }
     for from in predecessors {
-        let mut incoming = if is_phi { site.incoming() } else { Vec::new() }.into_iter();
-        let site = incoming.find(|(_, source)| *source == from).map_or(site, |(value, _)| value);
         let (condition, successors) = (from.terminator().condition(), from.successors());
         from.terminator().erase();
         let builder = Builder::at_end(from);
+        let fault = Fault::on_edge(from, block, &builder, &HashMap::new());
         if let Some(condition) = condition {
             let passes_if = successors[1] == block;
-            check(&builder, [condition, Value::bool(passes_if), site]);
+            check(&builder, condition, passes_if, fault);
             builder.branch(successors[usize::from(!passes_if)]);
         } else {
-            check(&builder, always(site));
+            check(&builder, Value::bool(true), false, fault);
             builder.unreachable();
         }
     }

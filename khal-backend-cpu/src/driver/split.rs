@@ -169,7 +169,14 @@ impl Grid<'_> {
         // SAFETY: the layout has room for them. The copy is aligned, which the launch's own need not be.
         unsafe { arguments.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
         let [width, height, _] = count.map(u64::from);
-        let mut frame = Frame { id: [0; 3], count, site: 0, lane: 0, stop: &raw const self.stop };
+        let mut frame = Frame {
+            id: [0; 3],
+            count,
+            site: 0,
+            lane: 0,
+            values: [0; 4],
+            stop: &raw const self.stop,
+        };
         // Claims `batch` workgroups and runs them. It gives nothing once this thread is done.
         let mut run = |entry: Entry, batch: u64| -> Result<Option<()>> {
             let first = self.next.fetch_add(batch, Ordering::Relaxed);
@@ -229,8 +236,8 @@ impl Grid<'_> {
         if frame.site == STOPPED {
             return Ok(());
         }
-        let site =
-            self.code.shader.fault_sites.get(frame.site as usize).cloned().unwrap_or_default();
+        let values = frame.values.map(u64::to_le_bytes);
+        let site = self.code.shader.fault_site(frame.site, Some(values.as_flattened()));
         Err(Error::Fault(Box::new(Fault::new(self.launch.kernel.name, site, frame.id, frame.lane))))
     }
 }

@@ -23,7 +23,7 @@ mod warpgroups;
 
 use khal_compiler::intrinsic::{Callee, Common};
 use khal_compiler::llvm::{Builder, Function, Type, Value};
-use khal_compiler::{Kernel, Result, Symbol, Target, Tier};
+use khal_compiler::{Kernel, Result, Services, Symbol, Target, Tier};
 
 /// Compiles kernels to PTX. The constant of the same name has every tier.
 #[derive(Clone, Copy, Debug)]
@@ -72,6 +72,10 @@ impl Target for CudaTarget {
 
     fn tiers(&self) -> Vec<Tier> {
         tiers::up_to(self.max_capability)
+    }
+
+    fn services(&self) -> Services {
+        Services::GPU
     }
 
     fn bind(&self, function: Function, symbol: &Symbol) {

@@ -142,6 +142,7 @@ impl Gpu {
         if self.has(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? {
             info.features.push(feature::DEVICE_BARRIER.to_owned());
         }
+        info.features.push(feature::PRINT_LOG.to_owned());
 
         let limits = &mut info.limits;
         limits.workgroup_lanes = self.attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;

@@ -19,7 +19,6 @@ use std::time::Duration;
 
 use cudarc::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES as SHARES_PAGE_TABLES;
 use cudarc::driver::sys::{self, CUpointer_attribute};
-use khal_core::status::Status;
 use khal_runtime::gate::Gate;
 use khal_runtime::manifest::Shader;
 use khal_runtime::{Command, DeviceInfo, Driver, Handle, Launch, PinnedMemory, Program, Result};
@@ -72,7 +71,7 @@ impl CudaDriver {
 
     fn new(info: DeviceInfo, device: Arc<Device>, memory: Memory) -> Result<Self> {
         let shares_page_tables = device.gpu.has(SHARES_PAGE_TABLES)?;
-        let bytes = size_of::<Status>() as u64;
+        let bytes = queue::STATUS_BYTES as u64;
         let status = memory.allocate(bytes)?.ok_or_else(|| info.out_of_memory(bytes))?;
         let queue = Mutex::new(Queue::new(status));
         let driver = Self { info, device, memory, queue, shares_page_tables };

@@ -6,8 +6,8 @@ use std::ptr;
 use std::sync::Arc;
 
 use cudarc::driver::sys;
-use khal_core::Zeroable;
-use khal_core::status::Status;
+use khal_core::status::{Details, Status};
+use khal_core::{Pod, Zeroable, log};
 use khal_runtime::{Command, Fault, Launch, Result};
 
 use super::device::Device;
@@ -15,6 +15,9 @@ use super::error::{Check, failed};
 use super::graph::Graph;
 use super::program::Program;
 use super::tensor_maps::TensorMaps;
+
+/// The size of the status block, with the log.
+pub const STATUS_BYTES: usize = log::OFFSET + 4 * log::WORDS;
 
 /// What launches share. The driver keeps it under one lock, so that no launch can come between the
 /// reading of the status block and its clearing.
@@ -119,33 +122,39 @@ impl Queue {
         unsafe { graph.launch() }
     }
 
-    /// Waits for the stream, and takes the faults out of the status block.
+    /// Waits for the stream, prints the log, and takes the faults out of the status block.
     pub fn synchronize(&mut self, device: &Device) -> Result<()> {
         if !self.launched_since_read {
             return device.wait();
         }
-        let (stream, mut status) = (device.enter()?, Status::zeroed());
-        // SAFETY: both sides are a `Status`, and the wait comes before the host's is used.
-        unsafe {
-            sys::cuMemcpyDtoHAsync_v2(
-                (&raw mut status).cast(),
-                self.status,
-                size_of::<Status>(),
-                stream,
-            )
-        }
-        .check("wait for the GPU")?;
-        device.wait()?;
+        let mut details = Details::zeroed();
+        self.read(device, 0, std::slice::from_mut(&mut details))?;
         self.launched_since_read = false;
-        if status.fault_count == 0 {
+        if details.status.fault_count | details.log_words | details.lost_messages == 0 {
             return Ok(());
         }
+        let mut records = vec![0u32; log::WORDS.min(details.log_words as usize)];
+        self.read(device, log::OFFSET, &mut records)?;
         // The faulted launch's number is cleared too, since launch numbers wrap around.
-        let words = offset_of!(Status, barrier) / 4;
+        let words = size_of::<Details>() / 4;
         // SAFETY: these words are the start of the block.
-        unsafe { sys::cuMemsetD32Async(self.status, 0, words, stream) }.check("clear a fault")?;
+        unsafe { sys::cuMemsetD32Async(self.status, 0, words, device.enter()?) }
+            .check("clear a fault")?;
         let shaders: Vec<_> = self.programs.iter().map(|program| program.shader).collect();
-        Fault::check_status(&status, &shaders)
+        khal_runtime::print_log(&records, details.lost_messages, &shaders);
+        Fault::check_details(&details, &shaders)
+    }
+
+    /// Waits for a copy of a part of the status block, or of the log.
+    fn read<T: Pod>(&self, device: &Device, offset: usize, into: &mut [T]) -> Result<()> {
+        let (from, bytes) = (self.status + offset as u64, size_of_val(into));
+        assert!(offset + bytes <= STATUS_BYTES);
+        // SAFETY: both sides have those bytes, and the wait comes before the host's are used.
+        unsafe {
+            sys::cuMemcpyDtoHAsync_v2(into.as_mut_ptr().cast(), from, bytes, device.enter()?)
+        }
+        .check("wait for the GPU")?;
+        device.wait()
     }
 }
 

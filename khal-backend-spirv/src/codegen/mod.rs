@@ -11,8 +11,10 @@ mod products;
 
 use khal_compiler::llvm::{Function, Machine, Opcode, Value};
 use khal_compiler::shader::structure::MAKE_REDUCIBLE;
-use khal_compiler::shader::{barriers, copies, early_loads, exit, expand, intrinsic, subgroups};
-use khal_compiler::{Kernel, Result, Symbol, Target, Tier, convergence};
+use khal_compiler::shader::{
+    atomics, barriers, copies, early_loads, exit, expand, intrinsic, pools, subgroups,
+};
+use khal_compiler::{Kernel, Result, Services, Symbol, Target, Tier, convergence};
 
 use crate::abi::{FLOAT_ATOMIC_ADD, MATRIX_LAYOUT, SUBGROUP_SIZE_32};
 
@@ -75,6 +77,10 @@ impl Target for SpirvTarget {
         ]
     }
 
+    fn services(&self) -> Services {
+        Services::GPU
+    }
+
     fn bind(&self, function: Function, symbol: &Symbol) {
         bind::intrinsic(function, symbol);
     }
@@ -92,10 +98,12 @@ impl Target for SpirvTarget {
         kernel.grid_values = Some(intrinsic::grid_value);
         subgroups::convergence(kernel, max_subgroup_size).keep_loops_rolled(kernel);
         kernel.optimize(&machine, |_| None)?;
+        atomics::relax(kernel);
         early_loads::hoist(kernel);
         products::guard(kernel);
         products::check_layout(kernel);
         kernel.expand_maths(|it| late_conversion(it).or_else(|| exact_version(it)))?;
+        pools::join(kernel);
         private_memory::relocate(kernel);
         let form = barriers::make_uniform(kernel, max_subgroup_size)?;
         exit::unify(kernel);

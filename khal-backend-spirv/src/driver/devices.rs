@@ -174,7 +174,8 @@ impl Gpu {
         if super::matrices::are_used(driver)? && has_matrices {
             info.features.push(crate::abi::MATRIX_LAYOUT.to_owned());
         }
-        let own = [crate::abi::private_memory::FEATURE, crate::abi::tables::FEATURE];
+        let own =
+            [crate::abi::private_memory::FEATURE, crate::abi::tables::FEATURE, feature::PRINT_LOG];
         info.features.extend(own.map(str::to_owned));
         if modes.preserves_f32_denormals() {
             info.features.push("shaderDenormPreserveFloat32".to_owned());

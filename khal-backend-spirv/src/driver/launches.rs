@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use ash::vk;
 use bytemuck::{Pod, Zeroable, bytes_of};
-use khal_core::status::Status;
+use khal_core::log;
+use khal_core::status::Details;
 use khal_runtime::{Error, Fault, IndirectGrid, Launch, Result};
 
 use super::GATE;
@@ -22,12 +23,12 @@ use super::program::Program;
 use super::transfer;
 use crate::abi::push;
 
-/// The device memory that a queue's launches report to.
+/// The device memory that a queue's launches report to. The log follows the details, as kernels expect.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Reports {
-    status: Status,
     verdict: Verdict,
+    details: Details,
 }
 
 // SAFETY: `repr(C)`, and made of `u32` alone.
@@ -36,8 +37,20 @@ unsafe impl Zeroable for Reports {}
 unsafe impl Pod for Reports {}
 
 impl Reports {
-    pub const FAULTED_LAUNCH: Range<usize> = word(offset_of!(Self, status.faulted_launch));
-    const BARRIER: Range<usize> = word(offset_of!(Self, status.barrier));
+    pub const FAULTED_LAUNCH: Range<usize> = word(offset_of!(Self, details.status.faulted_launch));
+    const BARRIER: Range<usize> = word(offset_of!(Self, details.status.barrier));
+    pub const LOG: usize = offset_of!(Self, details) + log::OFFSET;
+
+    /// Whether launches have left anything for the host.
+    pub fn has_news(&self) -> bool {
+        let Details { status, log_words, lost_messages, .. } = &self.details;
+        status.fault_count | log_words | lost_messages | self.verdict.refused_program != 0
+    }
+
+    /// The words of the log that are in use.
+    pub fn log_words(&self) -> usize {
+        log::WORDS.min(self.details.log_words as usize)
+    }
 }
 
 const fn word(offset: usize) -> Range<usize> {
@@ -79,7 +92,7 @@ pub struct Launches {
 
 impl Launches {
     pub fn new(device: &Arc<Device>, cache: Arc<Cache>) -> Result<Self> {
-        let reports = Buffer::block(device, size_of::<Reports>() as u64)?;
+        let reports = Buffer::block(device, (Reports::LOG + 4 * log::WORDS) as u64)?;
         Ok(Self {
             device: device.clone(),
             cache,
@@ -129,7 +142,8 @@ impl Launches {
         self.number = self.number.checked_add(1).unwrap_or(1);
 
         let mut constants = PushConstants([0; push::SIZE as usize]);
-        constants.set(push::STATUS, bytes_of(&self.reports.address));
+        let status = self.reports.address + offset_of!(Reports, details) as u64;
+        constants.set(push::STATUS, bytes_of(&status));
         constants.set(push::LAUNCH_NUMBER, bytes_of(&self.number));
         constants.set(push::WORKGROUP_COUNT, bytes_of(&launch.workgroup_count));
         let mut limit = self.device.gpu.properties.limits.max_compute_work_group_count;
@@ -191,17 +205,15 @@ impl Launches {
         unsafe { guard.check(encoder, grid, verdict, program) }
     }
 
-    /// The error that `reports` tell of, if they tell of any.
-    pub fn explain(&self, Reports { status, verdict }: &Reports) -> Result<()> {
-        if status.fault_count == 0 && verdict.refused_program == 0 {
-            return Ok(());
-        }
+    /// Prints the `log`, and gives the error that the reports tell of, if they tell of any.
+    pub fn explain(&self, Reports { details, verdict }: &Reports, log: &[u32]) -> Result<()> {
         let shaders: Vec<_> = self.programs.iter().map(|program| program.shader).collect();
+        khal_runtime::print_log(log, details.lost_messages, &shaders);
         let refused = (verdict.refused_program as usize).checked_sub(1);
         let limit = refused.and_then(|index| self.programs.get(index)?.indirect_limit);
         let count = verdict.refused_grid.map(|count| count as usize);
         let refusal = limit.map_or(Ok(()), |limit| limit.check(count, &self.device.gpu.info));
-        Error::combine([Fault::check_status(status, &shaders), refusal])
+        Error::combine([Fault::check_details(details, &shaders), refusal])
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use bytemuck::{Zeroable, bytes_of_mut};
+use bytemuck::{Zeroable, bytes_of_mut, cast_slice_mut};
 use khal_runtime::{Command, Launch, Result};
 
 use super::batches::{Batches, STAGING_BYTES};
@@ -65,8 +65,9 @@ impl Queue {
         if let Some(command) = reports {
             self.batches.finish()?;
             // SAFETY: the batch has finished, and at most one has been begun since.
-            let reports = bytemuck::pod_read_unaligned(unsafe { self.batches.staged(&command) });
-            self.launched_since_read = self.launches.explain(&reports).is_err();
+            let reports: Reports =
+                bytemuck::pod_read_unaligned(unsafe { self.batches.staged(&command) });
+            self.launched_since_read = reports.has_news();
         }
         Ok(())
     }
@@ -144,12 +145,18 @@ impl Queue {
         unsafe { transfer::read(device, &mut self.batches, address, bytes_of_mut(&mut reports))? };
         self.launched_since_read = false;
         self.finish()?;
-        let outcome = self.launches.explain(&reports);
-        if outcome.is_err() {
-            // The faulted launch's number is cleared too, since launch numbers wrap around.
-            self.launches.clear(&mut self.batches, 0..size_of::<Reports>())?;
+        if !reports.has_news() {
+            return Ok(());
         }
-        outcome
+        let mut log = vec![0u32; reports.log_words()];
+        if !log.is_empty() {
+            let (address, bytes) = (address + Reports::LOG as u64, cast_slice_mut(&mut log));
+            // SAFETY: the log has these words.
+            unsafe { transfer::read(device, &mut self.batches, address, bytes)? };
+        }
+        // The faulted launch's number is cleared too, since launch numbers wrap around.
+        self.launches.clear(&mut self.batches, 0..size_of::<Reports>())?;
+        self.launches.explain(&reports, &log)
     }
 }
 

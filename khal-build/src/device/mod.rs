@@ -28,18 +28,16 @@ pub const DEVICE_BUILD: &str = "KHAL_DEVICE_BUILD";
 const RUSTFLAGS: &[&str] = &[
     "--cap-lints=allow",
     "-Copt-level=0",
-    "-Cdebug-assertions=off",
     "-Cno-prepopulate-passes",
     "-Cpasses=name-anon-globals",
     "-Csymbol-mangling-version=v0",
 ];
 
-/// With `lto`, libraries hold bitcode and no machine code. Overflow checks are inherited from the
+/// With `lto`, libraries hold bitcode and no machine code. Overflow checks and debug assertions are inherited from the
 /// host's profile, except in macros and build scripts, so that all profiles share one build of those.
 const PROFILE: &[&str] = &[
     "opt-level=0",
     "debug='line-tables-only'",
-    "debug-assertions=false",
     "lto='fat'",
     "codegen-units=1",
     "incremental=false",
@@ -47,6 +45,7 @@ const PROFILE: &[&str] = &[
     "strip=false",
     "split-debuginfo='off'",
     "build-override.overflow-checks=false",
+    "build-override.debug-assertions=false",
 ];
 
 const SCRIPTS: [(&str, &str); 2] =

@@ -28,7 +28,7 @@ const DEVICE_PACKAGES: [&str; 3] = ["khal-build", "khal-math", "khal-std"];
 pub struct CrateRecord {
     /// The environment variable that passes `flags` to the replayer. It is the same in every build.
     pub variable: String,
-    /// The host's `-C metadata` and `debug_assertions`, as flags for rustc, separated by spaces.
+    /// The host's `-C metadata`, as flags for rustc, separated by spaces.
     pub flags: String,
     /// The [`library`] of each direct dependency.
     pub dependencies: Vec<String>,
@@ -78,13 +78,7 @@ impl Invocation<'_> {
     pub fn to_record(&self) -> CrateRecord {
         let mut hasher = DefaultHasher::new();
         (env::var_os("CARGO_MANIFEST_PATH"), self.name(), self.is_executable()).hash(&mut hasher);
-        let has_assertions = match self.codegen("debug-assertions").last() {
-            Some(value) => matches!(value, "y" | "yes" | "on" | "true"),
-            None => self.codegen("opt-level").last().is_none_or(|level| level == "0"),
-        };
-        let metadata = self.codegen("metadata").map(|value| format!("-Cmetadata={value}"));
-        // `-Cdebug-assertions` would turn on the checks in the standard library as well.
-        let flags = metadata.chain(has_assertions.then(|| "--cfg=debug_assertions".to_owned()));
+        let flags = self.codegen("metadata").map(|value| format!("-Cmetadata={value}"));
         CrateRecord {
             variable: format!("KHAL_HOST_{:016X}", hasher.finish()),
             flags: flags.collect::<Vec<_>>().join(" "),

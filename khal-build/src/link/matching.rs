@@ -11,8 +11,8 @@ use khal_compiler::front::{Instance, Linked, Pick};
 
 use crate::{Result, Shaders};
 
-/// The `cfg`s that a device build sets differently from the host's.
-const CHANGED_CFGS: [&str; 2] = ["debug_assertions", "khal_device"];
+/// The `cfg` that a device build sets differently from the host's.
+const CHANGED_CFG: &str = "khal_device";
 
 /// The sites of `host` at which a name does not identify one instance of the `device` build.
 pub fn ambiguous_sites(host: &Linked, device: &[Instance]) -> BTreeSet<u64> {
@@ -41,7 +41,7 @@ fn shares_name(instance: &Instance, all: &[Instance]) -> bool {
 /// other build, by a different one of the same name.
 fn may_be_swapped(instance: &Instance) -> bool {
     let mut texts = instance.local_type_files.iter().flat_map(fs::read_to_string);
-    texts.any(|text| CHANGED_CFGS.iter().any(|cfg| text.contains(cfg)))
+    texts.any(|text| text.contains(CHANGED_CFG))
 }
 
 /// The code that launches find by site and name.

@@ -61,6 +61,18 @@ impl Block {
         }
     }
 
+    /// Makes each `phi` forget one edge from `from`.
+    pub(crate) fn forget_edge(self, from: Self) {
+        for phi in self.phis() {
+            let mut incoming = phi.incoming();
+            incoming.iter().position(|it| it.1 == from).inspect(|&at| _ = incoming.remove(at));
+            match &incoming[..] {
+                [] => phi.erase(),
+                rest => phi.replace(Builder::before(phi).phi(phi.ty(), rest)),
+            }
+        }
+    }
+
     /// A new, empty block in the same function, placed after this one.
     pub fn new_after(self) -> Self {
         let block = self.function().append_block();

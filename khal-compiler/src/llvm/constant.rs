@@ -35,6 +35,16 @@ impl Value {
         Self::int(Type::int(64), value.into())
     }
 
+    /// The pointer with this address.
+    pub(crate) fn address(address: u64) -> Self {
+        Self(llvm!(core::LLVMConstIntToPtr(Self::u64(address).0, Type::pointer(0).0)))
+    }
+
+    /// This constant pointer, moved by `bytes`.
+    pub(crate) fn constant_offset(self, bytes: u64) -> Self {
+        Builder::detached().offset(self, Self::u64(bytes))
+    }
+
     /// A float of type `ty`.
     pub fn float(ty: Type, value: f64) -> Self {
         Self(llvm!(core::LLVMConstReal(ty.0, value)))

@@ -51,4 +51,28 @@ impl Block {
         }
         copies
     }
+
+    /// Replaces the jump from `from` to this block, which has no successor, by a copy of its instructions.
+    pub(crate) fn copy_into(self, from: Self) {
+        from.terminator().erase();
+        let (builder, mut values) = (Builder::at_end(from), HashMap::new());
+        for original in self.instructions() {
+            let copy = if original.is(Opcode::Phi) {
+                original
+                    .incoming()
+                    .into_iter()
+                    .find(|it| it.1 == from)
+                    .expect("an edge has a value")
+                    .0
+            } else {
+                let copy = builder.copy_here(original);
+                for (index, operand) in original.operands().into_iter().enumerate() {
+                    copy.set_operand(index, values.get(&operand).copied().unwrap_or(operand));
+                }
+                copy
+            };
+            values.insert(original, copy);
+        }
+        self.forget_edge(from);
+    }
 }

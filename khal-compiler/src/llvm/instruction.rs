@@ -173,6 +173,29 @@ impl Value {
         self.called()?.as_function()
     }
 
+    /// Makes a call call `function`, with its calling convention.
+    pub(crate) fn set_callee(self, function: Function) {
+        self.set_operand(self.operands().len() - 1, function.value());
+        // LLVM deletes a call whose convention is not its callee's.
+        if !function.is_declaration() {
+            let convention = llvm!(core::LLVMGetFunctionCallConv(function.value().0));
+            llvm!(core::LLVMSetInstructionCallConv(self.0, convention));
+        }
+    }
+
+    /// As [`replace`](Self::replace), for a call that may have no result.
+    pub(crate) fn replace_call(self, other: Self) {
+        if self.ty() == Type::void() { self.erase() } else { self.replace(other) }
+    }
+
+    /// Whether a call has the type of `function`, and the same type of result in memory.
+    pub(crate) fn has_signature_of(self, function: Function) -> bool {
+        let (kind, callee) = (super::function::attribute_kind("sret"), function.value().0);
+        llvm!(core::LLVMGetCalledFunctionType(self.0)) == function.value_type().0
+            && llvm!(core::LLVMGetCallSiteEnumAttribute(self.0, 1, kind))
+                == llvm!(core::LLVMGetEnumAttributeAtIndex(callee, 1, kind))
+    }
+
     /// That function's symbol.
     pub fn callee_name(self) -> Option<String> {
         self.callee().map(|callee| callee.name())
@@ -275,6 +298,35 @@ impl Value {
     pub fn set_atomic(self, order: Ordering, scope: &str) {
         llvm!(core::LLVMSetOrdering(self.0, raw_ordering(order)));
         llvm!(core::LLVMSetAtomicSyncScopeID(self.0, scope_id(scope)));
+    }
+
+    /// Makes a load or a store not atomic.
+    pub(crate) fn make_plain(self) {
+        llvm!(core::LLVMSetOrdering(self.0, LLVMAtomicOrderingNotAtomic));
+    }
+
+    /// Makes an atomic access relaxed, and gives an order that is no weaker than it had on any path.
+    pub(crate) fn relax(self) -> Option<Ordering> {
+        let (order, relaxed) = (self.ordering()?, LLVMAtomicOrderingMonotonic);
+        if !self.is(Opcode::CmpXchg) {
+            llvm!(core::LLVMSetOrdering(self.0, relaxed));
+            return Some(order);
+        }
+        let failure = llvm!(core::LLVMGetCmpXchgFailureOrdering(self.0));
+        llvm!(core::LLVMSetCmpXchgFailureOrdering(self.0, relaxed));
+        llvm!(core::LLVMSetCmpXchgSuccessOrdering(self.0, relaxed));
+        Some(match (order, failure) {
+            (_, LLVMAtomicOrderingSequentiallyConsistent) => Ordering::SeqCst,
+            (Ordering::Relaxed, LLVMAtomicOrderingAcquire) => Ordering::Acquire,
+            (Ordering::Release, LLVMAtomicOrderingAcquire) => Ordering::AcqRel,
+            _ => order,
+        })
+    }
+
+    /// Whether this is an `atomicrmw nand`, for which [`AtomicOperation`] has no name.
+    pub(crate) fn is_atomic_nand(self) -> bool {
+        let nand = LLVMAtomicRMWBinOp::LLVMAtomicRMWBinOpNand as u32;
+        self.is(Opcode::AtomicRmw) && llvm_number!(LLVMGetAtomicRMWBinOp(self.0)) == nand
     }
 
     /// Whether a fence or an atomic access has the `syncscope` named `scope`.

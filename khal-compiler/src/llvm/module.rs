@@ -173,6 +173,19 @@ impl Module {
         declare(self.0, name, ty, attributes)
     }
 
+    /// The function `name`, to link. If it is new, it is declared with any type.
+    pub(crate) fn refer_to(&self, name: &str) -> Function {
+        self.function(name).unwrap_or_else(|| self.declare(name, Type::void().function(&[]), &[]))
+    }
+
+    /// Has whatever uses an alias use what it stands for.
+    pub(crate) fn resolve_aliases(&self) {
+        let first = llvm!(core::LLVMGetFirstGlobalAlias(self.0));
+        for alias in list(first, |at| llvm!(core::LLVMGetNextGlobalAlias(at)), Value) {
+            alias.replace_uses(Value(llvm!(core::LLVMAliasGetAliasee(alias.0))));
+        }
+    }
+
     /// A new variable in address space `space`, with no value yet.
     pub fn add_variable(&self, name: &str, ty: Type, space: u32) -> Global {
         Global(Value(llvm!(core::LLVMAddGlobalInAddressSpace(

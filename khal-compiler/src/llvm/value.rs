@@ -77,6 +77,13 @@ impl Value {
         })
     }
 
+    /// The constraints of inline assembly.
+    pub(crate) fn assembly_constraints(self) -> String {
+        let mut len = 0;
+        let start = llvm!(core::LLVMGetInlineAsmConstraintString(self.0, &raw mut len));
+        borrowed(start, len)
+    }
+
     /// Operand `index` of an instruction or a constant.
     pub fn operand(self, index: usize) -> Self {
         assert!(index < self.operand_count(), "no operand {index} in {self:?}");

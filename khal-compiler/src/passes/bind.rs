@@ -13,7 +13,7 @@
 
 use crate::intrinsic::{Callee, Common, Named, half_conversion, maths_name};
 use crate::llvm::{Function, Module, Type, Value};
-use crate::passes::{panics, x86};
+use crate::passes::{heap, panics, prints, x86};
 use crate::{Symbol, Target};
 
 pub fn all(module: &Module, target: &dyn Target) {
@@ -21,6 +21,10 @@ pub fn all(module: &Module, target: &dyn Target) {
         let symbol = Symbol::of(function);
         compiled(function, &symbol);
         host(function, &symbol);
+        heap::bind(function, &symbol);
+        if target.services().has_log {
+            prints::bind(module, function, &symbol);
+        }
         panics::cut(function, &symbol);
         target.bind(function, &symbol);
         if symbol.path.starts_with("llvm.x86.") {
@@ -36,10 +40,17 @@ fn compiled(function: Function, symbol: &Symbol) {
     }
 }
 
+/// Whether `function` is one of the standard library's tests for a feature of the host.
+pub fn is_feature_test(function: Function) -> bool {
+    function.name().contains("__is_feature_detected")
+}
+
 /// Libraries choose the host's instructions at run time, and have portable code for a processor
 /// with none.
 fn host(function: Function, symbol: &Symbol) {
-    if symbol.path.contains("::__is_feature_detected::") || asks_cpufeatures(function, symbol) {
+    // Every x86-64 processor has SSE2, so that test is a constant. It leads to a file of assembly.
+    let asks_for_assembly = symbol.path == "blake3::platform::sse2_detected";
+    if is_feature_test(function) || asks_for_assembly || asks_cpufeatures(function, symbol) {
         return function.define(|_, _| Value::bool(false));
     }
     // Their portable forms have many branches.

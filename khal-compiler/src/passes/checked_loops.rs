@@ -16,10 +16,10 @@
 //! The call may not return, so LLVM moves nothing across it. A load moves only to a block from which
 //! every lane that does not fault gets to it in the same iteration, and no lane writes its buffer.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::checks::{always_reaches, is_pure};
-use super::faults;
+use super::faults::{self, Fault};
 use super::induction::LoopNest;
 use super::versioning::{self, SAFE};
 use crate::intrinsic::{Callee, Common};
@@ -68,19 +68,25 @@ pub fn hide_checks(kernel: &Kernel<'_>) -> bool {
     }
     for &check in &hidden {
         let builder = Builder::before(check.block.terminator());
-        let arguments = [check.condition, Value::bool(check.passes_if), check.site];
-        Common::Check.call(&builder, Type::void(), &arguments);
+        let fault = check.fault(&builder, &HashMap::new());
+        let arguments = [vec![check.condition, Value::bool(check.passes_if)], fault.operands()];
+        let callee = if fault.has_words() { Common::CheckWith } else { Common::Check };
+        callee.call(&builder, Type::void(), &arguments.concat());
         check.remove();
     }
     !hidden.is_empty()
 }
 
 pub fn restore_checks(kernel: &Kernel<'_>) {
-    for call in Common::Check.calls_in(&kernel.module) {
-        let [condition, passes_if, site] = [0, 1, 2].map(|index| call.operand(index));
-        faults::check_before(call, condition, !passes_if.is_zero(), site);
+    for call in kernel.entry().instructions().into_iter().filter(is_check) {
+        let [condition, passes_if, site, ref words @ ..] = call.arguments()[..] else { continue };
+        faults::check_before(call, condition, !passes_if.is_zero(), Fault::new(site, words));
         call.erase();
     }
+}
+
+fn is_check(call: &Value) -> bool {
+    matches!(Common::of(*call), Some(Common::Check | Common::CheckWith))
 }
 
 pub fn hoist_safe_loads(kernel: &Kernel<'_>) {
@@ -103,8 +109,7 @@ fn first_check(nest: &LoopNest, at: usize) -> Option<Value> {
     let equivalent = std::iter::successors(Some(at), above)
         .take_while(|&from| nest.innermost(from).map_or(0, |cycle| cycle.header) == header)
         .filter(|&from| from == at || always_reaches(graph, from, at));
-    let check =
-        |block: Block| block.instructions().into_iter().find(|it| Common::Check.is_called_by(*it));
+    let check = |block: Block| block.instructions().into_iter().find(is_check);
     equivalent.filter_map(|from| check(graph.blocks[from])).last()
 }
 

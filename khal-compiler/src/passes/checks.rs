@@ -30,7 +30,7 @@ use crate::Kernel;
 use crate::graph::{DominatorTree, Graph, Loop, PostDominatorTree};
 use crate::llvm::{Block, Builder, IntPredicate, Opcode, Value};
 use crate::passes::bounds::BoundsCheck;
-use crate::passes::faults::{self, fault_site};
+use crate::passes::faults::{self, Fault, fault_site};
 
 /// The most instructions in an `if` that checks are hoisted out of. Lanes that skip the `if` then
 /// compute those conditions too.
@@ -43,7 +43,6 @@ pub struct Check {
     pub condition: Value,
     /// The value of the condition for which the lane does not fault.
     pub passes_if: bool,
-    pub site: Value,
 }
 
 impl Check {
@@ -51,15 +50,26 @@ impl Check {
     pub fn ending(block: Block) -> Option<Self> {
         let end = block.terminator();
         let condition = end.condition().filter(|_| end.is(Opcode::Br))?;
-        let site_of =
-            |to: Block| fault_site(to).filter(|site| site.is_constant() && to.phis().is_empty());
-        let [then, otherwise] = block.successors()[..] else { return None };
-        let (passes_if, site) = match (site_of(then), site_of(otherwise)) {
-            (None, Some(site)) => (true, site),
-            (Some(site), None) => (false, site),
-            _ => return None,
+        let faults = |to: Block| {
+            fault_site(to).is_some_and(Value::is_constant) && Fault::inputs(block, to).is_some()
         };
-        Some(Self { block, condition, passes_if, site })
+        let [then, otherwise] = block.successors()[..] else { return None };
+        let passes_if = faults(otherwise);
+        (faults(then) != passes_if).then_some(Self { block, condition, passes_if })
+    }
+
+    fn failure(self) -> Block {
+        self.block.successors()[usize::from(self.passes_if)]
+    }
+
+    /// The values that its fault is computed from.
+    pub fn inputs(self) -> Vec<Value> {
+        Fault::inputs(self.block, self.failure()).expect("`ending` saw them")
+    }
+
+    /// Computes its fault with `builder`, at a place that has the inputs or their `copies`.
+    pub fn fault(self, builder: &Builder, copies: &HashMap<Value, Value>) -> Fault {
+        Fault::on_edge(self.block, self.failure(), builder, copies)
     }
 
     /// Where a lane that passes goes. It is read afresh, since the rewrite of an earlier region may
@@ -71,6 +81,7 @@ impl Check {
     /// Lets every lane pass.
     pub fn remove(self) {
         let next = self.next();
+        self.failure().forget_edge(self.block);
         self.block.terminator().erase();
         Builder::at_end(self.block).branch(next);
     }
@@ -151,7 +162,10 @@ impl Region {
                 && !instruction.operands().iter().any(|o| self.pinned.contains(o));
             if is_movable { &mut self.movable } else { &mut self.pinned }.insert(instruction);
         }
-        let check = Check::ending(block).filter(|check| !self.pinned.contains(&check.condition));
+        let is_movable = |check: &Check| {
+            check.inputs().iter().chain([&check.condition]).all(|it| !self.pinned.contains(it))
+        };
+        let check = Check::ending(block).filter(is_movable);
         self.checks.extend(check);
         check.is_some() || !may_fault(block)
     }
@@ -246,12 +260,12 @@ impl ControlFlow {
     fn rewrite(&self, region: &Region, lengths: &[Value]) {
         let (head, checks) = (self.graph.blocks[region.head], &region.checks);
         let mut cold = Hoister::new(self, region, Builder::at_end(head.function().append_block()));
-        let site =
-            checks.iter().rev().skip(1).fold(checks[checks.len() - 1].site, |later, check| {
-                let passes = cold.passes(check);
-                cold.builder.select(passes, later, check.site)
-            });
-        faults::raise(&cold.builder, site);
+        let last = cold.fault(&checks[checks.len() - 1]);
+        let fault = checks.iter().rev().skip(1).fold(last, |later, check| {
+            let (passes, own) = (cold.passes(check), cold.fault(check));
+            later.or(&cold.builder, passes, own)
+        });
+        faults::raise(&cold.builder, fault);
 
         let mut hot = Hoister::new(self, region, Builder::before(head.terminator()));
         let conditions = hot.conditions(lengths);
@@ -338,6 +352,11 @@ impl<'a> Hoister<'a> {
         }
         self.copies.insert(value, copy);
         copy
+    }
+
+    fn fault(&mut self, check: &Check) -> Fault {
+        check.inputs().into_iter().for_each(|input| _ = self.copy(input));
+        check.fault(&self.builder, &self.copies)
     }
 
     fn holds(&mut self, condition: Value, wanted: bool) -> Value {

@@ -15,7 +15,7 @@
 //! The check passes no barrier or atomic, so the lane would get to it. The stores that a faulting lane
 //! now skips do not matter, since what a launch has written is unspecified once it faults.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::checks::{Check, is_effect, is_pure};
 use super::faults;
@@ -31,7 +31,8 @@ pub fn hoist(kernel: &Kernel<'_>) {
 
 fn hoist_one(check: Check) {
     // From the end of the block up, to the first instruction that the check has to follow.
-    let (mut needed, mut passed) = (HashSet::from([check.condition]), Vec::new());
+    let (mut needed, mut passed) = (HashSet::<Value>::from_iter(check.inputs()), Vec::new());
+    needed.insert(check.condition);
     for instruction in check.block.instructions().into_iter().rev().skip(1) {
         let is_needed = needed.contains(&instruction);
         let is_fixed = instruction.is(Opcode::Phi) || instruction.is(Opcode::Alloca);
@@ -48,6 +49,7 @@ fn hoist_one(check: Check) {
     }
     let builder = Builder::before(rest[0]);
     condition.into_iter().for_each(|instruction| builder.move_here(instruction));
+    let fault = check.fault(&builder, &HashMap::new());
     check.remove();
-    faults::check_before(rest[0], check.condition, check.passes_if, check.site);
+    faults::check_before(rest[0], check.condition, check.passes_if, fault);
 }

@@ -30,6 +30,17 @@ fn steps(ir: &str, step: fn(&mut Kernel<'_>, &str) -> Result<()>) -> String {
 khal_filetest::filetests! {
     address_spaces => |ir| transform(ir, |kernel| kernel.infer_address_spaces(&Machine::gpu()?)),
     bind => |ir| run(ir, |kernel| bind::all(&kernel.module, &NoIntrinsics)),
+    caches => |ir| transform(ir, |kernel| {
+        let mut candidates = super::caches::candidates(&kernel.module);
+        super::caches::cut_optional_code(&kernel.module);
+        super::caches::reset(kernel, &mut candidates);
+        super::caches::make_local(kernel, &candidates);
+        Ok(())
+    }),
+    calls => |ir| transform(ir, |kernel| {
+        inline::into_entry(kernel)?;
+        super::calls::remove(kernel, Some(4), &[])
+    }),
     checks => |ir| run(ir, |kernel| {
         crate::filetest::describe_parameters(kernel);
         checks::merge(kernel);
@@ -49,6 +60,13 @@ khal_filetest::filetests! {
     faults => |ir| transform(ir, |kernel| faults::lower(kernel)),
     features => |ir| steps(ir, features_step),
     graph => |ir| report(ir, |kernel| Ok(describe_graph(kernel.entry()))),
+    heap => |ir| transform(ir, |kernel| {
+        bind::all(&kernel.module, &NoIntrinsics);
+        inline::into_entry(kernel)?;
+        super::panics::to_faults(kernel);
+        super::heap::allocate(kernel, 100);
+        Ok(())
+    }),
     induction => |ir| report(ir, describe_bounds),
     inline => |ir| transform(ir, |kernel| inline::into_entry(kernel)),
     latches => |ir| transform(ir, |kernel| {
@@ -67,8 +85,22 @@ khal_filetest::filetests! {
         bind::all(&kernel.module, &NoIntrinsics);
         super::panics::to_faults(kernel);
     }),
+    panic_values => |ir| with_formats(ir, |kernel| {
+        kernel.faults_have_values = true;
+        super::panics::to_faults(kernel);
+        kernel.module.run("function(sroa,instcombine)", None)
+    }),
+    pointers => |ir| transform(ir, |kernel| {
+        crate::filetest::describe_parameters(kernel);
+        kernel.shader.parameters[0].element_size = 24;
+        super::pointers::check(kernel, &[0])
+    }),
     polls => |ir| run(ir, |kernel| polls::insert(kernel)),
     predicate => |ir| run(ir, |kernel| predicate::loads(kernel)),
+    prints => |ir| with_formats(ir, |kernel| {
+        super::prints::lower(kernel, kernel.entry());
+        Ok(())
+    }),
     private_memory => |ir| transform(ir, |kernel| super::private_memory::check(kernel)),
     ranges => |ir| report(ir, |kernel| Ok(describe_ranges(kernel.entry()))),
     recursion => |ir| transform(ir, |kernel| {
@@ -89,6 +121,17 @@ khal_filetest::filetests! {
         // The operands are constants, so this leaves the result.
         kernel.module.run("function(instcombine)", None)
     }),
+}
+
+/// The output of `pass`, and then the formats of the manifest.
+fn with_formats(ir: &str, pass: fn(&mut Kernel<'_>) -> Result<()>) -> String {
+    let mut formats = String::new();
+    let text = transform(ir, |kernel| {
+        pass(kernel)?;
+        formats = format!("{:?} {:?}", kernel.shader.prints, kernel.shader.fault_formats);
+        Ok(())
+    });
+    text + &formats
 }
 
 /// Builds `@entry` around `@kernel`. A line `; parameter = NAME KIND SIZE ALIGN` gives each

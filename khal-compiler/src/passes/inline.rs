@@ -11,11 +11,12 @@
 //! function is marked `convergent` until it is inlined, so that no call that holds a barrier is
 //! duplicated.
 
-use crate::llvm::{Function, Linkage, Module, Opcode, Value};
+use crate::llvm::{Builder, Function, Linkage, Module, Opcode, Type, TypeKind, Value};
 use crate::{Kernel, Result};
 
 /// Inlines every direct call that is not recursive, in all the functions of `module`.
 pub fn everything(module: &Module) -> Result<()> {
+    module.resolve_aliases();
     for function in module.functions().into_iter().filter(|f| !f.name().starts_with("llvm.")) {
         function.add_attribute("nounwind");
         if !function.is_declaration() {
@@ -53,17 +54,63 @@ fn prepare(function: Function) {
         }
         let Some(callee) = call.called() else { continue };
         call.remove_call_attribute("noinline");
-        if callee.as_assembly().is_some_and(|text| text.is_empty()) && has_unused_result(call) {
-            call.erase();
+        if call.is(Opcode::Call) && callee.as_assembly().is_some_and(|text| is_blank(&text)) {
+            remove_barrier(call, &callee.assembly_constraints());
         } else if callee.as_function().is_none() {
             call.add_call_attribute("nounwind");
         }
     }
 }
 
-/// `black_box` is empty assembly with no result.
-fn has_unused_result(call: Value) -> bool {
-    call.is(Opcode::Call) && call.users().is_empty()
+/// Whether assembly has nothing but comments.
+fn is_blank(text: &str) -> bool {
+    let text = text.trim_start();
+    match text.strip_prefix("/*") {
+        Some(rest) => rest.split_once("*/").is_some_and(|(_, rest)| is_blank(rest)),
+        None if text.starts_with('#') || text.starts_with("//") => {
+            text.split_once('\n').is_none_or(|(_, rest)| is_blank(rest))
+        }
+        None => text.is_empty(),
+    }
+}
+
+/// Blank assembly only hides values from the optimiser, as `black_box` does. Each output is the input that
+/// shares its register, or else any value.
+fn remove_barrier(call: Value, constraints: &str) {
+    let b = Builder::before(call);
+    let all = constraints.split(',').filter(|it| !it.starts_with('~'));
+    let (outputs, inputs): (Vec<&str>, Vec<&str>) = all.partition(|it| it.starts_with('='));
+    let output = |(index, ty): (usize, Type)| {
+        let register = outputs[index].trim_start_matches(['=', '&']);
+        let is_tied =
+            |it: &&str| *it == index.to_string() || (it.starts_with('{') && *it == register);
+        let input = inputs.iter().position(is_tied).map(|at| call.operand(at));
+        match input.map(|input| (input, input.ty().is_pointer(), ty.is_pointer())) {
+            None => Value::zero(ty),
+            Some((input, true, false)) => b.cast(Opcode::PtrToInt, input, ty),
+            Some((input, false, true)) => b.cast(Opcode::IntToPtr, input, ty),
+            Some((input, ..))
+                if let TypeKind::Int(bits) = ty.kind()
+                    && !input.ty().is_float() =>
+            {
+                b.resize(input, bits, false)
+            }
+            Some((input, ..)) => b.cast(Opcode::BitCast, input, ty),
+        }
+    };
+    match call.ty().kind() {
+        TypeKind::Void => call.erase(),
+        TypeKind::Struct(fields) => {
+            let values = Vec::from_iter(fields.into_iter().enumerate().map(output));
+            call.replace(b.aggregate(call.ty(), &values));
+        }
+        _ => call.replace(output((0, call.ty()))),
+    }
+}
+
+/// Whether `call` goes through a pointer, or to a function with a body.
+pub fn is_open_call(call: Value) -> bool {
+    call.called().is_some_and(|callee| callee.as_function().is_none_or(|it| !it.is_declaration()))
 }
 
 /// Inlines until the entry calls nothing that has a body. Each round can devirtualise more calls
@@ -71,12 +118,7 @@ fn has_unused_result(call: Value) -> bool {
 pub fn into_entry(kernel: &Kernel<'_>) -> Result<()> {
     for _ in 0..4 {
         everything(&kernel.module)?;
-        let entry = kernel.entry();
-        let is_open = |call: &Value| match call.called() {
-            Some(callee) => callee.as_function().is_none_or(|callee| !callee.is_declaration()),
-            None => false,
-        };
-        if !entry.instructions().iter().any(is_open) {
+        if !kernel.entry().instructions().into_iter().any(is_open_call) {
             break;
         }
         simplify(&kernel.module)?;

@@ -3,7 +3,11 @@
 //! The text is the host's, with `{}` in place of each value. How `core` passes a message is private
 //! to it, so whatever does not look as expected gives `{}` too.
 
+use khal_runtime::format::Piece;
+
+use crate::intrinsic::{Callee, Common};
 use crate::llvm::{Module, Opcode, Value};
+use crate::passes::{caches, formats, heap};
 
 const VALUE: &str = "{}";
 
@@ -77,6 +81,11 @@ fn fixed(name: &str, path: &str) -> Option<&'static str> {
         ("panic_for_negative_argument", _) => "argument of integer square root cannot be negative",
         ("panic_already_borrowed", _) => "RefCell already borrowed",
         ("panic_already_mutably_borrowed", _) => "RefCell already mutably borrowed",
+        ("capacity_overflow" | "handle_error", _) if path.starts_with("alloc::") => {
+            "capacity overflow"
+        }
+        (caches::NEEDS_FEATURE, _) => "this code needs a feature of the host's processor",
+        (heap::IS_FULL, _) => "the lane's heap is full; raise the kernel's `heap_bytes`",
         _ => return None,
     })
 }
@@ -124,7 +133,7 @@ fn word(offset: i64) -> Option<usize> {
     [0, 8].iter().position(|at| *at == offset)
 }
 
-fn string(module: &Module, text: Value, len: Value) -> Option<String> {
+pub fn string(module: &Module, text: Value, len: Value) -> Option<String> {
     module.constant_string(text, len.as_u64()?)
 }
 
@@ -136,9 +145,11 @@ fn displayed(module: &Module, call: Value, pointer: Value) -> Option<String> {
         let [template, values] = stored_pair(module, pointer)?.map(|it| resolve(module, it));
         return format_string(module, template, values);
     }
-    if !callee.contains("::<&str>") {
-        return None;
-    }
+    callee.contains("::<&str>").then(|| string_at(module, pointer))?
+}
+
+/// The text of the `&str` at `pointer`, if that is a constant.
+pub fn string_at(module: &Module, pointer: Value) -> Option<String> {
     let Some((global, 0)) = module.constant_address(pointer) else {
         let [text, len] = stored_pair(module, pointer)?.map(|it| resolve(module, it));
         return string(module, text, len);
@@ -150,14 +161,12 @@ fn displayed(module: &Module, call: Value, pointer: Value) -> Option<String> {
 }
 
 /// The two words in the `alloca` at `local`, if each is stored once and nothing else can write it.
-fn stored_pair(module: &Module, local: Value) -> Option<[Value; 2]> {
+pub fn stored_pair(module: &Module, local: Value) -> Option<[Value; 2]> {
     let mut words = [None; 2];
     let mut pointers = vec![(local.is(Opcode::Alloca).then_some(local)?, 0)];
     while let Some((pointer, offset)) = pointers.pop() {
         for user in pointer.users() {
-            let only_reads = |name: String| {
-                name.starts_with("llvm.lifetime.") || name.starts_with(super::panics::PREFIX)
-            };
+            let is_marker = |name: String| name.starts_with("llvm.lifetime.");
             match user.opcode()? {
                 Opcode::GetElementPtr => {
                     pointers.push((user, offset + constant_offset(module, user)?));
@@ -168,7 +177,8 @@ fn stored_pair(module: &Module, local: Value) -> Option<[Value; 2]> {
                     }
                 }
                 Opcode::Load => {}
-                _ if user.callee_name().is_some_and(only_reads) => {}
+                Opcode::Store if is_for_message(user.operand(1)) => {}
+                _ if is_message(user) || user.callee_name().is_some_and(is_marker) => {}
                 _ => return None,
             }
         }
@@ -176,32 +186,19 @@ fn stored_pair(module: &Module, local: Value) -> Option<[Value; 2]> {
     Some([words[0]?, words[1]?])
 }
 
-/// The text of a `fmt::Arguments`: a plain string with its length in `values`, or else a template.
+/// Whether `pointer` is into a local that a panic or a print takes, such as the array of its arguments.
+fn is_for_message(pointer: Value) -> bool {
+    let local = if pointer.is(Opcode::GetElementPtr) { pointer.operand(0) } else { pointer };
+    local.is(Opcode::Alloca) && local.users().into_iter().any(is_message)
+}
+
+fn is_message(call: Value) -> bool {
+    Common::Print.is_called_by(call)
+        || call.callee_name().is_some_and(|name| name.starts_with(super::panics::PREFIX))
+}
+
+/// The text of a `fmt::Arguments`.
 fn format_string(module: &Module, template: Value, values: Value) -> Option<String> {
-    if values.is(Opcode::IntToPtr) {
-        let tagged = values.operand(0).as_u64()?;
-        // An even number is the dangling address of an empty list of values.
-        if tagged & 1 == 1 {
-            return module.constant_string(template, tagged >> 1);
-        }
-    }
-    let (global, start) = module.constant_address(template)?;
-    let memory = module.constant_bytes(global.initializer()?)?;
-    let (mut bytes, mut text) = (memory.bytes.get(start as usize..)?, String::new());
-    loop {
-        let len = match *bytes.split_off_first()? {
-            0 => return Some(text),
-            short @ ..0x80 => short.into(),
-            0x80 => u16::from_le_bytes(bytes.split_off(..2)?.try_into().ok()?),
-            placeholder => {
-                // Its low bits say which options follow: the flags, and three short numbers.
-                let options =
-                    4 * u32::from(placeholder & 1) + 2 * (placeholder & 0b1110).count_ones();
-                bytes.split_off(..options as usize)?;
-                text += VALUE;
-                continue;
-            }
-        };
-        text += str::from_utf8(bytes.split_off(..usize::from(len))?).ok()?;
-    }
+    let text = |piece| if let Piece::Text(text) = piece { text } else { VALUE.to_owned() };
+    Some(formats::pieces(module, template, values)?.into_iter().map(text).collect())
 }

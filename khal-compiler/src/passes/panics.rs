@@ -16,13 +16,14 @@
 //! ```
 //!
 //! Neither call returns, and a device runs no destructors, so the code that formats the values is
-//! dead and nothing else changes.
+//! dead and nothing else changes. [`panic_values`] gives the fault those values, for the host to format.
 
 use khal_runtime::manifest::FaultSite;
 
 use crate::error::is_std_file;
-use crate::llvm::{Builder, Frame, Function, Module, Value};
-use crate::passes::{faults, panic_messages};
+use crate::llvm::{Builder, Frame, Function, Module, Type, Value};
+use crate::passes::faults::{self, Fault};
+use crate::passes::{panic_messages, panic_values};
 use crate::{Kernel, Symbol};
 
 pub const PREFIX: &str = "khal.panic.";
@@ -34,8 +35,8 @@ pub fn cut(function: Function, symbol: &Symbol) {
     // A panic function that does not match, such as an inlinable wrapper, calls one that does.
     let is_panic =
         from(&["core::panicking::", "std::panicking::", "std::rt::", "std::process::abort"])
-            || (function.is_declaration() && from(&["core::", "std::thread::local::"]))
-            || (function.has_attribute("noinline") && from(&["core::"]));
+            || (function.is_declaration() && from(&["core::", "alloc::", "std::thread::local::"]))
+            || (function.has_attribute("noinline") && from(&["core::", "alloc::"]));
     if is_panic && function.has_attribute("noreturn") {
         function.remove_body();
         function.remove_attribute("alwaysinline");
@@ -54,14 +55,26 @@ pub fn find(function: Function) -> Vec<(Value, String)> {
     function.instructions().into_iter().filter_map(panic).collect()
 }
 
+/// Adds a panic that [`panic_messages`] knows by `path`.
+pub fn call(builder: &Builder, path: &str) {
+    builder.call_named(&format!("{PREFIX}{path}"), Type::void(), &[], &["noreturn", "nomerge"]);
+}
+
 pub fn to_faults(kernel: &mut Kernel<'_>) {
-    for (call, path) in find(kernel.entry()) {
+    to_faults_in(kernel, kernel.entry());
+}
+
+pub fn to_faults_in(kernel: &mut Kernel<'_>, function: Function) {
+    for (call, path) in find(function) {
         let place = call.arguments().last().and_then(|last| location(&kernel.module, *last));
         let place =
             place.filter(|place| !is_std_file(&place.file)).unwrap_or_else(|| nearest(call));
         let message = panic_messages::of(&kernel.module, call, &path);
-        let site = kernel.add_fault_site(FaultSite { message, ..place });
-        faults::call(&Builder::before(call), site);
+        let values =
+            kernel.faults_have_values.then(|| panic_values::of(&kernel.module, call, &path));
+        let (format, words) = values.flatten().unzip();
+        let site = faults::add_site(&mut kernel.shader, FaultSite { message, ..place }, format);
+        faults::call(&Builder::before(call), Fault::new(site, &words.unwrap_or_default()));
         call.erase();
     }
 }

@@ -38,7 +38,6 @@ pub fn check(kernel: &Kernel<'_>) -> Result<()> {
         "a lane's locals take {total} bytes, over the limit of {MAX_BYTES}; the largest takes {}",
         size(&largest)
     );
-    let hint =
-        "keep large arrays in a buffer with a part for each lane, and pass them by reference";
+    let hint = "keep large arrays in a buffer with a part for each lane, and pass them by reference; the heap and the stack of a recursion count too, so lower `heap_bytes` or `recursion_depth`";
     Err(Error::unsupported(first_use.unwrap_or(largest), what, hint))
 }

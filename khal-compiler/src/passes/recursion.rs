@@ -11,10 +11,13 @@
 //! %s = call @seed(%x)      =>      %s = if %x == 0 { mix(1) + 1 } else { mix(%x) }
 //! ```
 //!
-//! Each inlined copy still calls the function itself, so no result changes. A call that is left is
-//! refused later.
+//! Each inlined copy still calls the function itself, so no result changes. If a call is left, the
+//! kernel gets a `call_stack` instead.
+
+use std::collections::HashSet;
 
 use crate::llvm::{Function, Linkage, Value};
+use crate::passes::calls::defined_callee;
 use crate::passes::inline;
 use crate::{Kernel, Result};
 
@@ -33,7 +36,8 @@ pub fn peel(kernel: &Kernel<'_>) -> Result<()> {
             let name = format!("{}.deeper", function.name());
             let deeper = module.declare(&name, function.value_type(), &[]);
             let own = function.calls().into_iter().filter(|at| at.block().function() == function);
-            own.for_each(|call| call.set_operand(call.operands().len() - 1, deeper.value()));
+            own.for_each(|call| call.set_callee(deeper));
+            function.add_attribute("alwaysinline");
             function.set_linkage(Linkage::External);
             (function, name)
         };
@@ -49,9 +53,36 @@ pub fn peel(kernel: &Kernel<'_>) -> Result<()> {
 }
 
 /// The functions with bodies that the entry still calls, each once.
-fn called(kernel: &Kernel<'_>) -> Vec<Function> {
+pub fn called(kernel: &Kernel<'_>) -> Vec<Function> {
     let is_in_entry = |call: &Value| call.block().function() == kernel.entry();
     let mut functions = kernel.module.functions();
     functions.retain(|f| !f.is_declaration() && f.calls().iter().any(is_in_entry));
     functions
+}
+
+/// `root` and then the other functions that are in a cycle of calls with it. It is empty if there is none.
+pub fn component(root: Function) -> Vec<Function> {
+    let callers =
+        reached(root, |it| it.calls().into_iter().map(|call| call.block().function()).collect());
+    if !callers.contains(&root) {
+        return Vec::new();
+    }
+    let others = callees(root).into_iter().filter(|it| *it != root && callers.contains(it));
+    [root].into_iter().chain(others).collect()
+}
+
+/// The functions with bodies that `root` calls, at any depth.
+pub fn callees(root: Function) -> Vec<Function> {
+    reached(root, |it| it.instructions().into_iter().filter_map(defined_callee).collect())
+}
+
+fn reached(root: Function, next: fn(Function) -> Vec<Function>) -> Vec<Function> {
+    let (mut order, mut seen, mut todo) = (Vec::new(), HashSet::new(), next(root));
+    while let Some(function) = todo.pop() {
+        if seen.insert(function) {
+            order.push(function);
+            todo.extend(next(function));
+        }
+    }
+    order
 }

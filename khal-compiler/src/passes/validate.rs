@@ -1,8 +1,7 @@
 //! Refuses what cannot run on a device, since LLVM's back ends abort the process on such code.
 //!
 //! ```text
-//! %p = call ptr @__rust_alloc(..)      =>    error: a kernel cannot allocate memory
-//! call void %pointer()                 =>    error: a kernel cannot call through a pointer
+//! call void @std::fs::read(..)         =>    error: a kernel cannot call `std::fs::read`
 //! %n = load atomic i32, ptr @COUNT     =>    error: a kernel cannot use the static `COUNT`
 //! ```
 //!
@@ -40,6 +39,16 @@ pub fn check(kernel: &Kernel<'_>) -> Result<()> {
     let instructions = kernel.entry().instructions();
     // The clearest error comes first: direct calls, which name a function, then indirect calls, and
     // last the vtables and statics that such calls bring with them.
+    if let Some(&print) = instructions.iter().find(|call| Common::Unprintable.is_called_by(**call))
+    {
+        let what =
+            kernel.module.constant_string(print.operand(0), print.operand(1).as_u64().unwrap_or(0));
+        let what = format!("a kernel cannot print {} on a GPU", what.unwrap_or_default());
+        let hint = format!(
+            "print its fields, as numbers, `bool`, `char`, `&str`, or arrays and slices of them; {CPU_ALONE}"
+        );
+        return Err(Error::unsupported(print, what, &hint));
+    }
     let calls = || instructions.iter().copied().filter(|call| call.called().is_some());
     calls().filter(|call| call.callee().is_some()).try_for_each(call)?;
     calls().try_for_each(call)?;
@@ -68,16 +77,17 @@ fn call(call: Value) -> Result<()> {
         return match call.called().and_then(Value::as_assembly) {
             Some(_) => refuse("a kernel cannot run the host's assembly", PORTABLE),
             None => refuse(
-                "a kernel cannot call through a function pointer or `dyn` that is chosen at run time",
-                "use generics, or an enum and `match`",
+                "a kernel cannot call through this function pointer or `dyn`, since none of its targets is in the kernel",
+                "make the pointer in the kernel, or in a `static` that it reads",
             ),
         };
     };
     let (name, path) = (callee.name(), callee.path());
     let has = |words: &[&str]| words.iter().any(|word| path.contains(word));
     if !callee.is_declaration() {
-        let what = format!("a kernel cannot use recursion, and `{path}` is recursive");
-        refuse(&what, "write it as a loop, with an array for a stack if it needs one")
+        refuse(&format!("`{path}` is recursive, and the kernel sets no `recursion_depth`"), LIMIT)
+    } else if Common::Arena.is_called_by(call) || Common::ArenaBytes.is_called_by(call) {
+        refuse("the kernel allocates memory, and sets no `heap_bytes`", LIMIT)
     } else if name.starts_with("llvm.threadlocal") {
         refuse("a kernel cannot use a thread-local variable", "use a local, or workgroup memory")
     } else if ["llvm.x86.", "llvm.aarch64.", "llvm.arm."].iter().any(|host| name.starts_with(host))
@@ -88,9 +98,7 @@ fn call(call: Value) -> Result<()> {
     {
         Ok(())
     } else if has(&["_print", "_eprint"]) {
-        refuse("a kernel cannot print on a GPU", CPU_ALONE)
-    } else if has(&["__rust_", "alloc::"]) {
-        refuse("a kernel cannot allocate memory", "use an array, or pass a buffer from the host")
+        refuse("a kernel cannot print on this target", CPU_ALONE)
     } else if has(&["std::"]) {
         refuse(
             &format!("a kernel cannot call `{path}`, which needs an operating system"),
@@ -100,6 +108,8 @@ fn call(call: Value) -> Result<()> {
         refuse(&format!("a kernel cannot call `{path}`, which is not Rust code"), CPU_ALONE)
     }
 }
+
+const LIMIT: &str = "set that option of `#[kernel]`";
 
 const PORTABLE: &str =
     "use portable code; many crates have a feature that turns their assembly off";

@@ -15,21 +15,22 @@
 //! promises and shading languages do not.
 
 use super::intrinsic::{BuiltIn, Intrinsic};
-use crate::llvm::{Block, Builder, IntPredicate, Opcode, Type, Value};
+use crate::llvm::{Block, Builder, IntPredicate, Opcode, Value};
 use crate::manifest::FaultSite;
+use crate::passes::faults::{self, Fault};
 use crate::{Kernel, fault_site};
 
 /// Not `u32::MAX`, which is the site of a lane that leaves because another has faulted.
 const NO_FAULT: u32 = u32::MAX - 1;
 
-/// Removes the return or the fault that ends `block`, and gives the fault's site.
-pub(super) fn remove(block: Block) -> Option<Value> {
-    let site = fault_site(block);
+/// Removes the return or the fault that ends `block`, and gives the fault.
+pub(super) fn remove(block: Block) -> Option<Fault> {
+    let fault = Fault::ending(block);
     let is_fault =
         |call: &Value| call.callee().is_some_and(|callee| callee.has_attribute("noreturn"));
     block.terminator().erase();
     block.instructions().into_iter().skip_while(|at| !is_fault(at)).for_each(Value::erase);
-    site
+    fault
 }
 
 /// The blocks that return or fault.
@@ -51,11 +52,12 @@ pub fn unify(kernel: &mut Kernel<'_>) {
     let ends = blocks(kernel);
     let [exit, report, end] = [(); 3].map(|()| entry.append_block());
     let b = Builder::at_end(exit);
-    let mut site = b.phi(Type::int(32), &[]);
-    for block in ends {
-        site.add_incoming(remove(block).unwrap_or(Value::u32(NO_FAULT)), block);
+    let leave = |block| {
+        let fault = remove(block).unwrap_or(Value::u32(NO_FAULT).into());
         Builder::at_end(block).branch(exit);
-    }
+        (fault, block)
+    };
+    let Fault { mut site, words } = Fault::join(&b, &Vec::from_iter(ends.into_iter().map(leave)));
 
     Intrinsic::Exit.call(&b, &[]);
     // A wrong layout may have caused any other fault, so it is reported in preference.
@@ -70,7 +72,7 @@ pub fn unify(kernel: &mut Kernel<'_>) {
 
     b.branch_if(b.compare_with(IntPredicate::Ne, site, NO_FAULT.into()), report, end);
     b.go_to(report);
-    kernel.report_fault(&b, site);
+    faults::report(kernel, &b, Fault { site, words });
     b.branch(end);
     b.go_to(end);
     b.ret(None);

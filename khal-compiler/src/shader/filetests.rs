@@ -11,6 +11,7 @@ use crate::filetest::{describe_parameters, report, transform};
 use crate::llvm::{Builder, Value};
 
 khal_filetest::filetests! {
+    atomics => |ir| run(ir, |kernel| super::atomics::relax(kernel)),
     early_loads => |ir| run(ir, |kernel| super::early_loads::hoist(kernel)),
     exit => |ir| run(ir, exit::unify),
     expand => |ir| transform(ir, |kernel| expand::intrinsics(kernel)),
@@ -26,6 +27,7 @@ khal_filetest::filetests! {
     }),
     intrinsic => |ir| report(ir, |kernel| Ok(describe_intrinsics(kernel))),
     points_to => |ir| report(ir, |kernel| Ok(describe_points_to(kernel))),
+    pools => |ir| run(ir, |kernel| super::pools::join(kernel)),
     skeleton => make_uniform,
     state_machine => make_uniform,
     structure => |ir| report(ir, |kernel| Ok(describe_structure(kernel))),

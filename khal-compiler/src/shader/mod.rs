@@ -19,6 +19,7 @@
 //! This serves khal's own targets, and may change at any time. So its enums are exhaustive, and a
 //! new variant does not compile until every pass and target handles it.
 
+pub mod atomics;
 pub mod barriers;
 pub mod early_loads;
 pub mod exit;
@@ -27,6 +28,7 @@ pub mod expand;
 mod filetests;
 pub mod intrinsic;
 pub mod points_to;
+pub mod pools;
 pub mod structure;
 pub mod subgroups;
 

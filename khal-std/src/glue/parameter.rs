@@ -6,36 +6,40 @@ use std::marker::PhantomData;
 use khal_runtime::axes::Axes;
 use khal_runtime::manifest::ParameterKind;
 use khal_runtime::{ArgumentReader, Arguments, BufferSlice, BufferSliceMut, Result};
-use khal_runtime::{BufferView, BufferViewMut};
+use khal_runtime::{BufferView, BufferViewMut, Data};
 
 use crate::tile::{Shapes, Stages, WorkgroupTile};
 use crate::{Backend, Pod, SliceMut, View, ViewMut, WorkgroupArray, WorkgroupSlice};
 
 /// The type of a kernel's parameter, in a launch that lasts for `'a`.
 ///
-/// `Passing` is [`Exact`] or [`Converted`], and is always inferred. It also keeps the impl for
-/// `&[T]` from overlapping the one for every `Pod` type.
-///
 /// # Safety
 /// `describe` lists what `push` adds and `read` takes, in order, and alike for every backend.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot take `{Self}`",
     label = "not a parameter of a kernel",
-    note = "a kernel takes `&[T]`, `SliceMut`, `View`, `ViewMut`, `WorkgroupArray` or \
-            `WorkgroupSlice` of `Pod` elements, `WorkgroupTile`, `Stages`, or a `Pod` value"
+    note = "a kernel takes `&[T]`, `Own`, `SliceMut`, `View`, `ViewMut`, an `Option` of one, a struct \
+            that derives `Args`, workgroup memory, or a value"
 )]
-pub unsafe trait Parameter<'a, Passing>: Sized {
+pub unsafe trait Parameter<'a>: Sized {
     /// The host form: what `launch` takes for it.
     type Argument;
 
+    /// [`Exact`] or [`Converted`].
+    type Passing;
+
+    /// The type of the data that it takes to other threads.
+    type Element;
+
     /// The layout: its entries in the manifest, if it has any.
-    fn describe(name: &'static str, visit: &mut impl Visitor);
+    fn describe(name: &'static str, is_pod: bool, visit: &mut impl Visitor);
 
     /// Adds the argument to a launch.
     fn push(name: &str, argument: Self::Argument, arguments: &mut Arguments<'a>) -> Result<()>;
 
     /// The kernel form. It borrows a local of the lane, so that no kernel can ask for `'static`.
-    /// `Key` is a type that no other parameter has, with the parameter's name.
+    /// `Key` is a type that no other parameter has, with the parameter's name. A lane that gets `None`
+    /// does not run. Either way, it takes the whole argument.
     ///
     /// # Safety
     /// A kernel is running on this thread, and the next argument is one that `push` added.
@@ -43,17 +47,22 @@ pub unsafe trait Parameter<'a, Passing>: Sized {
         launch: &'a (),
         key: PhantomData<Key>,
         arguments: &mut ArgumentReader,
-    ) -> Self;
+    ) -> Option<Self>;
 }
 
-/// The argument of [`Kernel::parameters`](khal_runtime::Kernel::parameters).
-pub trait Visitor: FnMut(&'static str, ParameterKind, &'static str, usize, usize) {}
+/// The argument of `Kernel::describe`.
+pub trait Visitor: FnMut(&'static str, ParameterKind, &'static str, usize, usize, bool) {}
 
-impl<F: FnMut(&'static str, ParameterKind, &'static str, usize, usize)> Visitor for F {}
+impl<F: FnMut(&'static str, ParameterKind, &'static str, usize, usize, bool)> Visitor for F {}
 
 #[inline]
-fn visit_as<T>(kind: ParameterKind, name: &'static str, visit: &mut impl Visitor) {
-    visit(name, kind, type_name::<T>(), size_of::<T>(), align_of::<T>());
+pub fn visit_as<T>(
+    kind: ParameterKind,
+    name: &'static str,
+    is_pod: bool,
+    visit: &mut impl Visitor,
+) {
+    visit(name, kind, type_name::<T>(), size_of::<T>(), align_of::<T>(), is_pod);
 }
 
 /// `launch` takes exactly the host form, so that literals and casts infer their type.
@@ -62,14 +71,19 @@ pub enum Exact {}
 /// `launch` takes whatever converts into the host form.
 pub enum Converted {}
 
+/// A parameter that is passed by value.
+pub struct Value<T>(pub T);
+
 // SAFETY: each side has one value of `T`.
 #[diagnostic::do_not_recommend]
-unsafe impl<'a, T: Pod> Parameter<'a, Exact> for T {
+unsafe impl<'a, T: Data> Parameter<'a> for Value<T> {
     type Argument = T;
+    type Passing = Exact;
+    type Element = T;
 
     #[inline]
-    fn describe(name: &'static str, visit: &mut impl Visitor) {
-        visit_as::<T>(ParameterKind::Value, name, visit);
+    fn describe(name: &'static str, is_pod: bool, visit: &mut impl Visitor) {
+        visit_as::<T>(ParameterKind::Value, name, is_pod, visit);
     }
 
     #[inline]
@@ -79,20 +93,26 @@ unsafe impl<'a, T: Pod> Parameter<'a, Exact> for T {
     }
 
     #[inline]
-    unsafe fn read<Key>(_: &'a (), _: PhantomData<Key>, arguments: &mut ArgumentReader) -> Self {
+    unsafe fn read<Key>(
+        _: &'a (),
+        _: PhantomData<Key>,
+        arguments: &mut ArgumentReader,
+    ) -> Option<Self> {
         // SAFETY: the caller's promise.
-        unsafe { arguments.value() }
+        Some(Value(unsafe { arguments.value() }))
     }
 }
 
 // SAFETY: each side has one buffer of `T`, which is only read.
 #[diagnostic::do_not_recommend]
-unsafe impl<'a, T: Pod> Parameter<'a, Converted> for &'a [T] {
+unsafe impl<'a, T: Data> Parameter<'a> for &'a [T] {
     type Argument = BufferSlice<'a, T>;
+    type Passing = Converted;
+    type Element = T;
 
     #[inline]
-    fn describe(name: &'static str, visit: &mut impl Visitor) {
-        visit_as::<T>(ParameterKind::Input, name, visit);
+    fn describe(name: &'static str, is_pod: bool, visit: &mut impl Visitor) {
+        visit_as::<T>(ParameterKind::Input, name, is_pod, visit);
     }
 
     #[inline]
@@ -101,23 +121,29 @@ unsafe impl<'a, T: Pod> Parameter<'a, Converted> for &'a [T] {
     }
 
     #[inline]
-    unsafe fn read<Key>(_: &'a (), _: PhantomData<Key>, arguments: &mut ArgumentReader) -> Self {
+    unsafe fn read<Key>(
+        _: &'a (),
+        _: PhantomData<Key>,
+        arguments: &mut ArgumentReader,
+    ) -> Option<Self> {
         // SAFETY: the launch borrowed the buffer, so no lane has a view that writes it.
         unsafe {
             let (start, len) = arguments.buffer();
-            std::slice::from_raw_parts(start, len)
+            Some(std::slice::from_raw_parts(start, len))
         }
     }
 }
 
 // SAFETY: each side has one writable buffer of `T`.
 #[diagnostic::do_not_recommend]
-unsafe impl<'a, B: Backend, T: Pod> Parameter<'a, Converted> for SliceMut<'a, B, T> {
+unsafe impl<'a, B: Backend, T: Pod> Parameter<'a> for SliceMut<'a, B, T> {
     type Argument = BufferSliceMut<'a, T>;
+    type Passing = Converted;
+    type Element = ();
 
     #[inline]
-    fn describe(name: &'static str, visit: &mut impl Visitor) {
-        visit_as::<T>(ParameterKind::Output, name, visit);
+    fn describe(name: &'static str, is_pod: bool, visit: &mut impl Visitor) {
+        visit_as::<T>(ParameterKind::Output, name, is_pod, visit);
     }
 
     #[inline]
@@ -126,24 +152,30 @@ unsafe impl<'a, B: Backend, T: Pod> Parameter<'a, Converted> for SliceMut<'a, B,
     }
 
     #[inline]
-    unsafe fn read<Key>(_: &'a (), _: PhantomData<Key>, arguments: &mut ArgumentReader) -> Self {
+    unsafe fn read<Key>(
+        _: &'a (),
+        _: PhantomData<Key>,
+        arguments: &mut ArgumentReader,
+    ) -> Option<Self> {
         // SAFETY: the launch borrowed the buffer mutably.
         unsafe {
             let (start, len) = arguments.buffer();
-            SliceMut::new(start, len)
+            Some(SliceMut::new(start, len))
         }
     }
 }
 
 // SAFETY: each side has a buffer of `T` and then its axes.
 #[diagnostic::do_not_recommend]
-unsafe impl<'a, T: Pod, const N: usize> Parameter<'a, Converted> for View<'a, T, N> {
+unsafe impl<'a, T: Pod, const N: usize> Parameter<'a> for View<'a, T, N> {
     type Argument = BufferView<'a, T, N>;
+    type Passing = Converted;
+    type Element = ();
 
     #[inline]
-    fn describe(name: &'static str, visit: &mut impl Visitor) {
-        visit_as::<T>(ParameterKind::Input, name, visit);
-        visit_as::<Axes<N>>(ParameterKind::Value, name, visit);
+    fn describe(name: &'static str, is_pod: bool, visit: &mut impl Visitor) {
+        visit_as::<T>(ParameterKind::Input, name, is_pod, visit);
+        visit_as::<Axes<N>>(ParameterKind::Value, name, is_pod, visit);
     }
 
     #[inline]
@@ -156,28 +188,26 @@ unsafe impl<'a, T: Pod, const N: usize> Parameter<'a, Converted> for View<'a, T,
         launch: &'a (),
         key: PhantomData<Key>,
         arguments: &mut ArgumentReader,
-    ) -> Self {
+    ) -> Option<Self> {
         // SAFETY: the caller's promise, and the host's view lies within its buffer.
         unsafe {
-            Self::from_parts(
-                <&[T] as Parameter<Converted>>::read(launch, key, arguments),
-                arguments.value(),
-            )
+            let elements = <&[T] as Parameter>::read::<Key>(launch, key, arguments)?;
+            Some(Self::from_parts(elements, arguments.value()))
         }
     }
 }
 
 // SAFETY: each side has a buffer of `T` and then its axes.
 #[diagnostic::do_not_recommend]
-unsafe impl<'a, B: Backend, T: Pod, const N: usize> Parameter<'a, Converted>
-    for ViewMut<'a, B, T, N>
-{
+unsafe impl<'a, B: Backend, T: Pod, const N: usize> Parameter<'a> for ViewMut<'a, B, T, N> {
     type Argument = BufferViewMut<'a, T, N>;
+    type Passing = Converted;
+    type Element = ();
 
     #[inline]
-    fn describe(name: &'static str, visit: &mut impl Visitor) {
-        visit_as::<T>(ParameterKind::Output, name, visit);
-        visit_as::<Axes<N>>(ParameterKind::Value, name, visit);
+    fn describe(name: &'static str, is_pod: bool, visit: &mut impl Visitor) {
+        visit_as::<T>(ParameterKind::Output, name, is_pod, visit);
+        visit_as::<Axes<N>>(ParameterKind::Value, name, is_pod, visit);
     }
 
     #[inline]
@@ -190,25 +220,25 @@ unsafe impl<'a, B: Backend, T: Pod, const N: usize> Parameter<'a, Converted>
         launch: &'a (),
         key: PhantomData<Key>,
         arguments: &mut ArgumentReader,
-    ) -> Self {
+    ) -> Option<Self> {
         // SAFETY: the caller's promise, and the host's view lies within its buffer.
         unsafe {
-            Self::from_parts(
-                <SliceMut<B, T> as Parameter<Converted>>::read(launch, key, arguments),
-                arguments.value(),
-            )
+            let elements = <SliceMut<B, T> as Parameter>::read::<Key>(launch, key, arguments)?;
+            Some(Self::from_parts(elements, arguments.value()))
         }
     }
 }
 
 // SAFETY: each side has an offset and a number of `T`.
 #[diagnostic::do_not_recommend]
-unsafe impl<'a, B: Backend, T: Pod> Parameter<'a, Exact> for WorkgroupSlice<'a, B, T> {
+unsafe impl<'a, B: Backend, T: Pod> Parameter<'a> for WorkgroupSlice<'a, B, T> {
     type Argument = usize;
+    type Passing = Exact;
+    type Element = ();
 
     #[inline]
-    fn describe(name: &'static str, visit: &mut impl Visitor) {
-        visit_as::<T>(ParameterKind::Workgroup, name, visit);
+    fn describe(name: &'static str, is_pod: bool, visit: &mut impl Visitor) {
+        visit_as::<T>(ParameterKind::Workgroup, name, is_pod, visit);
     }
 
     #[inline]
@@ -218,25 +248,29 @@ unsafe impl<'a, B: Backend, T: Pod> Parameter<'a, Exact> for WorkgroupSlice<'a, 
     }
 
     #[inline]
-    unsafe fn read<Key>(_: &'a (), _: PhantomData<Key>, arguments: &mut ArgumentReader) -> Self {
+    unsafe fn read<Key>(
+        _: &'a (),
+        _: PhantomData<Key>,
+        arguments: &mut ArgumentReader,
+    ) -> Option<Self> {
         // SAFETY: the launch laid out this range in the memory that it asked the driver for.
         unsafe {
             let (offset, len) = (arguments.value::<u64>() as u32, arguments.value::<u64>());
             let start = B::launch_sized_memory().add(offset as usize & !15);
-            WorkgroupSlice(SliceMut::new(start.cast(), len as usize))
+            Some(WorkgroupSlice(SliceMut::new(start.cast(), len as usize)))
         }
     }
 }
 
 // SAFETY: neither side has an argument.
 #[diagnostic::do_not_recommend]
-unsafe impl<'a, B: Backend, T: Pod, const N: usize> Parameter<'a, Exact>
-    for WorkgroupArray<'a, B, T, N>
-{
+unsafe impl<'a, B: Backend, T: Pod, const N: usize> Parameter<'a> for WorkgroupArray<'a, B, T, N> {
     type Argument = ();
+    type Passing = Exact;
+    type Element = ();
 
     #[inline]
-    fn describe(_: &'static str, _: &mut impl Visitor) {}
+    fn describe(_: &'static str, _: bool, _: &mut impl Visitor) {}
 
     #[inline]
     fn push(_: &str, (): (), _: &mut Arguments<'a>) -> Result<()> {
@@ -244,9 +278,13 @@ unsafe impl<'a, B: Backend, T: Pod, const N: usize> Parameter<'a, Exact>
     }
 
     #[inline]
-    unsafe fn read<Key: 'static>(_: &'a (), _: PhantomData<Key>, _: &mut ArgumentReader) -> Self {
+    unsafe fn read<Key: 'static>(
+        _: &'a (),
+        _: PhantomData<Key>,
+        _: &mut ArgumentReader,
+    ) -> Option<Self> {
         // SAFETY: the backend gives `N` elements, which last as long as the lane.
-        WorkgroupArray(unsafe { SliceMut::new(B::workgroup_memory::<Key, T>(N), N) })
+        Some(WorkgroupArray(unsafe { SliceMut::new(B::workgroup_memory::<Key, T>(N), N) }))
     }
 }
 
@@ -254,11 +292,13 @@ macro_rules! tile_memory {
     ($([$($generics:tt)*] $type:ty;)*) => {$(
         // SAFETY: neither side has an argument.
         #[diagnostic::do_not_recommend]
-        unsafe impl<'a, B: Backend, $($generics)*> Parameter<'a, Exact> for $type {
+        unsafe impl<'a, B: Backend, $($generics)*> Parameter<'a> for $type {
             type Argument = ();
+            type Passing = Exact;
+            type Element = ();
 
             #[inline]
-            fn describe(_: &'static str, _: &mut impl Visitor) {}
+            fn describe(_: &'static str, _: bool, _: &mut impl Visitor) {}
 
             #[inline]
             fn push(_: &str, (): (), _: &mut Arguments<'a>) -> Result<()> {
@@ -266,9 +306,9 @@ macro_rules! tile_memory {
             }
 
             #[inline]
-            unsafe fn read<Key: 'static>(_: &'a (), _: PhantomData<Key>, _: &mut ArgumentReader) -> Self {
+            unsafe fn read<Key: 'static>(_: &'a (), _: PhantomData<Key>, _: &mut ArgumentReader) -> Option<Self> {
                 // SAFETY: a lane reads each parameter once, and no other has this key.
-                unsafe { Self::new::<Key>() }
+                Some(unsafe { Self::new::<Key>() })
             }
         }
     )*};
@@ -277,36 +317,4 @@ macro_rules! tile_memory {
 tile_memory! {
     [T: Pod, const R: usize, const C: usize] WorkgroupTile<'a, B, T, R, C>;
     [S: Shapes, const COUNT: usize] Stages<'a, B, S, COUNT>;
-}
-
-/// The bound on an argument of `launch`: `fn(&'a ()) -> P` accepts a `Given` for the parameter `P`.
-///
-/// A `where` clause cannot leave out lifetimes, and a macro cannot see where a type hides one. In the
-/// result of that function type, the rules of elision fill each in with `'a`.
-///
-/// # Safety
-/// `push` adds what [`Parameter::push`] of `P` does.
-#[diagnostic::on_unimplemented(message = "the kernel does not take `{Given}` here")]
-pub unsafe trait Accepts<'a, Given, Passing> {
-    fn push(name: &str, given: Given, arguments: &mut Arguments<'a>) -> Result<()>;
-}
-
-// SAFETY: it calls `P::push`.
-unsafe impl<'a, P: Parameter<'a, Exact>> Accepts<'a, P::Argument, Exact> for fn(&'a ()) -> P {
-    #[inline]
-    fn push(name: &str, given: P::Argument, arguments: &mut Arguments<'a>) -> Result<()> {
-        P::push(name, given, arguments)
-    }
-}
-
-// SAFETY: it calls `P::push`.
-unsafe impl<'a, P, Given> Accepts<'a, Given, Converted> for fn(&'a ()) -> P
-where
-    P: Parameter<'a, Converted>,
-    Given: Into<P::Argument>,
-{
-    #[inline]
-    fn push(name: &str, given: Given, arguments: &mut Arguments<'a>) -> Result<()> {
-        P::push(name, given.into(), arguments)
-    }
 }

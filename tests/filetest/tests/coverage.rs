@@ -18,6 +18,9 @@ const NOT_PASSES: &[&str] = &["mod", "filetests"];
 /// The modules that only another pass calls: their crate, their name, and that pass's file.
 const HELPERS: &[(&str, &str, &str)] = &[
     ("khal-compiler", "bounds", "checks"),
+    ("khal-compiler", "call_stack", "calls"),
+    ("khal-compiler", "devirtualize", "calls"),
+    ("khal-compiler", "formats", "prints"),
     ("khal-compiler", "panic_messages", "panics"),
     ("khal-backend-cpu", "taint", "waits"),
     ("khal-backend-cuda", "intrinsic", "bind"),

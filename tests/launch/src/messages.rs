@@ -1,5 +1,5 @@
-//! The text of a panic. Compiled code must give each exactly, with `{}` for a value. Fibers run the
-//! host's own code, so they check that the texts here are Rust's.
+//! The text of a panic. Compiled code must give each exactly, with `{}` for a value that it cannot send.
+//! Fibers run the host's own code, so they check that the texts here are Rust's.
 
 use std::cell::RefCell;
 use std::fmt;
@@ -32,39 +32,39 @@ macro_rules! long {
 }
 
 cases! { x, words;
-    0 => assert!(x != 0, "bad token {x}"), "bad token {}";
+    0 => assert!(x != 0, "bad token {x}"), "bad token 0";
     1 => assert!(x > 1), "assertion failed: x > 1";
     2 => panic!("plain"), "plain";
     3 => panic!(), "explicit panic";
-    4 => panic!("{x}"), "{}";
-    5 => panic!("{}", x), "{}";
+    4 => panic!("{x}"), "4";
+    5 => panic!("{}", x), "5";
     6 => panic!("{}", "literal"), "literal";
     7 => panic!("{}", NAMED), "a constant";
-    8 => panic!("{{{x}}} and {{}}"), "{{}} and {}";
-    9 => panic!("größe {x} → 大きい 🦀"), "größe {} → 大きい 🦀";
-    10 => panic!(concat!(long!(), "{}, end"), x), concat!(long!(), "{}, end");
-    11 => panic!("{x:#06x} a {:>w$.p$} b {1:?} c {0:e}", 0.5, x, w = x as usize, p = 3), "{} a {} b {} c {}";
-    12 => assert_eq!(x, 5), "assertion `left == right` failed\n  left: {}\n right: {}";
-    13 => assert_eq!(x, 5, "at {x}"), "assertion `left == right` failed: at {}\n  left: {}\n right: {}";
-    14 => assert_ne!(x, 14), "assertion `left != right` failed\n  left: {}\n right: {}";
-    15 => assert_ne!(words, [15], "same"), "assertion `left != right` failed: same\n  left: {}\n right: {}";
+    8 => panic!("{{{x}}} and {{}}"), "{8} and {}";
+    9 => panic!("größe {x} → 大きい 🦀"), "größe 9 → 大きい 🦀";
+    10 => panic!(concat!(long!(), "{}, end"), x), concat!(long!(), "10, end");
+    11 => panic!("{x:#06x} a {:>w$.p$} b {1:?} c {0:e}", 0.5, x, w = x as usize, p = 3), "0x000b a       0.500 b 11 c 5e-1";
+    12 => assert_eq!(x, 5), "assertion `left == right` failed\n  left: 12\n right: 5";
+    13 => assert_eq!(x, 5, "at {x}"), "assertion `left == right` failed: at 13\n  left: 13\n right: 5";
+    14 => assert_ne!(x, 14), "assertion `left != right` failed\n  left: 14\n right: 14";
+    15 => assert_ne!(words, [15], "same"), "assertion `left != right` failed: same\n  left: {}\n right: [15]";
     16 => unreachable!(), "internal error: entered unreachable code";
-    17 => unreachable!("state {x}"), "internal error: entered unreachable code: state {}";
-    18 => todo!("state {x}"), "not yet implemented: state {}";
-    19 => unimplemented!("state {x}"), "not implemented: state {}";
+    17 => unreachable!("state {x}"), "internal error: entered unreachable code: state 17";
+    18 => todo!("state {x}"), "not yet implemented: state 18";
+    19 => unimplemented!("state {x}"), "not implemented: state 19";
     20 => words.get(x as usize).expect("a word"), "a word";
     21 => u8::try_from(x << 8).expect("a byte"), "a byte: {}";
     22 => u8::try_from(x << 8).unwrap(), "called `Result::unwrap()` on an `Err` value: {}";
-    23 => helper(x, x + 1), "helper saw {} and {}";
-    24 => words.iter().for_each(|word| assert!(*word < 9, "closure saw {word}")), "closure saw {}";
+    23 => helper(x, x + 1), "helper saw 23 and 24";
+    24 => words.iter().for_each(|word| assert!(*word < 9, "closure saw {word}")), "closure saw 24";
     25 => with_text("passed on"), "passed on";
     26 => with_text("passed on too"), "passed on too";
-    27 => with_arguments(format_args!("passed {x} on")), "passed {} on";
+    27 => with_arguments(format_args!("passed {x} on")), "passed 27 on";
     28 => with_text(if words.len() == 1 { "one" } else { "more" }), "{}";
     29 => changed(words.len()), "{}";
     30 => panic!("{}", Named("not its text")), "{}";
-    31 => x.clamp(x + 1, 0), "min > max. min = {}, max = {}";
-    32 => [0; 4].copy_from_slice(words), "copy_from_slice: source slice length ({}) does not match destination slice length ({})";
+    31 => x.clamp(x + 1, 0), "min > max. min = 32, max = 0";
+    32 => [0; 4].copy_from_slice(words), "copy_from_slice: source slice length (1) does not match destination slice length (4)";
     33 => (x - 33).ilog2(), "argument of integer logarithm must be positive";
     34 => (-(x as i32)).isqrt(), "argument of integer square root cannot be negative";
     35 => x.strict_sub(36), "attempt to subtract with overflow";
@@ -79,14 +79,14 @@ fn discard<T>(statement: impl FnOnce() -> T) {
 const OLD: [&str; 11] = [
     "std {braces}",
     "core {braces}",
-    "std {}",
-    "core {}",
+    "std 2",
+    "core 3",
     "in a variable",
     "in a variable",
     "internal error: entered unreachable code: old",
     "internal error: entered unreachable code: in a variable",
-    "internal error: entered unreachable code: old {}",
-    "old {}",
+    "internal error: entered unreachable code: old 8",
+    "old 9",
     "in a variable",
 ];
 

@@ -29,6 +29,7 @@ pages! {
     cpu: "docs/cpu.md",
     gpus: "docs/gpus.md",
     host: "docs/host.md",
+    iterators: "docs/iterators.md",
     kernels: "docs/kernels.md",
     performance: "docs/performance.md",
     porting: "docs/porting.md",

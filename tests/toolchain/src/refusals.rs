@@ -24,5 +24,10 @@ fn each_names_its_line_and_cause() {
             checked += 1;
         }
     }
-    assert_eq!(checked, 11 * manifest.targets.len(), "{:#?}", manifest.failures);
+    assert_eq!(
+        [checked, manifest.failures.len()],
+        [15 * manifest.targets.len(); 2],
+        "{:#?}",
+        manifest.failures
+    );
 }

@@ -127,7 +127,7 @@ const LIBRARY: &str = r#"
 #[cfg(feature = "usual")]
 pub fn case_patched(x: u32, data: &[u32]) -> u32 { itoa::only_in_the_patch(x) ^ data[5] }
 #[cfg(feature = "extra")]
-pub fn case_prints(x: u32, _: &[u32]) -> u32 { println!("noise"); x }
+pub fn case_prints(x: u32, _: &[u32]) -> u32 { println!("noise {}", std::process::id()); x }
 "#;
 
 #[test]

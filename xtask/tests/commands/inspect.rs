@@ -27,9 +27,9 @@ fn it_shows_each_form_of_a_kernel_and_its_memory() {
     }
     assert_has(&fail(&mut inspect("ale")), "there are:\n  inspected::scale");
 
-    project.replace("src/main.rs", "let factor = tile", "println!(); let factor = tile");
+    project.replace("src/main.rs", "let factor = tile", "std::process::id(); let factor = tile");
     let refused = fail(inspect("scale").env("KHAL_TARGETS", "spirv"));
-    assert_has(&refused, "`inspected::scale` cannot be compiled for vulkan: a kernel cannot print");
+    assert_has(&refused, "`inspected::scale` cannot be compiled for vulkan: a kernel cannot call");
 }
 
 #[test]

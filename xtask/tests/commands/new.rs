@@ -38,9 +38,9 @@ fn from_git_it_runs_passes_its_test_and_rebuilds_only_after_a_change() {
     assert_has(&refused, "KHAL_SPECIALIZE must be 0 or 1");
 
     // The manifest's name for the target is accepted too, but messages use the user's.
-    project.replace("src/main.rs", FACTORS[0].0, "* { println!(); factor })");
+    project.replace("src/main.rs", FACTORS[0].0, "* { std::process::id(); factor })");
     let refused = fail(project.cargo("build").env("KHAL_TARGETS", "spirv"));
-    assert_has(&refused, "cannot be compiled for vulkan: a kernel cannot print");
+    assert_has(&refused, "cannot be compiled for vulkan: a kernel cannot call");
 }
 
 #[test]
@@ -154,7 +154,7 @@ fn a_build_scripts_options_and_other_work_are_kept() {
     project.write("build.rs", script);
     let include = "include!(concat!(env!(\"OUT_DIR\"), \"/made.rs\"));";
     project.replace("src/main.rs", "use outside as _;\n", include);
-    project.replace("src/main.rs", "let index =", "println!(); let index =");
+    project.replace("src/main.rs", "let index =", "std::process::id(); let index =");
     let profile = "[profile.dev.package.outside]\ndebug = false\n[workspace]";
     project.replace("Cargo.toml", "[workspace]", profile);
     let build = || {
@@ -165,12 +165,12 @@ fn a_build_scripts_options_and_other_work_are_kept() {
     let refused = fail(&mut build());
     assert_has(
         &refused,
-        "kernel `outside::scale` cannot be compiled for cuda: a kernel cannot print",
+        "kernel `outside::scale` cannot be compiled for cuda: a kernel cannot call",
     );
     assert_has(&refused, "--> src/main.rs:7:");
     project.replace("build.rs", ".run()", ".keep_going().run()");
     succeed(&mut build());
-    assert!(project.holds("debug/outside", "a kernel cannot print"));
+    assert!(project.holds("debug/outside", "a kernel cannot call"));
     assert!(!succeed(&mut build()).contains("Compiling"));
 }
 

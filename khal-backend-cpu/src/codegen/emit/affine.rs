@@ -4,11 +4,10 @@
 //! such as `(x + 1).min(last)`. For those the code speculates: it tests at run time, and falls back
 //! to the vector form in the chunks where the test fails.
 
-use khal_compiler::intrinsic::Callee;
 use khal_compiler::llvm::{IntPredicate, Opcode, Type, Value};
 
 use super::chunk::Chunk;
-use crate::codegen::calls::{self, Placeholder};
+use crate::codegen::calls::{self, is_check};
 use crate::codegen::shapes::linear_stride;
 
 /// Lane `n` has `first + n * stride`, with wrapping, if the run-time condition `holds` is true.
@@ -180,11 +179,8 @@ impl Chunk<'_> {
         let (hardest, easiest) = if is_true_below { (last, first) } else { (first, last) };
         let everywhere = || (code.both(holds, at(hardest)), self.all());
         let nowhere = || (code.both(holds, code.not(at(easiest))), self.none());
-        let fails_check = |user: &Value| {
-            Placeholder::Check.is_called_by(*user) && user.operand(1) == Value::bool(false)
-        };
-        let is_checked =
-            comparison.users().iter().all(|user| Placeholder::Check.is_called_by(*user));
+        let fails_check = |user: &Value| is_check(*user) && user.operand(1) == Value::bool(false);
+        let is_checked = comparison.users().iter().all(|user| is_check(*user));
         let (likely, outcome) =
             if comparison.users().iter().any(fails_check) { nowhere() } else { everywhere() };
         code.usually(

@@ -5,6 +5,7 @@
 //! the target's phis for them.
 
 use std::collections::HashMap;
+use std::mem::offset_of;
 
 use khal_compiler::intrinsic::{Callee, Common};
 use khal_compiler::llvm::{Opcode, Type, Value};
@@ -12,6 +13,7 @@ use khal_compiler::llvm::{Opcode, Type, Value};
 use super::affine::Affine;
 use super::code::{Code, Local};
 use super::wide::Wide;
+use crate::abi::Frame;
 use crate::codegen::calls::Placeholder;
 use crate::codegen::flow::{Divergence, Flow, Reach};
 use crate::codegen::shapes::{Shape, Shapes};
@@ -192,7 +194,7 @@ impl Chunk<'_> {
                 return self.context.save(slot, kept);
             }
             Some(Placeholder::Restore(slot)) => self.context.restore(slot),
-            Some(Placeholder::Check) => return self.check(instruction),
+            Some(Placeholder::Check | Placeholder::CheckWith) => return self.check(instruction),
             Some(Placeholder::Lane) => self.first,
             // x86-64's baseline lacks them.
             Some(Placeholder::ConvertsHalves) => {
@@ -226,6 +228,11 @@ impl Chunk<'_> {
         };
         code.fault_if(any, || {
             let lane = code.first_lane(failed);
+            let words = call.arguments().into_iter().skip(3).zip(0..);
+            for (word, at) in words.filter(|(word, _)| !word.is_undefined()) {
+                let place = code.frame_field(offset_of!(Frame, values) + 8 * at, word.ty());
+                code.set(place, self.in_lane(word, lane));
+            }
             [self.in_lane(site, lane), code.binary(Opcode::Add, self.first, lane)]
         });
     }

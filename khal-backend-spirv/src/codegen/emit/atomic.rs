@@ -2,13 +2,13 @@
 
 use std::sync::atomic::Ordering;
 
+use khal_compiler::Result;
 use khal_compiler::llvm::{AtomicOperation, Opcode, Type, Value};
-use khal_compiler::{Error, Result};
 use rspirv::spirv::{Capability, GlslStd450Op, Op, Scope};
 
 use super::place::{Address, Place};
 use super::scalars::{shape, width};
-use super::state::Emitter;
+use super::state::{Emitter, untranslatable};
 use crate::codegen::assembler::{Id, Scalar};
 
 /// What an atomic does.
@@ -18,6 +18,15 @@ enum Action {
     Store,
     CompareExchange,
     Update(AtomicOperation),
+}
+
+/// Up to four bytes within an element of memory.
+struct Part {
+    pointer: u32,
+    unit: Scalar,
+    first_bit: Option<Id>,
+    size: u32,
+    scope: Scope,
 }
 
 /// The pointer of an atomic access, and its width in bits.
@@ -31,19 +40,13 @@ pub fn target(at: Value) -> Option<(Value, u32)> {
 }
 
 impl Emitter<'_> {
-    /// The backend's own atomics are all relaxed. Any others are those of `core`, on a raw pointer.
+    /// Each is relaxed by now.
     pub fn atomic(&mut self, at: Value) -> Result<Vec<Id>> {
-        let refuse = || {
-            let what = "Vulkan has no match for this atomic or fence of `core`";
-            Error::unsupported(at, what, "use `SliceMut::atomic` and `B::fence`")
-        };
-        if at.is(Opcode::Fence) && at.has_scope("singlethread") {
-            return Ok(Vec::new());
-        }
+        let refuse = || untranslatable(at);
+        let is_relaxed = at.ordering() == Some(Ordering::Relaxed);
         let (pointer, bits) =
-            target(at).filter(|_| at.ordering() == Some(Ordering::Relaxed)).ok_or_else(refuse)?;
+            target(at).filter(|it| is_relaxed && it.1 <= 64).ok_or_else(refuse)?;
         let (action, operands) = match at.opcode() {
-            _ if bits != 32 && bits != 64 => return Err(refuse()),
             Some(Opcode::Load) => (Action::Load, Vec::new()),
             Some(Opcode::Store) => (Action::Store, vec![at.operand(0)]),
             Some(Opcode::CmpXchg) => (Action::CompareExchange, vec![at.operand(2), at.operand(1)]),
@@ -64,7 +67,7 @@ impl Emitter<'_> {
             _ => true,
         };
         let old = self.dereference(pointer, &[word], |this, at| {
-            vec![this.atomic_at(Address { is_volatile, ..at }, word, scope, action, &operands)]
+            vec![this.atomic_at(Address { is_volatile, ..at }, bits / 8, scope, action, &operands)]
         })[0];
         Ok(match action {
             Action::Store => Vec::new(),
@@ -78,16 +81,29 @@ impl Emitter<'_> {
     fn atomic_at(
         &mut self,
         at: Address,
-        word: Scalar,
+        size: u32,
         scope: Scope,
         action: Action,
         operands: &[Id],
     ) -> Id {
-        let (size, adds_floats) = (
-            if word == Scalar::U64 { 8 } else { 4 },
-            action == Action::Update(AtomicOperation::FAdd),
-        );
+        let word = if size == 8 { Scalar::U64 } else { Scalar::U32 };
+        let adds_floats = action == Action::Update(AtomicOperation::FAdd);
         match at.place {
+            // An allocation is whole words, so the word around these bytes is in it.
+            Place::Buffer(address, _) if size < 4 => {
+                let address = self.offset_by(address, at.bytes);
+                let byte = self.asm.binary_with(Op::BitwiseAnd, address, 3);
+                let (start, pointee) =
+                    (self.asm.binary(Op::ISub, address, byte), self.asm.ty(word));
+                let (pointer, byte) =
+                    (self.buffer_pointer(start, 0, pointee, false), self.convert(byte, word));
+                let first_bit = Some(self.asm.binary_with(Op::IMul, byte, 8));
+                self.exchange_loop(
+                    Part { pointer, unit: word, first_bit, size, scope },
+                    action,
+                    operands,
+                )
+            }
             Place::Buffer(address, _) => {
                 if size == 8 {
                     self.asm.require(Capability::Int64Atomics, "shaderBufferInt64Atomics");
@@ -120,40 +136,39 @@ impl Emitter<'_> {
                         operands,
                     ),
                     (pointer, first_bit) => {
-                        self.exchange_loop(pointer, object.unit, first_bit, action, operands)
+                        let (unit, scope) = (object.unit, Scope::Workgroup);
+                        self.exchange_loop(
+                            Part { pointer, unit, first_bit, size, scope },
+                            action,
+                            operands,
+                        )
                     }
                 }
             }
             Place::Object(..) => {
                 let ty = Type::int(size * 8);
                 let old = self.load(at, ty, size)[0];
-                let new = self.apply(action, old, operands);
+                let new = self.apply_within(size, action, old, operands);
                 self.store(at, &[new], ty, size);
                 old
             }
         }
     }
 
-    /// A compare-exchange loop, for a 32-bit atomic on workgroup memory whose elements have another
-    /// type.
-    fn exchange_loop(
-        &mut self,
-        pointer: u32,
-        unit: Scalar,
-        first_bit: Option<Id>,
-        action: Action,
-        operands: &[Id],
-    ) -> Id {
+    /// A compare-exchange loop, for an atomic that has no instruction on the memory's elements.
+    fn exchange_loop(&mut self, part: Part, action: Action, operands: &[Id]) -> Id {
+        let Part { pointer, unit, first_bit, size, scope } = part;
         let (result, first_bit) =
             (self.asm.local(Scalar::U32), first_bit.unwrap_or_else(|| self.asm.u32(0)));
         self.asm.reset(result);
-        let (open_loop, semantics) = (self.begin_loop(), (Scope::Workgroup, true));
+        let (open_loop, semantics) = (self.begin_loop(), (scope, true));
         let element = self.atomic_instruction(Op::AtomicLoad, unit, pointer, semantics, &[]);
         let old = self.asm.binary(Op::ShiftRightLogical, element, first_bit);
         let old = self.convert(old, Scalar::U32);
+        let old = self.low_bytes(old, size);
         self.asm.set(result, old);
-        let new = self.apply(action, old, operands);
-        let (new, others) = (self.convert(new, unit), self.mask_without(unit, first_bit, 4));
+        let new = self.apply_within(size, action, old, operands);
+        let (new, others) = (self.convert(new, unit), self.mask_without(unit, first_bit, size));
         let (new, kept) = (
             self.asm.binary(Op::ShiftLeftLogical, new, first_bit),
             self.asm.binary(Op::BitwiseAnd, element, others),
@@ -170,6 +185,25 @@ impl Emitter<'_> {
         self.asm.break_if(is_done);
         self.end_loop(open_loop);
         self.asm.get(result)
+    }
+
+    fn low_bytes(&mut self, value: Id, size: u32) -> Id {
+        match size {
+            ..4 => self.asm.binary_with(Op::BitwiseAnd, value, (1 << (8 * size)) - 1),
+            _ => value,
+        }
+    }
+
+    /// [`apply`](Self::apply) for integers of `size` bytes. At the top of a word they wrap and compare
+    /// as the word does.
+    fn apply_within(&mut self, size: u32, action: Action, old: Id, operands: &[Id]) -> Id {
+        let Some(spare @ 1..) = 32u64.checked_sub(8 * u64::from(size)) else {
+            return self.apply(action, old, operands);
+        };
+        let mut raise = |&value: &Id| self.asm.binary_with(Op::ShiftLeftLogical, value, spare);
+        let (old, operands) = (raise(&old), Vec::from_iter(operands.iter().map(raise)));
+        let new = self.apply(action, old, &operands);
+        self.asm.binary_with(Op::ShiftRightLogical, new, spare)
     }
 
     /// The value that `action` stores, where it finds `old`.

@@ -17,7 +17,7 @@ use self::skeleton::Skeleton;
 pub(super) use self::weaken::weaken;
 use super::structure::MAKE_REDUCIBLE;
 use super::subgroups;
-use crate::llvm::{Builder, Value};
+use crate::llvm::{Block, Value};
 use crate::{Kernel, Result, fault_site};
 
 /// How lanes are brought to the barriers.
@@ -40,15 +40,16 @@ pub fn make_uniform(kernel: &Kernel<'_>, max_subgroup_size: u32) -> Result<Form>
     let canonicalize = format!("{MAKE_REDUCIBLE},loop-simplify,break-crit-edges,instsimplify");
     kernel.module.run(&format!("function({canonicalize})"), None)?;
     // The skeleton ignores the blocks that fault. One that only jumps to such a block would then
-    // look like a return, so it gets the fault itself.
-    for block in kernel.entry().blocks() {
-        if let [next] = block.successors()[..]
-            && let Some(site) =
-                fault_site(next).filter(|site| site.is_constant() && next.phis().is_empty())
-        {
-            block.terminator().erase();
-            kernel.fault(&Builder::at_end(block), site);
-        }
+    // look like a return, so it gets the fault itself. No critical edge is left, so then each fault has
+    // one predecessor.
+    let jump = |block: Block| match block.successors()[..] {
+        [next] if fault_site(next).is_some() => Some((block, next)),
+        _ => None,
+    };
+    while let jumps @ [_, ..] =
+        &Vec::from_iter(kernel.entry().blocks().into_iter().filter_map(jump))[..]
+    {
+        jumps.iter().for_each(|&(block, next)| next.copy_into(block));
     }
     // Each barrier gets a block to itself.
     let isolate = |barrier: Value| {

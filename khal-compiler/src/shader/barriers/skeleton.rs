@@ -30,6 +30,7 @@ use crate::graph::Graph;
 use crate::llvm::{
     AtomicOperation, Block, Builder, Global, IntPredicate, Module, Opcode, Type, Value,
 };
+use crate::passes::faults::{Fault, report};
 use crate::shader::exit;
 use crate::shader::intrinsic::{BuiltIn, Intrinsic, MemoryOrder};
 use crate::shader::points_to::{Pointee, PointsTo};
@@ -112,9 +113,7 @@ impl<'a> Skeleton<'a> {
             // A check that all lanes fail together can stay an exit.
             match this.extended_by(vec![block.terminator()], barriers) {
                 Some(slice) => this.slice = slice,
-                None if fault.predecessors().len() == 1 || fault_site(fault)?.is_constant() => {
-                    this.checks.push((at, fault));
-                }
+                None if fault.predecessors().len() == 1 => this.checks.push((at, fault)),
                 None => return None,
             }
         }
@@ -178,7 +177,7 @@ impl<'a> Skeleton<'a> {
         let headers: Vec<usize> = headers.map(|cycle| cycle.header).collect();
         let parts: BTreeMap<usize, _> =
             self.slice.blocks.iter().map(|&at| (at, self.split(at))).collect();
-        let (faulted, site) = (LaneVariable::new(kernel), LaneVariable::new(kernel));
+        let faulted = LaneVariable::new(kernel);
         let b = Builder::at_end(kernel.entry().append_block());
         let leave = b.block();
         b.ret(None);
@@ -201,27 +200,19 @@ impl<'a> Skeleton<'a> {
             b.branch_if(b.compare_with(IntPredicate::Ne, faulted.get(&b), 0), skip, body);
         }
 
-        let mut reports = BTreeMap::new();
-        for &(at, fault) in &self.checks {
-            // The fault is recorded at once, before another lane can fault on data that this one
-            // did not write.
-            let report = *reports.entry(self.next_in_skeleton(at)).or_insert_with_key(|&next| {
-                b.go_to(kernel.entry().append_block());
-                kernel.report_fault(&b, site.get(&b));
-                faulted.set(&b, Value::u32(1));
-                b.branch(edge_to(next, b.block()));
-                b.block()
-            });
-            let number = fault_site(fault).expect("`find` saw it");
-            if number.is_constant() && fault.phis().is_empty() {
-                b.go_to(kernel.entry().append_block());
-                self.graph.blocks[at].redirect(fault, b.block());
-            } else {
-                exit::remove(fault);
-                b.go_to(fault);
-            }
-            site.set(&b, number);
-            b.branch(report);
+        let mut reports: BTreeMap<usize, Vec<(Fault, Block)>> = BTreeMap::new();
+        for &(at, block) in &self.checks {
+            let fault = exit::remove(block).expect("`find` saw it");
+            reports.entry(self.next_in_skeleton(at)).or_default().push((fault, block));
+        }
+        // The fault is recorded at once, before another lane can fault on data that this one did not
+        // write.
+        for (next, raised) in reports {
+            b.go_to(kernel.entry().append_block());
+            raised.iter().for_each(|(_, block)| _ = Builder::at_end(*block).branch(b.block()));
+            report(kernel, &b, Fault::join(&b, &raised));
+            faulted.set(&b, Value::u32(1));
+            b.branch(edge_to(next, b.block()));
         }
 
         if !headers.is_empty() {

@@ -24,6 +24,7 @@ use super::calls::{barrier, memory_order};
 use super::variables::{LaneVariable, WorkgroupVariable};
 use crate::Kernel;
 use crate::llvm::{AtomicOperation, Builder, IntPredicate, Opcode, Type, Value};
+use crate::passes::faults::{Fault, report};
 use crate::shader::exit;
 use crate::shader::intrinsic::{Intrinsic, MemoryOrder};
 
@@ -73,16 +74,18 @@ pub fn rebuild(kernel: &Kernel<'_>, barriers: &[Value]) {
     }
     b.branch(latch);
 
-    let site = LaneVariable::new(kernel);
+    let mut raised = Vec::new();
     for block in ends {
         let fault = exit::remove(block);
         b.go_to(block);
         state.set(&b, Value::u32(FINISHED));
-        fault.inspect(|&fault| site.set(&b, fault));
+        raised.extend(fault.map(|fault| (fault, block)));
         b.branch(if fault.is_some() { faults } else { returns });
     }
     b.go_to(faults);
-    kernel.report_fault(&b, site.get(&b));
+    if !raised.is_empty() {
+        report(kernel, &b, Fault::join(&b, &raised));
+    }
     b.branch(set_last_round);
     b.go_to(returns);
     let before = returned.update(&b, AtomicOperation::Add, Value::u32(1));

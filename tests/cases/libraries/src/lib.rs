@@ -304,3 +304,75 @@ pub fn case_bytemuck_writes(x: u32, data: &[u32]) -> u32 {
         bytemuck::checked::try_cast::<u32, char>(word(x, 9, data) >> 11).map_or(0, char::len_utf8);
     bytemuck::cast_ref::<_, [u32; 8]>(&longs).iter().copied().fold(letter as u32, mix)
 }
+
+/// Factorisations of a fixed size, and a matrix on the heap.
+pub fn case_nalgebra(x: u32, data: &[u32]) -> u32 {
+    use nalgebra::{DMatrix, DVector, Matrix3, Vector3};
+    let (matrix, vector) =
+        (Matrix3::from_row_slice(&reals::<9>(x, 0, data)), Vector3::from(reals(x, 9, data)));
+    let solved = matrix.lu().solve(&vector).unwrap_or_default();
+    let factor = (matrix * matrix.transpose() + Matrix3::identity()).cholesky().map(|it| it.l());
+    let len = 1 + x as usize % 3;
+    let dynamic =
+        DMatrix::from_fn(len, len, |row, column| matrix[(row, column)]) * DVector::repeat(len, 0.5);
+    mix(
+        mix(digest(solved.as_slice()), digest(factor.unwrap_or_default().as_slice())),
+        digest(dynamic.as_slice()),
+    )
+}
+
+pub fn case_parry_ray(x: u32, data: &[u32]) -> u32 {
+    use parry3d::math::Vector;
+    use parry3d::query::{Ray, RayCast};
+    use parry3d::shape::{Ball, Cuboid};
+    let [a, b] = reals(x, 0, data).map(|it| it / 8.0);
+    let (cuboid, ball) = (Cuboid::new(Vector::new(1.0, 0.5, 0.75)), Ball::new(0.8));
+    let shape: &dyn RayCast = if x & 1 == 0 { &cuboid } else { &ball };
+    let time = shape.cast_local_ray(&Ray::new(Vector::new(a, b, 3.0), -Vector::Z), 10.0, true);
+    digest(&[time.unwrap_or(-1.0)])
+}
+
+/// parry finds the kinds of the shapes at run time. Where they overlap, it builds a polytope on the heap.
+pub fn case_parry_contact(x: u32, data: &[u32]) -> u32 {
+    use parry3d::math::{Pose, Vector};
+    use parry3d::shape::{Ball, Capsule, Cuboid, Shape};
+    let [a, b, c] = reals(x, 0, data).map(|it| it / 4.0);
+    let (cuboid, capsule) = (Cuboid::new(Vector::new(1.0, 0.5, 0.75)), Capsule::new_y(0.5, 0.25));
+    let other: &dyn Shape = if x & 1 == 0 { &capsule } else { &Ball::new(0.7) };
+    let poses = [Pose::identity(), Pose::translation(a, b, c)];
+    let contact = parry3d::query::contact(&poses[0], &cuboid, &poses[1], other, 10.0);
+    digest(&[contact.ok().flatten().map_or(0.0, |it| it.dist)])
+}
+
+pub fn case_rand(x: u32, _: &[u32]) -> u32 {
+    use rand::prelude::*;
+    let (mut random, mut order) = (SmallRng::seed_from_u64(x.into()), [1, 2, 3, 4, 5, 6]);
+    order.shuffle(&mut random);
+    let real = digest(&[random.random(), random.random_range(-2.0..5.0)]);
+    order.into_iter().fold(real ^ random.random_range(0..1000), mix)
+        ^ u32::from(random.random_bool(0.3))
+}
+
+/// `Fbm` keeps its octaves in a `Vec`.
+pub fn case_noise(x: u32, data: &[u32]) -> u32 {
+    use noise::{Fbm, NoiseFn, Perlin};
+    digest_doubles(&[Fbm::<Perlin>::new(x % 4).get(reals::<2>(x, 0, data).map(f64::from))])
+}
+
+fn bytes(x: u32, data: &[u32]) -> &[u8] {
+    &bytemuck::cast_slice(data)[x as usize % 7..][..x as usize % 200]
+}
+
+/// This and the next two choose their code by testing the processor, and cache the result.
+pub fn case_memchr(x: u32, data: &[u32]) -> u32 {
+    let found = [memchr::memchr(x as u8, bytes(x, data)), memchr::memrchr2(1, 2, bytes(x, data))];
+    found.into_iter().fold(0, |all, at| mix(all, at.map_or(999, |at| at as u32)))
+}
+
+pub fn case_crc32fast(x: u32, data: &[u32]) -> u32 {
+    crc32fast::hash(bytes(x, data))
+}
+
+pub fn case_blake3(x: u32, data: &[u32]) -> u32 {
+    blake3::hash(bytes(x, data)).as_bytes().iter().fold(0, |all, &byte| mix(all, byte.into()))
+}

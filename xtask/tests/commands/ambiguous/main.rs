@@ -60,10 +60,7 @@ fn definitions(device: &Device) {
 fn arguments(device: &Device) {
     assert_eq!([local_struct!(device, 1), local_struct!(device, 2)], [1, 2]);
     // Each build has one instance, and they have different names.
-    assert_eq!(
-        launch!(of_flag<{ cfg!(debug_assertions) }>, device),
-        u32::from(cfg!(debug_assertions))
-    );
+    assert_eq!(launch!(of_flag<{ cfg!(khal_device) }>, device), 0);
 }
 
 /// The closures that a device build lacks come first, so that it numbers the others differently.
@@ -78,9 +75,8 @@ fn closures(device: &Device) {
 
 /// Each build has one instance, and they have one name. No other closure is given to this kernel.
 fn swapped(device: &Device) {
-    let value =
-        if cfg!(debug_assertions) { third::run(device, || 1) } else { third::run(device, || 0) };
-    assert_eq!(value.unwrap(), u32::from(cfg!(debug_assertions)));
+    let value = if cfg!(khal_device) { third::run(device, || 0) } else { third::run(device, || 1) };
+    assert_eq!(value.unwrap(), 1);
 }
 
 fn crates(device: &Device) {
@@ -104,28 +100,28 @@ fn faults(device: &Device) {
 
 /// An ambiguous kernel in both builds is compiled as any other kernel, and one that cannot be compiled
 /// does not fail a build that only the host's `cfg`s give it to.
-fn debug_code(device: &Device) {
+fn host_code(device: &Device) {
     let is_compiled =
         device.info().target.is_some() || std::env::var("KHAL_DEVICE").unwrap() == "cpu";
+    assert_eq!(run(device, || cfg!(khal_device).into()).unwrap(), u32::from(is_compiled));
     let value = run(device, || cfg!(debug_assertions).into()).unwrap();
-    assert_eq!(value, u32::from(cfg!(debug_assertions) && !is_compiled));
-    assert_eq!(run(device, || 9).unwrap(), 9);
-    #[cfg(debug_assertions)]
+    assert_eq!(value, u32::from(cfg!(debug_assertions)));
+    #[cfg(not(khal_device))]
     {
         #[kernel(workgroup_size = 1)]
-        fn prints<B: Backend>(_: Lane<B>) {
-            println!();
+        fn asks<B: Backend>(_: Lane<B>) {
+            std::process::id();
         }
-        match prints::launch(device, Grid::workgroups(1)) {
+        match asks::launch(device, Grid::workgroups(1)) {
             Ok(()) => assert!(device.info().target.is_none()),
-            Err(error) => assert!(error.to_string().contains("cannot print"), "{error}"),
+            Err(error) => assert!(error.to_string().contains("cannot call"), "{error}"),
         }
     }
 }
 
 fn main() {
     let device = Device::best().unwrap();
-    for check in [definitions, arguments, closures, swapped, crates, faults, debug_code] {
+    for check in [definitions, arguments, closures, swapped, crates, faults, host_code] {
         check(&device);
     }
     println!("each ran its own code");

@@ -1,0 +1,5 @@
+//! Compiles the kernels of the tests.
+
+fn main() {
+    khal_build::kernels()
+}
