@@ -79,7 +79,7 @@ pub fn collect_keeps_the_order(device: &Device) -> Result<()> {
     for len in LENGTHS {
         let host = words(len);
         let (buffer, pick) =
-            (device.upload(&host)?, |x: &u32| (x % 5 < 2).then_some((*x as u8, x % 2 == 0)));
+            (device.upload(&host)?, |x: &u32| (x % 5 < 2).then_some((*x as u8, x & 1 == 0)));
         assert_eq!(
             buffer.par_iter().filter_map(pick).collect()?.to_vec()?,
             Vec::from_iter(host.iter().filter_map(pick))
