@@ -50,8 +50,8 @@ define void @kernel(ptr addrspace(1) %out, i64 %n, ptr addrspace(1) %status, i32
   %a = atomicrmw add ptr addrspace(1) %out, i8 1 monotonic, align 1
   ret void
 }
-; check: OpLoopMerge
-; check: OpAtomicCompareExchange
+; check: LoopMerge
+; check: AtomicCompareExchange
 
 ;; case: an input is not writable, and its loads are private
 define void @kernel(ptr addrspace(1) %in, i64 %n, ptr addrspace(1) %status, i32 %launch) {

@@ -72,7 +72,8 @@ impl Frame {
             !["khal_", "khal::", "core::"].iter().any(|it| name.starts_with(it))
         });
         let is_ours = ours.iter().any(|name| path.starts_with(name)) && !is_extension;
-        self.is_std() || self.line == 0 || is_ours
+        let is_dispatch = path.starts_with("core::marker::PhantomData<khal_backend_");
+        self.is_std() || self.line == 0 || is_ours || is_dispatch
     }
 }
 

@@ -57,6 +57,7 @@ impl<'a> Kernel<'a> {
         module: Module,
         description: &Description,
         target: &dyn Target,
+        services: Services,
         maths: &'a [u8],
     ) -> Result<Self> {
         let mut shader = description.shader.clone();
@@ -71,7 +72,7 @@ impl<'a> Kernel<'a> {
         if !kernel.fast_math {
             maths::forbid_speculation(&kernel);
         }
-        kernel.flatten(description, target.services())?;
+        kernel.flatten(description, services)?;
         convergence::label(kernel.entry());
         if kernel.fast_math {
             maths::relax(&kernel);

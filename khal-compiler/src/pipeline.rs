@@ -47,7 +47,10 @@ pub fn compile(
         let (kernel, bitcode) = (&kernels[index], &modules[index]);
         let settings = (target.settings(), target.tiers(), target.services(), specializes);
         let parts = cache.get((bitcode, format!("{kernel:?}"), &maths, settings), || {
-            let kernel = Kernel::new(Module::parse(bitcode)?, kernel, target, &maths)?;
+            let (module, mut services) = (Module::parse(bitcode)?, target.services());
+            // The values would be live beside the tiles, and cost a product about 4%.
+            services.reads_values &= !(specializes && has_tiles(&module));
+            let kernel = Kernel::new(module, kernel, target, services, &maths)?;
             Ok(compile_variants(kernel, target, specializes)?.parts())
         })?;
         Shaders::from_parts(parts).ok_or_else(|| Error::Bug("the cache is damaged".into()))
@@ -132,6 +135,10 @@ fn extract(
     let helpers = faults::helper_symbols();
     let modules = discover::split(module, &kernels, &helpers.each_ref().map(String::as_str))?;
     Ok(Extracted { instances, picked, kernels, modules })
+}
+
+fn has_tiles(module: &Module) -> bool {
+    module.functions().iter().any(|function| function.name().contains("8khal_std4tile"))
 }
 
 fn has_namesake(kernel: &Description, all: &[&Description]) -> bool {

@@ -85,6 +85,9 @@ fn refuse_common_mistakes(ty: &Type) -> Result<()> {
                  an `Own<[T]>` for a chunk in each lane"
             }
             (_, Some(_)) => "take an `Own<T>`, which is the lane's own element of a buffer",
+            _ if reference.lifetime.as_ref().is_some_and(|it| it.ident == "static") => {
+                "a kernel borrows a buffer only while it runs; leave out `'static`"
+            }
             (Type::Array(_), None) => "take this by value, or as a slice `&[T]`",
             _ => return Ok(()),
         },

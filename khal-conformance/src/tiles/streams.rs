@@ -114,7 +114,10 @@ fn a_panic_in_a_stream<L: Launcher>(launcher: &L) -> Outcome {
             bad,
             c.view_mut([128, 16])?,
         );
-        let outcome = launched.and_then(|()| context.synchronize());
+        let outcome = match launched {
+            Err(missing @ Error::MissingFeature { .. }) => return Err(missing.into()),
+            launched => launched.and_then(|()| context.synchronize()),
+        };
         let is_reported =
             matches!(&outcome, Err(it @ Error::Fault(_)) if it.to_string().contains("a bad lane"));
         ensure!(is_reported, "with lanes {bad:?} the outcome is {outcome:?}");

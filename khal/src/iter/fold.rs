@@ -24,8 +24,11 @@ const RUN: usize = 8;
 pub trait Reducer: Capture {
     type Total: Output;
 
-    /// If not, it is commutative too, and a lane takes items that are far apart.
+    /// If not, it is commutative too.
     const IS_ORDERED: bool = false;
+
+    /// Whether a lane takes neighbouring items. That is faster, for a second copy of the chain's code.
+    const TAKES_RUNS: bool = Self::IS_ORDERED;
 
     fn identity(&self) -> Self::Total;
 
@@ -44,7 +47,7 @@ pub fn items_per_workgroup(len: usize, device: &DeviceInfo) -> usize {
     len.div_ceil(2 * workgroups_to_fill(device)).next_power_of_two().clamp(least, MOST_ITEMS)
 }
 
-/// Each workgroup combines `each` items into its slot of `totals`, which starts clear. Each subgroup has a
+/// Each workgroup combines `runs` runs of items into its slot of `totals`, which starts clear. Each subgroup has a
 /// range of those items.
 #[kernel(
     workgroup_size = LANES,
@@ -56,8 +59,7 @@ fn fold<B: Backend, S: Stage, R: Lift<S>>(
     chain: Chain<S>,
     reducer: R,
     len: usize,
-    each: usize,
-    run: u32,
+    runs: usize,
     totals: SliceMut<B, u32>,
     result: Option<Own<R::Total>>,
 ) {
@@ -71,24 +73,34 @@ fn fold<B: Backend, S: Stage, R: Lift<S>>(
     }
     lane.workgroup().barrier();
 
-    let (first, width) = (lane.workgroup_index() * each, subgroup.width());
-    let share = each.div_ceil(LANES) * width;
-    let start = first + subgroup.index() * share;
-    let end = (start + share).min(first + each).min(len);
+    let (first, width) = (lane.workgroup_index() * runs, subgroup.width());
+    let share = (runs * width).div_ceil(LANES);
+    let first_run = first + subgroup.index() * share;
+    let (start, end) = (first_run * RUN, len.min((first_run + share).min(first + runs) * RUN));
     // SAFETY: the ranges of subgroups are apart, and so are the indices of their lanes.
     let add = |total, index| match unsafe { chain.0.get(index) } {
         Some(item) => reducer.combine(total, reducer.lift(index, item)),
         None => total,
     };
     let mut total = reducer.identity();
-    if R::IS_ORDERED {
-        let (run, mut row) = (run as usize, start);
-        while row < end {
-            let own = row + subgroup.lane() * run;
-            let own = (own..end.min(own + run)).fold(reducer.identity(), add);
-            let whole = across(subgroup, &reducer, own);
-            total = if subgroup.lane() == 0 { reducer.combine(total, whole) } else { total };
-            row += width * run;
+    if R::TAKES_RUNS {
+        let whole_rows = end.saturating_sub(start) / (width * RUN);
+        for row in 0..end.saturating_sub(start).div_ceil(width * RUN) {
+            let (none, run) = (reducer.identity(), first_run + row * width);
+            // A short loop with no test is unrolled, and its loads become wide ones.
+            let own = if row < whole_rows {
+                (0..RUN).fold(none, |total, at| add(total, (run + subgroup.lane()) * RUN + at))
+            } else {
+                let each = (end - run * RUN).div_ceil(width);
+                let own = run * RUN + subgroup.lane() * each;
+                (own..end.min(own + each)).fold(none, add)
+            };
+            if R::IS_ORDERED {
+                let whole = across(subgroup, &reducer, own);
+                total = if subgroup.lane() == 0 { reducer.combine(total, whole) } else { total };
+            } else {
+                total = reducer.combine(total, own);
+            }
         }
     } else {
         let own = start + subgroup.lane();
@@ -97,9 +109,11 @@ fn fold<B: Backend, S: Stage, R: Lift<S>>(
             (0..rows).fold(total, |total, row| add(total, own + row * width))
         } else {
             // Vectors load whole rows only in a loop that all their lanes leave together.
-            let indices = (0..share / width).map(|row| own + row * width);
+            let indices = (0..(share * RUN).div_ceil(width)).map(|row| own + row * width);
             indices.fold(total, |total, index| if index < end { add(total, index) } else { total })
         };
+    }
+    if !R::IS_ORDERED {
         total = across(subgroup, &reducer, total);
     }
 
@@ -200,33 +214,27 @@ impl<R: Reducer, L: Stage> Lift<Totals<R::Total, L>> for Again<R> {
 impl<S: Stage> ParIter<'_, S> {
     /// Waits for the total of all the items.
     pub(super) fn fold_in_workgroups<R: Lift<S>>(self, reducer: R) -> Result<R::Total> {
-        let device = Device(self.context.clone());
-        let len = *self.len.as_ref().unwrap_or(&0);
-        let (each, words) = (items_per_workgroup(len, device.info()), slot_words::<R::Total>());
-        let count = len.div_ceil(each).max(1);
-        let run = |each: usize| each.div_ceil(LANES).min(RUN) as u32;
-
+        let (device, len) = (Device(self.context.clone()), *self.len.as_ref().unwrap_or(&0));
+        let runs = items_per_workgroup(len, device.info()).div_ceil(RUN);
+        let (count, words) = (len.div_ceil(runs * RUN).max(1), slot_words::<R::Total>());
         let mut slots = device.zeros::<u32>((count + 1) * words)?;
         let (mut last, mut totals) = slots.split_at_mut(words)?;
-        let (grid, output) =
-            (Grid::workgroups(count), if count == 1 { &mut last } else { &mut totals });
-        let host = self.into_parts()?.2;
-        fold::<S, R>::launch(
-            &device,
-            grid,
-            host,
-            reducer.clone(),
-            len,
-            each,
-            run(each),
-            output,
-            None,
-        )?;
+        let output = if count == 1 { &mut last } else { &mut totals };
+        let (grid, host) = (Grid::workgroups(count), self.into_parts()?.2);
+        fold::<S, R>::launch(&device, grid, host, reducer.clone(), len, runs, output, None)?;
         if count > 1 {
-            let (grid, totals) = (Grid::workgroups(1), BufferSlice::from(totals));
-            let (again, run) = (Again(reducer), run(count));
-            fold::<Totals<R::Total, S>, _>::launch(
-                &device, grid, totals, again, count, count, run, &mut last, None,
+            type Second<S, R> = fold<Totals<<R as Reducer>::Total, S>, Again<R>>;
+            let (grid, totals, runs) =
+                (Grid::workgroups(1), BufferSlice::from(totals), count.div_ceil(RUN));
+            Second::<S, R>::launch(
+                &device,
+                grid,
+                totals,
+                Again(reducer),
+                count,
+                runs,
+                &mut last,
+                None,
             )?;
         }
         let slot = last.to_vec()?;

@@ -186,6 +186,8 @@ where
 {
     type Total = Option<(usize, T)>;
 
+    const TAKES_RUNS: bool = true;
+
     #[inline]
     fn identity(&self) -> Self::Total {
         None

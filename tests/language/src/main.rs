@@ -1,6 +1,7 @@
 //! Ordinary Rust gives the same bits on every device: one test for each case of `tests/cases`.
 
 mod accuracy;
+mod contacts;
 
 use khal::DeviceKind;
 
@@ -16,14 +17,16 @@ macro_rules! test {
 include!(concat!(env!("OUT_DIR"), "/cases.rs"));
 
 fn main() {
-    // lavapipe takes many minutes to compile this one.
-    let (large, rest): (Vec<_>, Vec<_>) =
-        TESTS.iter().copied().partition(|(name, _)| *name == "libraries::parry_contact");
-    let suite = khal_test::Suite::new().on(&["cpu", "cpu-fibers", "cuda"], large.clone());
+    let contacts = khal_test::tests![contacts::are_the_hosts];
+    let suite = khal_test::Suite::new().on(&["cuda"], contacts);
+    // lavapipe takes minutes to compile that kernel.
     let suite =
         match khal_test::open("vulkan").is_ok_and(|it| it.info().kind == DeviceKind::Emulated) {
-            true => suite.ignored(&format!("vulkan::{}", large[0].0)),
-            false => suite.on(&["vulkan"], large),
+            true => suite.ignored(&format!("vulkan::{}", contacts[0].0)),
+            false => suite.on(&["vulkan"], contacts),
         };
-    suite.on_each_device(rest).on_each_device(accuracy::TESTS.iter().copied()).run()
+    suite
+        .on_each_device(TESTS.iter().copied())
+        .on_each_device(accuracy::TESTS.iter().copied())
+        .run()
 }

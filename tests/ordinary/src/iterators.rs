@@ -8,6 +8,11 @@ use crate::{fault, mix, words};
 /// None, a part of a subgroup, and several workgroups with a ragged end.
 const LENGTHS: [usize; 5] = [0, 1, 33, 1000, 20_011];
 
+/// Enough items for each lane of `device` to take several runs of them.
+fn many(device: &Device) -> usize {
+    70_001 * device.info().compute_units.unwrap_or(1) as usize
+}
+
 pub fn for_each_reaches_each_element_once(device: &Device) -> Result<()> {
     for len in LENGTHS {
         let (host, salt) = (words(len + 2), len as u32);
@@ -43,7 +48,7 @@ pub fn chunks_and_shared_buffers(device: &Device) -> Result<()> {
 }
 
 pub fn totals_are_those_of_the_host(device: &Device) -> Result<()> {
-    for len in LENGTHS {
+    for len in LENGTHS.into_iter().chain([many(device)]) {
         let host = words(len);
         let buffer = device.upload(&host)?;
         let sum: u64 = buffer.par_iter().map(|&x| u64::from(x)).sum()?;
@@ -68,7 +73,7 @@ pub fn a_reduction_keeps_its_order(device: &Device) -> Result<()> {
         (a.wrapping_mul(c), b.wrapping_mul(c).wrapping_add(d))
     };
     let step = |at: usize| (mix(at as u32, 1) | 1, mix(at as u32, 2));
-    for len in LENGTHS {
+    for len in LENGTHS.into_iter().chain([many(device)]) {
         let total = device.par_iter(0..len).map(step).reduce(|| (1, 0), compose)?;
         assert_eq!(total, (0..len).map(step).fold((1, 0), compose), "of {len}");
     }

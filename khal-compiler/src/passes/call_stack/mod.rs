@@ -23,7 +23,7 @@ use self::frames::Frames;
 pub use self::sharing::shared;
 use crate::llvm::{Block, Builder, Function, IntPredicate, Linkage, Module, Opcode, Type, Value};
 use crate::passes::{faults, inline, recursion};
-use crate::{Error, Kernel, Result};
+use crate::{Error, Kernel, Result, Unsupported};
 
 /// A variable of the dispatcher, which SROA later promotes.
 #[derive(Clone, Copy)]
@@ -82,7 +82,7 @@ pub fn lower(kernel: &mut Kernel<'_>, depth: u32, shared: &[String]) -> Result<(
         if cycle.is_empty() {
             calls.into_iter().for_each(|call| call.add_call_attribute("alwaysinline"));
         } else {
-            refuse_collectives(root)?;
+            refuse_collectives(root, calls[0])?;
             let mut others = recursion::callees(root);
             others.retain(|it| shared.contains(&it.name()) && !cycle.contains(it));
             // Their calls do not count towards the depth.
@@ -103,11 +103,13 @@ pub fn lower(kernel: &mut Kernel<'_>, depth: u32, shared: &[String]) -> Result<(
 }
 
 /// Lanes that are at one place in the dispatcher need not be in the same call.
-fn refuse_collectives(root: Function) -> Result<()> {
-    collective(root).map_or(Ok(()), |call| {
-        let what = "a recursive function cannot have a barrier or a subgroup operation";
-        Err(Error::unsupported(call, what, "write it as a loop"))
-    })
+fn refuse_collectives(root: Function, call: Value) -> Result<()> {
+    let Some(collective) = collective(root) else { return Ok(()) };
+    Err(Error::Unsupported(Unsupported {
+        what: "a recursive function cannot have a barrier or a subgroup operation".to_owned(),
+        hint: "write it as a loop".to_owned(),
+        frames: [collective.frames(), call.frames()].concat(),
+    }))
 }
 
 /// A barrier or a subgroup operation that a call of `root` can reach.

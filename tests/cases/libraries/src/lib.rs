@@ -332,16 +332,16 @@ pub fn case_parry_ray(x: u32, data: &[u32]) -> u32 {
     digest(&[time.unwrap_or(-1.0)])
 }
 
-/// parry finds the kinds of the shapes at run time. Where they overlap, it builds a polytope on the heap.
-pub fn case_parry_contact(x: u32, data: &[u32]) -> u32 {
+/// Where the shapes overlap, parry builds a polytope on the heap. That can outgrow the default heap, so this is
+/// no case, and has a kernel of its own.
+pub fn parry_contact(x: u32, data: &[u32]) -> u32 {
     use parry3d::math::{Pose, Vector};
-    use parry3d::shape::{Ball, Capsule, Cuboid, Shape};
+    use parry3d::query::details::contact_support_map_support_map as contact;
+    use parry3d::shape::{Capsule, Cuboid, SupportMap};
     let [a, b, c] = reals(x, 0, data).map(|it| it / 4.0);
     let (cuboid, capsule) = (Cuboid::new(Vector::new(1.0, 0.5, 0.75)), Capsule::new_y(0.5, 0.25));
-    let other: &dyn Shape = if x & 1 == 0 { &capsule } else { &Ball::new(0.7) };
-    let poses = [Pose::identity(), Pose::translation(a, b, c)];
-    let contact = parry3d::query::contact(&poses[0], &cuboid, &poses[1], other, 10.0);
-    digest(&[contact.ok().flatten().map_or(0.0, |it| it.dist)])
+    let other: &dyn SupportMap = if x & 1 == 0 { &capsule } else { &cuboid };
+    digest(&[contact(&Pose::translation(a, b, c), &cuboid, other, 10.0).map_or(0.0, |it| it.dist)])
 }
 
 pub fn case_rand(x: u32, _: &[u32]) -> u32 {
