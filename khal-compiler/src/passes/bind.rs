@@ -13,7 +13,7 @@
 
 use crate::intrinsic::{Callee, Common, Named, half_conversion, maths_name};
 use crate::llvm::{Function, Module, Type, Value};
-use crate::passes::{heap, panics, prints, x86};
+use crate::passes::{heap, neon, panics, prints, x86};
 use crate::{Symbol, Target};
 
 pub fn all(module: &Module, target: &dyn Target) {
@@ -27,6 +27,7 @@ pub fn all(module: &Module, target: &dyn Target) {
         }
         panics::cut(function, &symbol);
         target.bind(function, &symbol);
+        neon::bind(function, &symbol);
         if symbol.path.starts_with("llvm.x86.") {
             function.calls().into_iter().for_each(|call| x86::lower(call, &symbol.path));
         }

@@ -42,7 +42,10 @@ pub fn candidates(module: &Module) -> HashSet<String> {
 pub fn cut_optional_code(module: &Module) {
     const ENDINGS: [&str; 6] = ["_sse2", "_ssse3", "_sse41", "_avx2", "_avx512", "_neon"];
     let functions = module.functions();
-    if !functions.iter().any(|it| is_feature_test(*it) || it.name().contains("8init_get")) {
+    // The others are the tests of `cpufeatures` and of blake3.
+    let names = ["8init_get", "8Platform6detect"];
+    let tests = |it: &Function| is_feature_test(*it) || names.iter().any(|n| it.name().contains(n));
+    if !functions.iter().any(tests) {
         return;
     }
     for function in functions.into_iter().filter(|it| it.is_declaration()) {

@@ -26,6 +26,7 @@ pub mod latches;
 pub mod load_clusters;
 pub mod maths;
 pub mod narrow;
+mod neon;
 mod panic_messages;
 mod panic_values;
 pub mod panics;
