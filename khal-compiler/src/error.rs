@@ -22,9 +22,10 @@ pub enum Error {
 
     /// There is no libLLVM to work with.
     #[error(
-        "no usable libLLVM: {0}\n  help: set KHAL_LIBLLVM to the path of a shared libLLVM of \
-         rustc's version or later, install Rust with rustup, or set \
-         KHAL_TARGETS=cpu-fibers to build for the CPU alone"
+        "no usable libLLVM: {0}\n  help: {remedy}\n  help: set KHAL_LIBLLVM to the path of a shared \
+         libLLVM of rustc's version or later, if you have one, or set KHAL_TARGETS=cpu-fibers to build \
+         for the CPU alone",
+        remedy = crate::llvm::locations::remedy(std::env::consts::OS)
     )]
     Llvm(String),
 
@@ -93,13 +94,20 @@ fn implemented_trait(path: &str) -> Option<&str> {
 
 /// Whether `path` lies in a dependency that Cargo downloaded.
 pub(crate) fn is_downloaded(path: &str) -> bool {
+    let path = with_slashes(path);
     path.contains("/registry/src") || path.contains("/git/checkouts")
 }
 
 pub(crate) fn is_std_file(file: &str) -> bool {
+    let file = with_slashes(file);
     ["/rustc/", "/rust/deps/", "library/"].iter().any(|start| file.starts_with(start))
         || file.contains("/rustlib/src/rust/library/")
         || file.starts_with("/usr/src/rustc-")
+}
+
+/// Windows has both separators, even in one path. Its standard library has them on any building machine.
+fn with_slashes(path: &str) -> String {
+    path.replace('\\', "/")
 }
 
 impl fmt::Display for Unsupported {
@@ -125,5 +133,20 @@ impl fmt::Display for Unsupported {
             }
         }
         write!(f, "\n  help: {}", self.hint)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_of_windows_are_recognised() {
+        assert!(is_downloaded(r"C:\Users\ada\.cargo\registry\src\index\glam-0.34.4"));
+        assert!(is_downloaded(r"C:\Users\ada\.cargo\git\checkouts\khal-1\2\khal-std"));
+        assert!(is_std_file(r"/rustc/59807616e\library\core\src\option.rs"));
+        assert!(is_std_file(r"library\core\src\option.rs"));
+        assert!(is_std_file(r"C:\toolchains\stable\lib/rustlib/src/rust\library\core\src\cmp.rs"));
+        assert!(!is_downloaded(r"C:\code\hello") && !is_std_file(r"src\main.rs"));
     }
 }

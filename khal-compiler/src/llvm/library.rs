@@ -3,6 +3,7 @@
 //! It is loaded by path, since a build script that was linked against it would start only where
 //! rustup had set the library path.
 
+use std::env::consts::OS;
 use std::error::Error as _;
 use std::ffi::{CStr, c_char, c_void};
 use std::path::{Path, PathBuf};
@@ -12,6 +13,7 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 
 use libloading::Library;
 
+use super::locations;
 use crate::{Error, Result};
 
 /// The first LLVM that has all of the C API that this layer calls.
@@ -99,7 +101,7 @@ fn open(rustc: &Path) -> Result<Loaded, String> {
     let major = version.and_then(|version| version.split('.').next()?.parse().ok());
     let major: u32 = major.ok_or_else(|| format!("{rustc} does not use LLVM"))?;
     let mut tried = String::new();
-    for path in candidates(&Path::new(&ask(&["--print", "sysroot"])?).join("lib"), major) {
+    for path in candidates(ask(&["--print", "sysroot"])?.as_ref(), major) {
         match try_open(&path, major.max(OLDEST)) {
             Ok(loaded) => return Ok(loaded),
             Err(why) => tried += &format!("\n  {}: {why}", path.display()),
@@ -108,24 +110,12 @@ fn open(rustc: &Path) -> Result<Loaded, String> {
     Err(format!("{rustc} uses LLVM {major}, and these were tried:{tried}"))
 }
 
-fn candidates(folder: &Path, major: u32) -> Vec<PathBuf> {
+fn candidates(sysroot: &Path, major: u32) -> Vec<PathBuf> {
     if let Some(path) = std::env::var_os("KHAL_LIBLLVM").filter(|path| !path.is_empty()) {
         return vec![path.into()];
     }
-    let files = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let is_own =
-        |name: &str| name.strip_prefix("libLLVM").is_some_and(|rest| rest.starts_with(['.', '-']));
-    let files = files.filter(|file| is_own(&file.file_name().to_string_lossy()));
-    let mut files: Vec<PathBuf> = files.map(|file| file.path()).collect();
-    // A sysroot such as `/usr` can hold other versions, which it would be slow and unsafe to load.
-    files.retain(|file| {
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
-        name.contains(&major.to_string()) || !name.contains(|c: char| c.is_ascii_digit())
-    });
-    files.sort();
-    // Distributions link rustc against the system's library.
-    let major = major.max(OLDEST);
-    files.extend([format!("libLLVM.so.{major}.1"), format!("libLLVM-{major}.so")].map(From::from));
+    let mut files = locations::in_sysroot(sysroot, major);
+    files.extend(locations::installed(OS, major.max(OLDEST), |name| std::env::var_os(name)));
     files
 }
 

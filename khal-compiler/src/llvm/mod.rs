@@ -20,6 +20,7 @@ mod duplicate;
 mod function;
 mod instruction;
 mod lines;
+pub(crate) mod locations;
 mod machine;
 mod module;
 mod types;
