@@ -10,6 +10,7 @@ use khal_compiler::{Kernel, Result};
 
 use super::calls::{self, Placeholder};
 use super::flow::{Divergence, Flow, Reach};
+use super::platform::Platform;
 use super::regions::{self, Cut, Region, Split};
 use super::shapes::Shapes;
 use super::{QUICK, THOROUGH, emit, prepare, waits};
@@ -40,7 +41,8 @@ khal_filetest::filetests! {
             kernel.shader.parameters.push(value);
         }
         let unrolls = ir.contains("\n; unroll\n");
-        let (function, bytes) = emit::workgroup(kernel, &regions::cut(kernel)?, width(ir), unrolls);
+        let (split, platform) = (regions::cut(kernel)?, Platform("x86_64-unknown-linux-gnu".into()));
+        let (function, bytes) = emit::workgroup(kernel, &split, &platform, width(ir), unrolls);
         kernel.module.verify()?;
         let passes = if unrolls { THOROUGH } else { QUICK };
         kernel.module.run(&format!("function({passes})"), None)?;

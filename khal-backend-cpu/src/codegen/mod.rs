@@ -11,6 +11,7 @@ mod emit;
 #[cfg(test)]
 mod filetests;
 mod flow;
+mod platform;
 mod prepare;
 mod regions;
 mod shapes;
@@ -21,41 +22,32 @@ use khal_compiler::llvm::{Function, Linkage, Machine, Type, TypeKind, Value};
 use khal_compiler::{Error, Kernel, Result, Services, Symbol, Target, WORKGROUP_SPACE};
 use khal_core::feature::DEVICE_BARRIER;
 
+use self::platform::Platform;
 use crate::abi::{self, WIDTHS};
 
 /// Compiles kernels to object code for the processor that the program runs on.
 /// A kernel that it refuses runs as fibers.
 #[derive(Clone, Debug)]
 pub struct CpuTarget {
-    triple: String,
+    platform: Platform,
     widths: Vec<u32>,
     optimize: bool,
 }
 
 impl CpuTarget {
-    /// The target for `triple`, which is the building machine's own.
+    /// The target for `triple`, which is LLVM's name for the program's system.
     ///
     /// To `optimize` is to make a version for each vector unit of the architecture. Otherwise the
-    /// code is made quickly, and for this machine's best unit alone. `KHAL_CPU_LANES` picks one unit
-    /// in either case, and the error is for a bad value of it.
+    /// code is made quickly, and for one unit: this machine's best, or in a cross-build the baseline.
+    /// `KHAL_CPU_LANES` picks one unit in either case, and the error is for a bad value of it.
     pub fn new(triple: &str, optimize: bool) -> Result<Self, String> {
-        let mut widths = WIDTHS[..if triple.starts_with("x86_64") { 3 } else { 1 }].to_vec();
-        let best = || WIDTHS.into_iter().rfind(|&lanes| abi::host_has(lanes) && !optimize);
-        if let Some(only) = abi::lanes_from_environment()?.or_else(best) {
+        let platform = Platform(triple.to_owned());
+        let mut widths = platform.widths().to_vec();
+        let likely = || (!optimize).then(|| platform.likely_width());
+        if let Some(only) = abi::lanes_from_environment()?.or_else(likely) {
             widths.retain(|&lanes| lanes == only);
         }
-        Ok(Self { triple: triple.to_owned(), widths, optimize })
-    }
-
-    /// The processor that has `lanes` lanes in a vector, and its further features.
-    fn processor(&self, lanes: u32) -> (&'static str, &'static str) {
-        match lanes {
-            16 => ("x86-64-v4", "-prefer-256-bit"),
-            8 => ("x86-64-v3", "+fast-gather"),
-            1 if self.triple.starts_with("x86_64") => ("x86-64-v3", ""),
-            _ if self.triple.starts_with("x86_64") => ("x86-64", ""),
-            _ => ("generic", ""),
-        }
+        Ok(Self { platform, widths, optimize })
     }
 }
 
@@ -84,7 +76,8 @@ impl Target for CpuTarget {
         if kernel.workgroup_lanes() > 1024 {
             return Err(refuse("its workgroup has more than 1024 lanes"));
         }
-        let machine = Machine::new(&self.triple, self.processor(4).0, "")?;
+        let platform @ Platform(triple) = &self.platform;
+        let machine = Machine::new(triple, platform.processor(4).0, "")?;
         calls::describe(kernel);
         kernel.merges_checks = false;
         // Locals go on the heap, and `prepare` has a limit of its own.
@@ -93,8 +86,8 @@ impl Target for CpuTarget {
         // attribute stops LLVM's vectorisers, and optimising for `k8`, an old AMD processor whose
         // cost model has no partial unrolling, keeps the loops rolled.
         kernel.entry().add_attribute("noimplicitfloat");
-        let scalar = if self.triple.starts_with("x86_64") { "k8" } else { "generic" };
-        kernel.optimize(&Machine::new(&self.triple, scalar, "")?, calls::approximation)?;
+        let scalar = if platform.is_x86() { "k8" } else { "generic" };
+        kernel.optimize(&Machine::new(triple, scalar, "")?, calls::approximation)?;
         if kernel.shader.requires(DEVICE_BARRIER) {
             return Err(refuse("it has a device-wide barrier"));
         }
@@ -110,11 +103,8 @@ impl Target for CpuTarget {
             if !is_wanted {
                 return Value::zero(Type::pointer(0));
             }
-            let (function, bytes) = emit::workgroup(kernel, &split, lanes, self.optimize);
-            let (processor, features) = self.processor(lanes);
-            function.set_string_attribute("target-cpu", Some(processor));
-            function.set_string_attribute("target-features", Some(features));
-            function.set_string_attribute("probe-stack", Some("inline-asm"));
+            let (function, bytes) = emit::workgroup(kernel, &split, platform, lanes, self.optimize);
+            platform.configure(function, lanes);
             slot_bytes = bytes.max(slot_bytes);
             function.value()
         };
@@ -122,11 +112,12 @@ impl Target for CpuTarget {
         // Under `fast_math`, two versions could round differently.
         let scalar = version(1, self.optimize && split.regions.len() == 1 && !kernel.fast_math());
         let sizes = [memory_bytes, slot_bytes].map(Value::u64);
-        export(kernel, Value::structure(&[&sizes[..], &entries, &[scalar]].concat()))?;
+        export(kernel, platform, Value::structure(&[&sizes[..], &entries, &[scalar]].concat()))?;
         kernel.dump("vectorized");
         kernel.module.verify()?;
         let passes = if self.optimize { THOROUGH } else { QUICK };
         kernel.module.run(&format!("function({passes})"), Some(&machine))?;
+        platform::avoid_roundeven(&kernel.module);
         kernel.dump("lowered");
         machine.object(&kernel.module)
     }
@@ -142,7 +133,7 @@ const THOROUGH: &str = "sroa,early-cse,instcombine,simplifycfg,jump-threading,\
     correlated-propagation,instcombine,loop-mssa(licm),adce,simplifycfg";
 
 /// Exports `table` under the kernel's symbol, and deletes everything that it does not reach.
-fn export(kernel: &Kernel<'_>, table: Value) -> Result<()> {
+fn export(kernel: &Kernel<'_>, platform: &Platform, table: Value) -> Result<()> {
     let module = &kernel.module;
     kernel.entry().set_name("");
     for global in module.symbols().into_iter().filter(|global| !global.is_declaration()) {
@@ -151,7 +142,7 @@ fn export(kernel: &Kernel<'_>, table: Value) -> Result<()> {
     let variable = module.add_variable(&kernel.shader.entry, table.ty(), 0);
     variable.set_initializer(table, true);
     // Two programs of one package can have the same kernel, and be linked with each other's.
-    variable.set_linkage(Linkage::Shared);
+    platform.share(module, variable);
     module.run("globaldce", None)?;
     let mut variables = module.variables().into_iter();
     match variables.any(|variable| variable.ty().kind() == TypeKind::Pointer(WORKGROUP_SPACE)) {

@@ -48,7 +48,7 @@ impl Drop for Watch {
 }
 
 /// Writes the message to `text`, if a fault at `address` is an overflow. It allocates nothing.
-#[cfg_attr(not(unix), expect(dead_code))]
+#[cfg_attr(not(any(unix, windows)), expect(dead_code))]
 fn describe(address: usize, mut text: impl Write) -> Option<()> {
     /// At least the size of a guard page. Any excess lies in the stack itself, which never faults.
     const GUARD_BYTES: usize = 64 << 10;
@@ -155,8 +155,59 @@ mod signal {
     }
 }
 
+#[cfg(windows)]
+mod exception {
+    use std::fs::File;
+    use std::io::{self, Cursor, Write};
+    use std::mem::ManuallyDrop;
+    use std::os::windows::io::{AsRawHandle, FromRawHandle};
+    use std::sync::Once;
+
+    /// It gets an `EXCEPTION_POINTERS`, whose first field points at a record that starts with the code.
+    type Handler = extern "system" fn(*const *const u32) -> i32;
+
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        fn AddVectoredExceptionHandler(is_first: u32, handler: Handler) -> *mut ();
+    }
+
+    pub fn install_handler() {
+        static ONCE: Once = Once::new();
+        // SAFETY: `handle` has a handler's type. It goes before `std`'s, which would blame the thread.
+        ONCE.call_once(|| _ = unsafe { AddVectoredExceptionHandler(1, handle) });
+    }
+
+    extern "system" fn handle(exception: *const *const u32) -> i32 {
+        const STACK_OVERFLOW: u32 = 0xC000_00FD;
+        const CONTINUE_SEARCH: i32 = 0;
+        // SAFETY: the system gives valid pointers.
+        if unsafe { **exception } == STACK_OVERFLOW {
+            report();
+        }
+        CONTINUE_SEARCH
+    }
+
+    /// It runs in the few pages that Windows keeps at the end of the stack that has overflowed.
+    #[inline(never)]
+    fn report() {
+        let mut bytes = [0u8; 1536];
+        let (address, mut text) = (bytes.as_ptr().addr(), Cursor::new(&mut bytes[..]));
+        if super::describe(address, &mut text).is_some() {
+            // The lane may have stopped within `eprintln!`, so this takes no lock.
+            // SAFETY: the handle is not closed.
+            let file = unsafe { File::from_raw_handle(io::stderr().as_raw_handle()) };
+            _ = ManuallyDrop::new(file).write_all(&text.get_ref()[..text.position() as usize]);
+            std::process::abort();
+        }
+    }
+}
+
 #[cfg(not(unix))]
 mod signal {
+    #[cfg(windows)]
+    pub use super::exception::install_handler;
+
+    #[cfg(not(windows))]
     pub fn install_handler() {}
 
     pub struct SignalStack;

@@ -270,6 +270,8 @@ impl Function {
             llvm!(core::LLVMAddAttributeAtIndex(self.value().0, u32::MAX, attribute(name, value)))
         };
         match name {
+            // The value asks for tables that are right at every instruction.
+            "uwtable" => add(name, 2),
             "pure" => [("memory", 0), ("speculatable", 0), ("willreturn", 0), ("nosync", 0)]
                 .into_iter()
                 .for_each(|(name, value)| add(name, value)),

@@ -196,6 +196,13 @@ impl Module {
         ))))
     }
 
+    /// Puts `global` in a COMDAT of its own name, of which the linker keeps any one.
+    pub fn add_comdat(&self, global: Global) {
+        let comdat =
+            llvm!(comdat::LLVMGetOrInsertComdat(self.0, c_string(&global.name()).as_ptr()));
+        llvm!(comdat::LLVMSetComdat(global.value().0, comdat));
+    }
+
     /// Runs a pipeline, written as for `opt -passes`. With a machine, passes use its costs.
     pub fn run(&self, passes: &str, machine: Option<&Machine>) -> Result<()> {
         let options = llvm!(transforms::pass_builder::LLVMCreatePassBuilderOptions());

@@ -45,6 +45,8 @@ pub struct Chunk<'a> {
     pub flow: &'a Flow,
     pub divergence: &'a Divergence,
     pub context: &'a dyn Context,
+    /// Whether the processor has instructions that convert `f16`.
+    pub converts_halves: bool,
     /// The workgroup's block of memory.
     pub memory: Value,
     /// The number of the chunk's first lane.
@@ -196,10 +198,7 @@ impl Chunk<'_> {
             Some(Placeholder::Restore(slot)) => self.context.restore(slot),
             Some(Placeholder::Check | Placeholder::CheckWith) => return self.check(instruction),
             Some(Placeholder::Lane) => self.first,
-            // x86-64's baseline lacks them.
-            Some(Placeholder::ConvertsHalves) => {
-                Value::bool(self.wide.width != 4 || cfg!(target_arch = "aarch64"))
-            }
+            Some(Placeholder::ConvertsHalves) => Value::bool(self.converts_halves),
             Some(Placeholder::Memory) => self.memory,
             Some(Placeholder::FrameWord) => {
                 let words = code.frame_field(0, Type::int(32));

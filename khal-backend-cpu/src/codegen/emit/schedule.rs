@@ -17,6 +17,7 @@ use super::subgroup;
 use super::wide::Wide;
 use crate::abi::{STOPPED, SUBGROUP, exchange};
 use crate::codegen::calls::Placeholder;
+use crate::codegen::platform::Platform;
 use crate::codegen::regions::{Cut, Split};
 use crate::codegen::shapes::Shapes;
 use crate::codegen::waits;
@@ -36,6 +37,7 @@ struct Schedule<'a> {
     shapes: Shapes,
     code: Code,
     width: u32,
+    converts_halves: bool,
     groups: u32,
     /// Chunks in a group.
     chunks: u32,
@@ -59,7 +61,13 @@ struct Schedule<'a> {
 
 /// An [`Entry`](crate::abi::Entry) with `width` lanes in a chunk, and the bytes of its slots.
 /// Code that `unrolls` is faster, and slower to compile.
-pub fn workgroup(kernel: &Kernel<'_>, split: &Split, width: u32, unrolls: bool) -> (Function, u64) {
+pub fn workgroup(
+    kernel: &Kernel<'_>,
+    split: &Split,
+    platform: &Platform,
+    width: u32,
+    unrolls: bool,
+) -> (Function, u64) {
     let (module, lanes, word) = (&kernel.module, kernel.workgroup_lanes(), Type::int(32));
     let function = module.declare(
         &format!("{}.x{width}", kernel.shader.entry),
@@ -117,6 +125,7 @@ pub fn workgroup(kernel: &Kernel<'_>, split: &Split, width: u32, unrolls: bool) 
         yielded: code.local_with(Value::bool(false)),
         starts: split.regions.iter().map(|_| function.append_block()).collect(),
         next_group: function.append_block(),
+        converts_halves: platform.converts_halves(width),
         kernel,
         split,
         shapes,
@@ -341,6 +350,7 @@ impl ChunkRun<'_> {
             flow: &region.flow,
             divergence: &shapes.in_chunk[number],
             context: self,
+            converts_halves: self.schedule.converts_halves,
             memory: self.schedule.memory,
             first: self.first_lane(),
             mask,
