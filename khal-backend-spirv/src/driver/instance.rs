@@ -29,8 +29,7 @@ impl Instance {
     }
 
     fn start() -> Result<Self, String> {
-        // SAFETY: the system's Vulkan loader may be loaded at any time.
-        let entry = unsafe { ash::Entry::load() }
+        let entry = super::loader::load()
             .map_err(|error| format!("no Vulkan loader is installed ({error})"))?;
         // SAFETY: these only query the loader.
         let (version, offered) = unsafe {

@@ -16,6 +16,7 @@ mod heap;
 mod identity;
 mod instance;
 mod launches;
+mod loader;
 mod matrices;
 mod memory;
 mod modes;
