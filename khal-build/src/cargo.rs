@@ -1,10 +1,14 @@
 //! Starting Cargo.
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use cargo_metadata::Message;
+use cargo_metadata::diagnostic::DiagnosticLevel;
+
+use crate::rustc::Invocation;
 use crate::{Error, Result};
 
 /// A `cargo` executable, with the folder, environment and options that decide its configuration.
@@ -25,7 +29,7 @@ impl Cargo {
         Self { program, folder: folder.to_owned(), environment, options: Vec::new() }
     }
 
-    pub fn command(&self, subcommand: &str) -> Command {
+    pub fn command(&self, subcommand: impl AsRef<OsStr>) -> Command {
         // Cargo sets these for one package, and a nested build would pass them to every other. The job
         // server that `MAKEFLAGS` names may not be open in this process.
         let own = ["CARGO_CFG_", "CARGO_FEATURE_", "CARGO_PKG_", "CARGO_MANIFEST_", "DEP_"];
@@ -37,6 +41,69 @@ impl Cargo {
         command.arg(subcommand).args(&self.options);
         command
     }
+
+    /// The command `words`, which writes to `folder` alone and has this program as its rustc wrapper.
+    pub fn wrapped(&self, words: &[OsString], folder: &Path) -> Result<Command> {
+        let mut command = self.command(&words[0]);
+        command.args(&words[1..]).arg("--message-format=json");
+        let quoted = serde_json::Value::from(folder.to_string_lossy());
+        command.arg(format!("--config=build.build-dir={quoted}")).arg("--target-dir").arg(folder);
+        if words[0] == "install" {
+            command.arg("--force").arg("--root").arg(folder.join("installed"));
+        }
+        let wrapper = env::current_exe().map_err(Error::file("the compiler".as_ref()))?;
+        command.env("RUSTC_WRAPPER", wrapper);
+        Ok(command)
+    }
+
+    /// The words that the subcommand `name` stands for.
+    pub fn alias(&self, name: &str) -> Option<Vec<OsString>> {
+        let options = cargo_config2::ResolveOptions::default().env(self.environment.clone());
+        let config = cargo_config2::Config::load_with_options(&self.folder, options).ok();
+        let own = config.and_then(|mut config| config.alias.remove(name)).map(|it| it.list);
+        let built_in = [("b", "build"), ("r", "run"), ("t", "test")].into_iter();
+        let built_in =
+            built_in.filter(|(short, _)| *short == name).map(|(_, long)| vec![long.into()]);
+        Some(own.into_iter().chain(built_in).next()?.into_iter().map(From::from).collect())
+    }
+}
+
+/// What a [wrapped](Cargo::wrapped) command has said.
+pub struct Messages {
+    /// The files of the crates that it built, or found fresh.
+    pub artifacts: Vec<PathBuf>,
+    /// rustc's errors.
+    pub errors: String,
+    pub status: Result<()>,
+}
+
+impl Messages {
+    pub fn of(command: &mut Command) -> Result<Self> {
+        let (json, status) = output(command)?;
+        let mut messages = Self { artifacts: Vec::new(), errors: String::new(), status };
+        for message in Message::parse_stream(json.as_bytes()).flatten() {
+            match message {
+                Message::CompilerArtifact(it) if !it.target.is_custom_build() => {
+                    messages.artifacts.extend(it.filenames.into_iter().map(PathBuf::from));
+                }
+                Message::CompilerMessage(it) if it.message.level == DiagnosticLevel::Error => {
+                    messages.errors.extend(it.message.rendered);
+                }
+                _ => {}
+            }
+        }
+        Ok(messages)
+    }
+}
+
+/// The `arguments` of a rustc wrapper, unless they are a query such as `-vV`, or a build script's probe.
+pub fn compilation(arguments: &[OsString]) -> Result<Option<Invocation>> {
+    env::var_os("CARGO_CRATE_NAME").map(|_| Invocation::parse(arguments)).transpose()
+}
+
+/// Runs `command` with this process's input and output.
+pub fn succeeds(command: &mut Command) -> Result<bool> {
+    Ok(command.status().map_err(Error::file(command.get_program().as_ref()))?.success())
 }
 
 /// The standard output of `command`, and an error with its standard error if it fails.

@@ -63,9 +63,14 @@ impl Error {
     }
 }
 
+/// What stands between the reports of [`Error::Kernels`].
+pub const BETWEEN_REPORTS: &str = "\n\nerror: ";
+
 /// An error for the kernels that failed. The same failure on several targets is reported once.
-pub fn refuse_failures(instances: &[Vec<Instance>]) -> Result<()> {
-    let failures = instances.iter().flatten().flat_map(|it| &it.shaders.manifest().failures);
+pub fn refuse_failures(instances: &[Instance]) -> Result<()> {
+    let failures = instances.iter().flat_map(|it| &it.shaders.manifest().failures);
+    // Fibers run whatever the CPU's target refuses.
+    let failures = failures.filter(|failure| failure.target != "cpu");
     let mut reports = Vec::new();
     for failure in failures.clone() {
         let same = failures
@@ -82,5 +87,5 @@ pub fn refuse_failures(instances: &[Vec<Instance>]) -> Result<()> {
             reports.push(report);
         }
     }
-    if reports.is_empty() { Ok(()) } else { Err(Error::Kernels(reports.join("\n\nerror: "))) }
+    if reports.is_empty() { Ok(()) } else { Err(Error::Kernels(reports.join(BETWEEN_REPORTS))) }
 }

@@ -1,18 +1,17 @@
-//! Compiles a program's kernels for GPUs and the CPU, and links them into it. This is the whole of
-//! `build.rs`:
+//! Compiles a program's kernels for GPUs and the CPU. This is the whole of `build.rs`:
 //!
 //! ```no_run
 //! fn main() {
-//!     khal_build::kernels()
+//!     khal_build::compiler()
 //! }
 //! ```
 //!
-//! Only the package that holds the program needs it. Libraries ship kernels as source, so that they
-//! are compiled under the program's own lockfile, patches and features.
+//! The root file of each program then has the line `khal::kernels!();`, which compiles the kernels that the
+//! program can launch and links them into it. The script itself compiles nothing, and neither does
+//! `cargo check`.
 //!
-//! The script itself compiles nothing. It installs itself as a linker wrapper, and compiles the
-//! kernels of each binary, test, example and benchmark when that is linked. So `cargo check` does no
-//! such work.
+//! Only the package that holds the program needs a script. Libraries ship kernels as source, so that they
+//! are compiled under the program's own lockfile, patches and features.
 //!
 //! | Variable | Meaning |
 //! |---|---|
@@ -28,21 +27,41 @@
 #[cfg(not(khal_device))]
 mod cargo;
 #[cfg(not(khal_device))]
+mod compile;
+#[cfg(not(khal_device))]
+mod dep_info;
+#[cfg(not(khal_device))]
 mod device;
+#[cfg(not(khal_device))]
+mod embed;
 #[cfg(not(khal_device))]
 mod error;
 #[cfg(not(khal_device))]
-mod exact;
+mod files;
+#[cfg(not(khal_device))]
+mod host;
+#[cfg(not(khal_device))]
+mod layout;
 #[cfg(not(khal_device))]
 mod link;
 #[cfg(not(khal_device))]
+mod matching;
+#[cfg(not(khal_device))]
 mod package;
 #[cfg(not(khal_device))]
+mod plan;
+#[cfg(not(khal_device))]
 mod project;
+#[cfg(not(khal_device))]
+mod roles;
+#[cfg(not(khal_device))]
+mod rustc;
 #[cfg(not(khal_device))]
 mod script;
 #[cfg(not(khal_device))]
 mod targets;
+#[cfg(not(khal_device))]
+mod trampoline;
 
 #[cfg(not(khal_device))]
 pub use {
@@ -57,17 +76,23 @@ pub trait Target {}
 #[cfg(khal_device)]
 impl<T> Target for T {}
 
-/// Gives each program of the package the device code of the kernels that it can launch.
+/// Installs the compiler that `khal::kernels!()` runs.
+pub fn compiler() {
+    Build::new().without_linker_wrapper().run();
+}
+
+/// As [`compiler`], but on Linux a program with no `kernels!` gets device code too, when GCC or Clang links it.
 pub fn kernels() {
     Build::new().run();
 }
 
-/// [`kernels`], with options.
+/// [`kernels`] or [`compiler`], with options.
 #[derive(Default)]
 #[must_use = "nothing happens until `run`"]
 pub struct Build {
     targets: Vec<Box<dyn Target>>,
     keep_going: bool,
+    skips_linker: bool,
 }
 
 impl Build {
@@ -76,9 +101,14 @@ impl Build {
         Self::default()
     }
 
+    /// Leaves the linker alone, as [`compiler`] does.
+    pub fn without_linker_wrapper(self) -> Self {
+        Self { skips_linker: true, ..self }
+    }
+
     /// Also compiles for a target from another crate.
     ///
-    /// Only `main` can make the target, so it then runs again at each link, as far as
+    /// Only `main` can make the target, so it then runs again for each program, as far as
     /// [`run`](Self::run). Put the script's other work after that.
     pub fn target(mut self, target: impl Target + 'static) -> Self {
         self.targets.push(Box::new(target));
@@ -91,14 +121,14 @@ impl Build {
         Self { keep_going: true, ..self }
     }
 
-    /// Tells Cargo how to link the package's programs. On an error it prints the error and exits.
+    /// Installs the compiler. On an error it prints the error and exits.
     pub fn run(self) {
         #[cfg(not(khal_device))]
-        match link::LinkerWrapper::running() {
-            Some(wrapper) => wrapper.link(self.targets),
-            None => script::run(self).unwrap_or_else(|error| error.exit()),
+        {
+            let mut build = self;
+            roles::play(Some(&mut build.targets));
+            script::run(build).unwrap_or_else(|error| error.exit());
         }
-        println!("cargo::rerun-if-env-changed=KHAL_TARGETS");
         println!("cargo::rustc-check-cfg=cfg(khal_device)");
     }
 }

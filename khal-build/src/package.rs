@@ -6,10 +6,17 @@ pub use cargo_metadata::Target as CargoTarget;
 use cargo_metadata::{MetadataCommand, Package, TargetKind};
 
 use crate::cargo::{Cargo, output};
+use crate::files::is_same_file;
 use crate::{Error, Result};
 
-/// The package with this `Cargo.toml`, and the target folder of its workspace.
-pub fn read(cargo: &Cargo, manifest: &Path) -> Result<(Package, PathBuf)> {
+/// The folders of a package's workspace.
+pub struct Folders {
+    pub workspace: PathBuf,
+    pub target: PathBuf,
+}
+
+/// The package with this `Cargo.toml`.
+pub fn read(cargo: &Cargo, manifest: &Path) -> Result<(Package, Folders)> {
     // `MetadataCommand::exec` would pass on the variables that `Cargo::command` leaves out.
     let mut command = cargo.command("metadata");
     command.args(["--no-deps", "--format-version=1", "--manifest-path"]).arg(manifest);
@@ -20,13 +27,13 @@ pub fn read(cargo: &Cargo, manifest: &Path) -> Result<(Package, PathBuf)> {
     let mut packages = workspace.packages.into_iter();
     let package = packages.find(|it| is_same_file(it.manifest_path.as_ref(), manifest));
     let missing = || Error::Setting(format!("{} is no package", manifest.display()));
-    Ok((package.ok_or_else(missing)?, workspace.target_directory.into()))
-}
-
-/// Whether `feature` is spelt `dependency/feature`, for a dependency of `package`.
-pub fn is_dependency_feature(package: &Package, feature: &str) -> bool {
-    let mut names = package.dependencies.iter().map(|it| it.rename.as_ref().unwrap_or(&it.name));
-    feature.split_once('/').is_some_and(|(owner, _)| names.any(|name| name == owner))
+    Ok((
+        package.ok_or_else(missing)?,
+        Folders {
+            workspace: workspace.workspace_root.into(),
+            target: workspace.target_directory.into(),
+        },
+    ))
 }
 
 /// The option that selects `target`, without its `--`; none for a build script or a macro.
@@ -46,6 +53,11 @@ pub fn crate_name(target: &CargoTarget) -> String {
     target.name.replace('-', "_")
 }
 
-pub fn is_same_file(a: &Path, b: &Path) -> bool {
-    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+/// The option that selects `target`, then one that selects all of its kind.
+pub fn selectors(target: &CargoTarget) -> Vec<String> {
+    match kind(target).unwrap_or_default() {
+        "lib" => vec!["--lib".to_owned()],
+        "bench" => vec![format!("--bench={}", target.name), "--benches".to_owned()],
+        kind => vec![format!("--{kind}={}", target.name), format!("--{kind}s")],
+    }
 }

@@ -2,13 +2,18 @@
 
 use std::path::PathBuf;
 
+use khal_compiler::front::{self, Options, Program};
+
 use crate::cargo::Cargo;
-use crate::device::{DeviceBuild, Mode};
+use crate::device::{DeviceBuild, Root};
 use crate::error::refuse_failures;
+use crate::host::graph::Graph;
 use crate::targets::TargetFilter;
 use crate::{Error, Result, Shaders, Target, package};
 
 /// Compiles a package's kernels outside a build script, for tools that want the files.
+///
+/// Cargo runs the calling program as a wrapper of rustc. This crate serves those runs before `main`.
 #[must_use = "nothing happens until `compile`"]
 pub struct Project {
     manifest: PathBuf,
@@ -48,41 +53,61 @@ impl Project {
 
     /// Compiles the kernels of the package's library and binaries, and those that they launch.
     pub fn compile(self) -> Result<Shaders> {
-        let manifest = self.manifest.canonicalize().map_err(Error::file(&self.manifest))?;
+        let manifest = std::path::absolute(&self.manifest).map_err(Error::file(&self.manifest))?;
+        manifest.metadata().map_err(Error::file(&self.manifest))?;
         let cargo = Cargo::in_folder(manifest.parent().unwrap_or(&manifest));
-        let (package, target_folder) = package::read(&cargo, &manifest)?;
-        let folder = target_folder.join("khal");
-        let cache = folder.join("cache").join(&package.name);
+        let (package, folders) = package::read(&cargo, &manifest)?;
+        let rustc = PathBuf::from(std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
+        front::load_llvm(&rustc)?;
         let targets = TargetFilter::from_environment().gpus(self.targets)?;
-        let mut shaders = Shaders::of_targets(&targets, None);
-        let mut instances = vec![Vec::new(); targets.len()];
-        for program in package.targets {
-            let mode = match package::kind(&program) {
-                Some("lib") => Mode::Library,
-                Some("bin") if program.required_features.is_empty() => Mode::Plain,
+        let targets = &Vec::from_iter(targets.iter().map(|target| &**target));
+        let cache = &folders.target.join("khal").join("cache").join(&package.name);
+        let mut instances = Vec::new();
+        for program in &package.targets {
+            let kind = match package::kind(program) {
+                Some("lib") => "rlib",
+                Some("bin") if program.required_features.is_empty() => "bin",
                 _ => continue,
             };
+            let root = Root {
+                package: package.name.clone(),
+                manifest: package.manifest_path.clone().into(),
+                name: package::crate_name(program),
+                source: program.src_path.clone().into(),
+                crate_types: vec![kind.to_owned()],
+                cfgs: Vec::new(),
+            };
+            let selector = package::selectors(program).remove(0);
+            let words = ["build", "--release", &selector, "--manifest-path"].map(From::from);
             let build = DeviceBuild {
                 cargo: cargo.clone(),
-                rustc: std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()).into(),
-                folder: folder.clone(),
-                selection: vec!["--manifest-path".into(), manifest.clone().into()],
+                rustc: rustc.clone(),
+                // With no host's build, scripts and `TypeId`s differ from those of a program's device build.
+                folder: folders.target.join("khal").join("files"),
+                commands: vec![[&words[..], &[root.manifest.clone().into()]].concat()],
                 profile: "release".to_owned(),
+                triple: "host-tuple".to_owned(),
                 flags: Vec::new(),
-                manifest: package.manifest_path.clone().into(),
-                program,
-                mode,
-                specializes: self.specializes,
-                exact: None,
+                has_fma: false,
+                is_exact: false,
+                root,
+                graph: Graph::default(),
             };
-            for (known, more) in instances.iter_mut().zip(build.compile(&targets, &cache)?.0) {
-                known.extend(more);
-            }
+            let (name, specializes) = (&format!("{kind}-{}", program.name), self.specializes);
+            let options = Options { targets, specializes, is_supplement: false, cache, name };
+            let compile = || -> Result<_> {
+                let mut program = Program::discover(build.run(&folders.workspace)?.0, targets)?;
+                program.compile(&Vec::from_iter(0..program.instances.len()), options)?;
+                Ok(program.instances)
+            };
+            let compiled = front::on_large_stack(compile)?;
+            instances.extend(compiled.map_err(|error| error.with_remedy(&build.folder))?);
         }
         if !self.keep_going {
             refuse_failures(&instances)?;
         }
-        instances.into_iter().flatten().for_each(|instance| shaders.merge(instance.shaders));
-        Ok(shaders)
+        let mut shaders = Shaders::of_targets(targets, None);
+        instances.into_iter().for_each(|instance| shaders.merge(instance.shaders));
+        Ok(shaders.by_target())
     }
 }

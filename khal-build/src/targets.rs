@@ -41,6 +41,11 @@ impl TargetFilter {
         self.0.is_empty() || self.0.iter().any(|name| name == display_name(target))
     }
 
+    /// Whether no target is wanted.
+    pub fn is_for_fibers(&self) -> bool {
+        self.0 == ["cpu-fibers"]
+    }
+
     /// The built-in GPU targets and `others`, filtered. An unknown name is an error.
     pub fn gpus(&self, others: Vec<Box<dyn Target>>) -> Result<Vec<Box<dyn Target>>> {
         let mut targets = built_in();

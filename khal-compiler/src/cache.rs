@@ -40,25 +40,35 @@ impl Cache {
         key: impl Hash,
         make: impl FnOnce() -> Result<Vec<Vec<u8>>>,
     ) -> Result<Vec<Vec<u8>>> {
-        let Some(compiler) = self.compiler else { return make() };
-        let key = hash((compiler, key));
-        let path = self.folder.join(format!("{key:016x}"));
-        self.used.lock().expect("nothing panics under this lock").insert(path.clone());
+        let key = hash(key);
+        self.read(key).map_or_else(|| make().inspect(|parts| self.write(key, parts)), Ok)
+    }
+
+    /// The result for `key`, if it is here.
+    pub fn read(&self, key: u64) -> Option<Vec<Vec<u8>>> {
+        let (key, path) = self.entry(key)?;
         // Reading a pipe could block for ever.
-        let bytes = path.is_file().then(|| fs::read(&path).ok()).flatten();
-        if let Some(parts) = bytes.and_then(|bytes| unpack(key, &bytes)) {
-            return Ok(parts);
-        }
-        let parts = make()?;
+        unpack(key, &path.is_file().then(|| fs::read(&path).ok())??)
+    }
+
+    pub fn write(&self, key: u64, parts: &[Vec<u8>]) {
+        let Some((key, path)) = self.entry(key) else { return };
         let unfinished = path.with_extension("part");
         // This fails on a folder, and clears away a file in its place.
         let _ = fs::remove_file(&self.folder);
         remove(&path);
         remove(&unfinished);
         let _ = fs::create_dir_all(&self.folder)
-            .and_then(|()| fs::write(&unfinished, pack(key, &parts)))
+            .and_then(|()| fs::write(&unfinished, pack(key, parts)))
             .and_then(|()| fs::rename(&unfinished, &path));
-        Ok(parts)
+    }
+
+    /// The whole key and the file of an entry, which now counts as used.
+    fn entry(&self, key: u64) -> Option<(u64, PathBuf)> {
+        let key = hash((self.compiler?, key));
+        let path = self.folder.join(format!("{key:016x}"));
+        self.used.lock().expect("nothing panics under this lock").insert(path.clone());
+        Some((key, path))
     }
 
     /// Deletes what this build did not use.

@@ -125,16 +125,21 @@ fn read(module: &Module, describer: Function) -> Option<Description> {
     (!kernel.body.is_empty()).then_some(kernel)
 }
 
-/// The bitcode of a module for each of `kernels`, with `helpers` kept in all of them.
-/// It bisects the kernels and prunes each half, since cloning the whole module for each is quadratic.
-pub fn split(module: Module, kernels: &[Description], helpers: &[&str]) -> Result<Vec<Vec<u8>>> {
-    let bodies = kernels.iter().map(|kernel| kernel.body.clone());
-    keep_only(&module, &bodies.chain(helpers.iter().map(|name| name.to_string())).collect())?;
-    if kernels.len() <= 1 {
-        return Ok(kernels.iter().map(|_| module.to_bitcode()).collect());
+/// Calls `visit` with a module for each of the functions `bodies`, in order. `shared` are kept in all.
+/// It bisects the functions and prunes each half, since cloning the whole module for each is quadratic.
+pub fn split(
+    module: Module,
+    bodies: &[&str],
+    shared: &[String],
+    visit: &mut impl FnMut(Module),
+) -> Result<()> {
+    let roots = bodies.iter().map(|name| name.to_string()).chain(shared.iter().cloned());
+    keep_only(&module, &roots.collect())?;
+    if bodies.len() <= 1 {
+        bodies.iter().zip([module]).for_each(|(_, module)| visit(module));
+        return Ok(());
     }
-    let (first, second) = kernels.split_at(kernels.len() / 2);
-    let mut modules = split(module.clone(), first, helpers)?;
-    modules.extend(split(module, second, helpers)?);
-    Ok(modules)
+    let (first, second) = bodies.split_at(bodies.len() / 2);
+    split(module.clone(), first, shared, visit)?;
+    split(module, second, shared, visit)
 }

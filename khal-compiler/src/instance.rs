@@ -5,9 +5,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use crate::Shaders;
 use crate::cache::hash;
 use crate::discover::Description;
-use crate::llvm::{Frame, Module, Value};
+use crate::llvm::{Module, Value};
 
-/// A kernel with all its generic arguments, in the build for one target.
+/// A kernel with all its generic arguments, in one device build.
 #[derive(Clone, Debug, Default)]
 pub struct Instance {
     /// Its `type_name`.
@@ -18,30 +18,27 @@ pub struct Instance {
     pub type_id: [u64; 2],
     /// A hash of each place in the source whose call leads to a launch of it, however indirectly.
     pub callers: BTreeSet<u64>,
-    /// The files of those callers, if it is generic over a closure or over a type that one of them
-    /// declares. Otherwise empty.
-    pub local_type_files: BTreeSet<String>,
-    /// Its code or its failure. There is neither if it was not compiled.
+    /// Whether it, or a type that it is generic over, is a closure or is declared in a function. rustc
+    /// numbers such items, so a `cfg` can give one the name and the `TypeId` of another.
+    pub is_local: bool,
+    /// Its code or its failure, for each target that it was compiled for.
     pub shaders: Shaders,
 }
 
 impl Instance {
     /// `descriptions` all describe this instance: there is one from each crate that launches it.
     pub(crate) fn new(descriptions: &[Description], calls: &Calls) -> Self {
-        let Description { shader, site, type_id, .. } = &descriptions[0];
-        let name = shader.kernel.clone();
-        let callers = calls.leading_to(descriptions.iter().map(|it| &it.describer));
-        let arguments = name.split_once('<').map_or("", |(_, arguments)| arguments);
-        let has_local_type = arguments.contains("{{closure}}")
-            || callers.iter().any(|call| arguments.contains(&call.scope));
-        let files = callers.iter().filter(|_| has_local_type).filter_map(|call| call.file.clone());
+        let Description { shader, site, type_id, describer, .. } = &descriptions[0];
+        // In a mangled name, these start a path within a value and within a closure. A name with these
+        // letters in it only counts as local too.
+        let kernel = describer.split_once("8describe").map_or("", |(_, kernel)| kernel);
         Self {
+            name: shader.kernel.clone(),
             site: *site,
             type_id: *type_id,
-            callers: callers.iter().map(|call| call.place).collect(),
-            local_type_files: files.collect(),
+            callers: calls.leading_to(descriptions.iter().map(|it| &it.describer)),
+            is_local: kernel.contains("Nv") || kernel.contains("NC"),
             shaders: Shaders::default(),
-            name,
         }
     }
 
@@ -58,10 +55,6 @@ pub(crate) struct Calls(HashMap<String, Vec<Call>>);
 struct Call {
     caller: String,
     place: u64,
-    /// The path segment, such as `::main::`, in the name of any type that the caller declares.
-    scope: String,
-    /// None in the standard library and in khal.
-    file: Option<String>,
 }
 
 impl Calls {
@@ -79,12 +72,13 @@ impl Calls {
         Self(calls)
     }
 
-    fn leading_to<'a>(&'a self, callees: impl Iterator<Item = &'a String>) -> Vec<&'a Call> {
-        let (mut pending, mut seen, mut found) = (Vec::from_iter(callees), HashSet::new(), vec![]);
+    fn leading_to<'a>(&'a self, callees: impl Iterator<Item = &'a String>) -> BTreeSet<u64> {
+        let (mut pending, mut seen) = (Vec::from_iter(callees), HashSet::new());
+        let mut found = BTreeSet::new();
         while let Some(symbol) = pending.pop() {
             if let Some(calls) = self.0.get(symbol).filter(|_| seen.insert(symbol)) {
                 pending.extend(calls.iter().map(|call| &call.caller));
-                found.extend(calls);
+                found.extend(calls.iter().map(|call| call.place));
             }
         }
         found
@@ -95,14 +89,7 @@ impl Call {
     fn at(instruction: Value) -> Self {
         let frames = instruction.frames();
         let places: Vec<_> = frames.iter().map(|it| (&it.file, it.line, it.column)).collect();
-        let own: Option<&Frame> = frames.iter().rfind(|frame| !frame.is_library());
-        let path = own.and_then(|frame| frame.function.split("::<").next()).unwrap_or_default();
-        Self {
-            caller: instruction.block().function().name(),
-            place: hash(places),
-            scope: format!("::{}::", path.rsplit("::").next().unwrap_or_default()),
-            file: own.map(|frame| frame.file.clone()),
-        }
+        Self { caller: instruction.block().function().name(), place: hash(places) }
     }
 }
 

@@ -13,6 +13,7 @@ mod embed;
 mod error;
 #[doc(hidden)]
 pub mod filetest;
+mod fingerprint;
 mod formulas;
 pub mod graph;
 mod instance;
@@ -20,17 +21,18 @@ mod instance;
 pub mod intrinsic;
 mod kernel;
 mod link;
-mod linked;
 pub mod llvm;
 mod passes;
 mod pipeline;
 #[doc(hidden)]
 pub mod products;
+mod program;
 #[doc(hidden)]
 pub mod shader;
 mod shaders;
 mod specialize;
 mod target;
+mod threads;
 mod tier;
 
 pub use embed::OBJECT_EXTENSION;
@@ -53,12 +55,13 @@ pub use tier::Tier;
 /// How `khal-build` drives the compiler. A target needs none of it, and it may change at any time.
 #[doc(hidden)]
 pub mod front {
-    pub use crate::embed::objects;
+    pub use crate::embed::{Registration, objects};
     pub use crate::instance::Instance;
     pub use crate::link::ProgramBitcode;
-    pub use crate::linked::Linked;
     pub use crate::llvm::library::load as load_llvm;
-    pub use crate::pipeline::{Options, Pick, compile};
+    pub use crate::pipeline::Options;
+    pub use crate::program::Program;
+    pub use crate::threads::on_large_stack;
 }
 
 use link::ProgramBitcode;

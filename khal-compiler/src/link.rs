@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use object::read::archive::ArchiveFile;
+use object::read::archive::{ArchiveFile, ArchiveKind};
 use object::{Object, ObjectSection};
 
 use crate::llvm::{Global, Module};
@@ -15,27 +16,33 @@ pub struct ProgramBitcode {
     root: Vec<u8>,
     root_path: PathBuf,
     pub(crate) crates: Vec<Crate>,
+    /// How many of those come before the standard library's.
+    dependencies: usize,
 }
 
 pub(crate) struct Crate {
-    pub path: PathBuf,
+    path: PathBuf,
+    modified: Option<SystemTime>,
     archive: Vec<u8>,
     pub symbols: HashSet<String>,
 }
 
+/// The crates to link from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sources {
+    /// The program's dependencies, without the standard library.
+    Dependencies,
+    All,
+}
+
 impl ProgramBitcode {
-    /// Reads the program's own crate, as bitcode or as an rlib of one unit, and the `rlibs` that it
-    /// would be linked with, each before its dependencies.
-    pub fn read(root: &Path, rlibs: &[PathBuf]) -> Result<Self> {
-        let root_path = root.to_owned();
-        let root = match root.extension().is_some_and(|extension| extension == "rlib") {
-            true => {
-                Crate::read(root)?.units().first().map(|unit| unit.to_vec()).unwrap_or_default()
-            }
-            false => std::fs::read(root).map_err(Error::file(root))?,
-        };
-        let crates = rlibs.iter().map(|path| Crate::read(path)).collect::<Result<_>>()?;
-        Ok(Self { root, root_path, crates })
+    /// Reads the bitcode of the program's own crate, and the rlibs of its `dependencies` and of the
+    /// `standard` library. Each comes before those that it depends on.
+    pub fn read(root: &Path, dependencies: &[PathBuf], standard: &[PathBuf]) -> Result<Self> {
+        let (root_path, root) = (root.to_owned(), std::fs::read(root).map_err(Error::file(root))?);
+        let crates = dependencies.iter().chain(standard).map(|path| Crate::read(path));
+        let crates = crates.collect::<Result<_>>()?;
+        Ok(Self { root, root_path, crates, dependencies: dependencies.len() })
     }
 
     /// The module of the program's own crate.
@@ -65,6 +72,7 @@ impl ProgramBitcode {
     pub(crate) fn link_kernels(
         &self,
         module: &Module,
+        sources: Sources,
         prune: impl Fn() -> Result<()>,
     ) -> Result<()> {
         let wanted = || -> Result<Vec<String>> {
@@ -73,8 +81,12 @@ impl ProgramBitcode {
             Ok(wanted.map(|(name, _)| name).collect())
         };
         let mut needed = wanted()?;
+        let crates = match sources {
+            Sources::Dependencies => &self.crates[..self.dependencies],
+            Sources::All => &self.crates,
+        };
         // A second round is for a crate that calls a function which a dependent of it exports.
-        for rlib in self.crates.iter().chain(&self.crates) {
+        for rlib in crates.iter().chain(crates) {
             if needed.iter().any(|name| rlib.symbols.contains(name)) {
                 rlib.link(module)?;
                 needed = wanted()?;
@@ -111,14 +123,19 @@ impl Crate {
     fn read(path: &Path) -> Result<Self> {
         let archive = std::fs::read(path).map_err(Error::file(path))?;
         let invalid = |error| Error::File(path.to_owned(), std::io::Error::other(error));
-        let index =
-            ArchiveFile::parse(&*archive).and_then(|file| file.symbols()).map_err(invalid)?;
-        let symbols = index.into_iter().flatten().flatten();
-        let symbols = symbols.map(|symbol| String::from_utf8_lossy(symbol.name()));
-        // Mach-O puts an underscore before every symbol.
-        let prefix = usize::from(cfg!(target_vendor = "apple"));
-        let symbols = symbols.map(|name| name[prefix..].to_owned()).collect();
-        Ok(Self { path: path.to_owned(), archive, symbols })
+        let file = ArchiveFile::parse(&*archive).map_err(invalid)?;
+        let symbols = file.symbols().map_err(invalid)?.into_iter().flatten().flatten();
+        // Only Apple's targets have BSD archives, and Mach-O puts an underscore before every symbol.
+        let prefix = usize::from(matches!(file.kind(), ArchiveKind::Bsd | ArchiveKind::Bsd64));
+        let name = |name: &[u8]| String::from_utf8_lossy(&name[prefix..]).into_owned();
+        let symbols = symbols.map(|symbol| name(symbol.name())).collect();
+        let modified = path.metadata().and_then(|file| file.modified()).ok();
+        Ok(Self { path: path.to_owned(), modified, archive, symbols })
+    }
+
+    /// Changes whenever the crate or one that it depends on is compiled again.
+    pub fn stamp(&self) -> u64 {
+        crate::cache::hash((&self.path, self.modified))
     }
 
     pub fn is(&self, name: &str) -> bool {
@@ -154,7 +171,11 @@ impl Crate {
 
 /// The standard library's objects hold bitcode in a section; ours are bitcode and nothing else.
 fn bitcode(member: &[u8]) -> Option<&[u8]> {
-    let Ok(file) = object::File::parse(member) else { return Some(member) };
+    // On Apple's targets, a header that gives its offset and length is wrapped around it.
+    if member.starts_with(b"BC\xc0\xde") || member.starts_with(b"\xde\xc0\x17\x0b") {
+        return Some(member);
+    }
+    let file = object::File::parse(member).ok()?;
     file.section_by_name(".llvmbc").or_else(|| file.section_by_name("__bitcode"))?.data().ok()
 }
 
@@ -169,7 +190,7 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         let parse = |bytes: &[u8]| {
             std::fs::write(&file, bytes).unwrap();
-            ProgramBitcode::read(file.path(), &[]).unwrap().parse_root().map(drop)
+            ProgramBitcode::read(file.path(), &[], &[]).unwrap().parse_root().map(drop)
         };
         parse(&good).unwrap();
         let half = good.len() / 8 * 4;

@@ -45,11 +45,23 @@ impl Shaders {
 
     /// An empty set, for a build for `targets`. `unmatched` explains why some kernels get no code.
     #[doc(hidden)]
-    pub fn of_targets(targets: &[Box<dyn Target>], unmatched: Option<String>) -> Self {
+    pub fn of_targets(targets: &[&dyn Target], unmatched: Option<String>) -> Self {
         let mut shaders = Self::default();
         shaders.manifest.targets = targets.iter().map(|target| target.name().to_owned()).collect();
         shaders.manifest.unmatched = unmatched;
         shaders
+    }
+
+    /// The same, in the order of their targets.
+    #[doc(hidden)]
+    pub fn by_target(mut self) -> Self {
+        let Manifest { targets, shaders, failures, .. } = &mut self.manifest;
+        let rank = |target: &String| targets.iter().position(|name| name == target);
+        let mut pairs = Vec::from_iter(shaders.drain(..).zip(self.code));
+        pairs.sort_by_key(|(shader, _)| rank(&shader.target));
+        failures.sort_by_key(|failure| rank(&failure.target));
+        (*shaders, self.code) = pairs.into_iter().unzip();
+        self
     }
 
     /// Restricts the shaders to launches of a kernel with this site, and this `TypeId` if one is given.

@@ -8,12 +8,12 @@ use core::marker::PhantomData;
 
 use crate::{Backend, Scalar, barrier, geometry, index, memory, subgroup};
 
-/// Makes `$backend` the `khal_std::Active` of the `Target` named `$target`.
+/// Makes `khal_std::Active` forward to `$backend` on the `Target` named `$target`.
 ///
 /// Every method is forwarded, except those that are generic over more than scalars: loads and stores
 /// are plain, workgroup memory is [`compiled::workgroup_memory`](crate::compiled::workgroup_memory), and
 /// [`atomic_add_half`](crate::Memory::atomic_add_half) has its default.
-/// The program must use the crate that calls this macro.
+/// The program must depend on the crate that calls this macro.
 #[macro_export]
 macro_rules! export_backend {
     ($backend:ty, $target:literal) => {

@@ -7,6 +7,7 @@
 ///
 /// - `Table<T>`, the trait as an object whose generic methods take the scalar `T`, and the
 ///   implementation for [`Exported`](crate::exported::Exported) that calls it;
+/// - the implementation for [`Chosen`](crate::chosen::Chosen);
 /// - the macro that `#[queries = ..]` names, for a backend that wraps another. Inside an `impl`, it
 ///   forwards each *query*: a method that has no arguments and does not track its caller. The other
 ///   methods keep their defaults, which go through the wrapper's own primitives.
@@ -35,6 +36,13 @@ macro_rules! backend_trait {
         // SAFETY: where the trait is unsafe, the exported backend has made the same promises.
         $($safety)? impl<S: $crate::exported::Source> $name for $crate::exported::Exported<S> {
             $crate::for_each_method!([call table] $($items)*);
+        }
+
+        // SAFETY: where the trait is unsafe, each of the backends has made the same promises.
+        $($safety)? impl<Cuda: $name, Spirv: $name, Cpu: $name, Other: $name> $name
+            for $crate::chosen::Chosen<Cuda, Spirv, Cpu, Other>
+        {
+            $crate::for_each_method!([choose] $($items)*);
         }
 
         #[doc(hidden)]
@@ -102,6 +110,23 @@ macro_rules! forward_method {
         }
     };
     ([ask $inner:ty] operation $($signature:tt)*) => {};
+
+    (
+        [choose] $kind:ident [$($safety:tt)?] $name:ident [$($generic:ident: $bound:tt),*]
+        ($($argument:ident: $type:ty),*) [$($result:ty)?]
+    ) => {
+        #[inline]
+        $($safety)? fn $name<$($generic: $bound),*>($($argument: $type),*) $(-> $result)? {
+            $($safety)? {
+                match $crate::chosen::target() {
+                    0 => Cuda::$name::<$($generic),*>($($argument),*),
+                    1 => Spirv::$name::<$($generic),*>($($argument),*),
+                    2 => Cpu::$name::<$($generic),*>($($argument),*),
+                    _ => Other::$name::<$($generic),*>($($argument),*),
+                }
+            }
+        }
+    };
 
     (
         [declare in table] $kind:ident [$($safety:tt)?] $name:ident [$(T: Scalar)?]

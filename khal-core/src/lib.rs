@@ -11,6 +11,8 @@ mod forward;
 
 pub mod assembly;
 mod barrier;
+#[doc(hidden)]
+pub mod chosen;
 pub mod compiled;
 mod dot;
 #[doc(hidden)]

@@ -19,7 +19,7 @@ backend_trait!(
     pub unsafe trait Memory {
         /// Whether several workgroups with 32 KiB each can run side by side on one compute unit. It
         /// sets the budget in the default [`hardware`](Self::hardware). Kernels should ask that,
-        /// since [`export_backend!`](crate::export_backend) cannot forward a constant.
+        /// since the backend that a compiled kernel sees cannot forward a constant, and has this one false.
         const HAS_AMPLE_WORKGROUP_MEMORY: bool = false;
 
         /// What the hardware is good at. No result may depend on it.

@@ -1,6 +1,7 @@
-//! `#[kernel]` and `#[derive(Args)]`. Use them through `khal-std`, which documents them.
+//! `#[kernel]`, `#[derive(Args)]` and `kernels!`. Use them through `khal-std`, which documents them.
 
 mod args;
+mod embed;
 mod expand;
 mod launch;
 mod names;
@@ -31,4 +32,11 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 pub fn args(item: TokenStream) -> TokenStream {
     let item = syn::parse_macro_input!(item as syn::DeriveInput);
     args::derive(&item).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// The body of `kernels!`. Its input is the path of `khal_std`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn embed_kernels(khal_std: TokenStream) -> TokenStream {
+    embed::kernels(khal_std.into()).into()
 }

@@ -1,8 +1,7 @@
 //! The device code that `khal-build` linked into the program.
 //!
-//! `khal-build` links an object whose constructor calls [`REGISTER_SYMBOL`] before `main`,
-//! with the manifest and the code of each of its shaders. So the program's source needs no line
-//! for it, and a program with no build script still links.
+//! `khal-build` links an object with a table of the manifest and the code of each of its shaders, and a
+//! constructor registers that table before `main`. So a program with no device code still links.
 
 use std::sync::OnceLock;
 
@@ -30,6 +29,18 @@ static IMAGES: ShortMutex<Vec<&'static Image>> = ShortMutex::new(Vec::new());
 #[unsafe(no_mangle)]
 unsafe extern "C" fn khal_register_shaders_v1(parts: *const Bytes, count: usize) {
     // SAFETY: the object that calls this holds the array and its bytes as constants.
+    unsafe { register_table(parts.cast(), count) }
+}
+
+/// What the constructor of `kernels!` calls. Unlike [`REGISTER_SYMBOL`], it cannot be bound to another
+/// library's copy of this crate.
+///
+/// # Safety
+/// The arguments are those of [`REGISTER_SYMBOL`], and the array and its bytes are constants.
+#[doc(hidden)]
+pub unsafe fn register_table(parts: *const u8, count: usize) {
+    let parts = parts.cast::<Bytes>();
+    // SAFETY: the caller's promise.
     let parts = unsafe {
         let parts = std::slice::from_raw_parts(parts, count).iter();
         parts.map(|part| std::slice::from_raw_parts(part.start, part.len)).collect()
@@ -73,8 +84,9 @@ pub fn all(target: &str) -> Result<Vec<(&'static Shader, &'static [u8])>> {
 /// The shaders of `kernel` for `target` with their code, best first. There is at least one.
 pub fn shaders(kernel: &KernelInfo, target: &str) -> Result<Vec<(&'static Shader, &'static [u8])>> {
     let images = IMAGES.lock().clone();
-    let mut reason = "give the program a build.rs with `fn main() { khal_build::kernels() }`, \
-                      and build it without KHAL_TARGETS=cpu"
+    let mut reason = "put `khal::kernels!();` in the program's root file, give its package a \
+                      build.rs with `fn main() { khal_build::compiler() }`, and build it without \
+                      KHAL_TARGETS=cpu"
         .into();
     for image in images {
         let manifest = image.manifest()?;

@@ -2,39 +2,9 @@
 //!
 //! A name is not enough: `type_name` is the same for items in sibling blocks, and for the closures
 //! of one function. So an instance also has a *site*, which is a hash of the kernel's definition and
-//! is the same in every build, and a `TypeId`, which is exact but differs between builds.
+//! is the same in every build, and a `TypeId`, which is exact between builds of the same `cfg`s.
 
 use std::any::TypeId;
-
-use crate::Kernel;
-
-/// The bytes that start each [`Marker`].
-pub const MAGIC: [u8; 16] = *b"\xf7khal instance\x01\xf7";
-
-/// A constant that a program holds for each instance that it can launch. `khal-build` reads these
-/// from the linked file.
-#[repr(C)]
-pub struct Marker {
-    magic: [u8; 16],
-    pub(crate) site: u64,
-    pub(crate) type_id: TypeId,
-}
-
-impl Marker {
-    pub(crate) fn of<K: Kernel>() -> &'static Self {
-        // The optimiser would keep only the fields that are read.
-        std::hint::black_box(
-            const { &Self { magic: MAGIC, site: K::SITE, type_id: TypeId::of::<K>() } },
-        )
-    }
-
-    /// The site and the `TypeId` of the marker that `bytes` start with, if they do.
-    pub fn read(bytes: &[u8]) -> Option<(u64, [u64; 2])> {
-        let fields = bytes.strip_prefix(&MAGIC)?.get(..size_of::<Self>() - MAGIC.len())?;
-        let [site, low, high]: [u64; 3] = bytemuck::try_pod_read_unaligned(fields).ok()?;
-        Some((site, [low, high]))
-    }
-}
 
 /// The hash that `id` consists of.
 #[inline]

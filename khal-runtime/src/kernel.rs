@@ -4,7 +4,6 @@ use std::any::TypeId;
 
 use khal_core::Backend;
 
-use crate::identity::Marker;
 use crate::manifest::ParameterKind;
 use crate::{ArgumentReader, Context, HostEntry};
 
@@ -79,11 +78,10 @@ type ParameterVisitor<'a> = dyn FnMut(&'static str, ParameterKind, &'static str,
 impl KernelInfo {
     /// The description of `K`.
     pub fn of<K: Kernel>() -> Self {
-        let marker = Marker::of::<K>();
         Self {
             name: std::any::type_name::<K>(),
-            type_id: marker.type_id,
-            site: marker.site,
+            type_id: TypeId::of::<K>(),
+            site: K::SITE,
             version: K::VERSION,
             workgroup_size: K::WORKGROUP_SIZE,
             targets: K::TARGETS,

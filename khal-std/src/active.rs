@@ -1,35 +1,39 @@
 //! The one place that selects on the target.
 
-/// The backend of the target that is being compiled: `Cuda`, `Spirv` or `SplitCpu` in a device
-/// build, or what `khal_core::export_backend!` named for another target, and `Cpu` on the host.
+/// The backend of the target that is being compiled. It is `Cpu` on the host. In compiled kernels it
+/// forwards to `Cuda`, `Spirv` or `SplitCpu`, or to what `khal_core::export_backend!` named.
 pub type Active = Selected;
 
-#[cfg(khal_device)]
-extern crate khal_math as _;
-
 cfg_select! {
-    khal_target = "cuda" => {
-        use khal_backend_cuda::Cuda as Selected;
-    }
-    khal_target = "spirv" => {
-        use khal_backend_spirv::Spirv as Selected;
-    }
-    khal_target = "cpu" => {
-        use khal_backend_cpu::SplitCpu as Selected;
-    }
     khal_device => {
-        type Selected = khal_core::exported::Exported<Outside>;
+        extern crate khal_math as _;
+
+        use khal_core::exported::{Exported, Source, Table};
+
+        type Selected =
+            khal_core::chosen::Chosen<Cuda, Spirv, khal_backend_cpu::SplitCpu, Exported<Outside>>;
+
+        #[cfg(not(khal_without = "cuda"))]
+        use khal_backend_cuda::Cuda;
+        #[cfg(khal_without = "cuda")]
+        type Cuda = Exported<Outside>;
+
+        #[cfg(not(khal_without = "vulkan"))]
+        use khal_backend_spirv::Spirv;
+        #[cfg(khal_without = "vulkan")]
+        type Spirv = Exported<Outside>;
 
         /// Finds the backend that another crate exports for the target.
         #[derive(Clone, Copy, Debug, Default)]
         pub struct Outside;
 
-        impl khal_core::exported::Source for Outside {
+        impl Source for Outside {
             #[inline]
-            fn table() -> &'static dyn khal_core::exported::Table {
+            fn table() -> &'static dyn Table {
                 unsafe extern "Rust" {
-                    #[link_name = concat!("khal.backend.", env!("KHAL_DEVICE_BUILD"))]
-                    safe fn table() -> &'static dyn khal_core::exported::Table;
+                    // The compiler points this at the export of the target.
+                    #[link_name = "khal.backend"]
+                    safe fn table() -> &'static dyn Table;
                 }
                 table()
             }
@@ -38,6 +42,12 @@ cfg_select! {
     _ => {
         use khal_backend_cpu::Cpu as Selected;
     }
+}
+
+/// Whether this is a kernel that is compiled for CUDA. The answer is a constant.
+#[inline]
+pub(crate) fn is_cuda() -> bool {
+    cfg!(khal_device) && khal_core::chosen::target() == 0
 }
 
 /// The backend that is running the kernel. On the host that need not be `Active`.

@@ -9,6 +9,8 @@ mod parameter;
 mod spelling;
 mod targets;
 
+pub use khal_macros::embed_kernels;
+pub use khal_runtime::embedded::register_table;
 pub use khal_runtime::identity::site;
 pub use khal_runtime::manifest::ParameterKind;
 pub use khal_runtime::{

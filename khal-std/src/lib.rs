@@ -31,6 +31,7 @@ pub mod index;
 mod lane;
 mod own;
 mod packed;
+mod program;
 pub mod ptx;
 mod strided;
 mod subgroup;

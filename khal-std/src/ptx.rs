@@ -40,7 +40,7 @@ impl Ptx {
     /// other branch is not compiled.
     #[inline]
     pub fn of(architecture: Architecture) -> Option<Self> {
-        let is_present = cfg!(khal_target = "cuda")
+        let is_present = crate::active::is_cuda()
             && match architecture {
                 Architecture::Sm70 => true,
                 Architecture::Sm80 => compiled::has("sm_80"),

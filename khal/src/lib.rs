@@ -17,6 +17,7 @@ pub use khal_runtime::{
 pub use khal_runtime::{BufferChunksMut, BufferView, BufferViewMut, Data};
 pub use khal_runtime::{DeviceInfo, DeviceKind, Error, Extent, Fault, Grid, LaunchGrid, Limits};
 pub use khal_runtime::{KernelTime, MAX_QUEUES, PinnedBuffer, Profile, Result};
+pub use khal_std::kernels;
 
 /// Gives buffers their [parallel iterators](iter). It has no names, so none clashes with rayon's.
 pub mod prelude {

@@ -1,3 +1,3 @@
 fn main() {
-    khal_build::kernels()
+    khal_build::compiler()
 }

@@ -1,6 +1,9 @@
 use khal::{Device, Grid};
 use khal_std::prelude::*;
 
+// Compiles the kernels that this program launches, for every device.
+khal::kernels!();
+
 /// Runs once in each lane, and each lane takes one element.
 #[kernel(workgroup_size = 256)]
 fn scale<B: Backend>(lane: Lane<B>, input: &[f32], output: SliceMut<B, f32>, factor: f32) {

@@ -1,12 +1,13 @@
 //! The C compiler driver that rustc links through, and how to make it run the linker wrapper.
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
+use crate::rustc::Invocation;
 use crate::{Error, Result};
 
 /// GCC links with the first program of this name among its `-B` folders.
@@ -20,16 +21,12 @@ pub enum CompilerDriver {
 
 impl CompilerDriver {
     /// The driver that Cargo's configuration and rustc's `flags` choose, or why it cannot be used.
-    pub fn find(flags: &[String]) -> Result<Self, String> {
-        let last = |option: &str| {
-            let words = flags.iter().flat_map(|flag| match flag.strip_prefix("-Clink-args=") {
-                Some(words) => words.split_whitespace().collect(),
-                None => vec![flag.trim_start_matches("-Clink-arg=")],
-            });
-            words.filter_map(|word| word.strip_prefix(option)).next_back()
-        };
-        let program = last("-Clinker=").map(OsString::from).or(env::var_os("RUSTC_LINKER"));
-        let program = program.unwrap_or_else(|| "cc".into());
+    pub fn find(flags: &Invocation) -> Result<Self, String> {
+        if !cfg!(target_os = "linux") {
+            return Err("khal can wrap the linker only on Linux".to_owned());
+        }
+        let program = flags.codegen("linker").next_back().map(OsString::from);
+        let program = program.or(env::var_os("RUSTC_LINKER")).unwrap_or_else(|| "cc".into());
         let ask = |question: &str| {
             let output = Command::new(&program).arg(question).env("LC_ALL", "C").output().ok()?;
             Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
@@ -37,12 +34,7 @@ impl CompilerDriver {
         // A build that links nothing needs no linker, and one that does will say that it is missing.
         let Some(version) = ask("--version") else { return Ok(Self::Gcc) };
         if version.contains("clang") {
-            let name = match last("--ld-path=").or(last("-fuse-ld=")) {
-                Some(name @ ("bfd" | "gold" | "lld" | "mold")) => format!("ld.{name}"),
-                path => path.unwrap_or("ld").to_owned(),
-            };
-            let linker = ask(&format!("-print-prog-name={name}")).unwrap_or(name).into();
-            return Ok(Self::Clang { linker });
+            return clangs_linker(&program, flags).map(|linker| Self::Clang { linker });
         }
         match ask(&format!("-print-prog-name={WRAPPER_NAME}")) {
             Some(path) if Path::new(&path).is_file() => Ok(Self::Gcc),
@@ -65,8 +57,22 @@ impl CompilerDriver {
         }
         let folders = env::var_os("COMPILER_PATH").unwrap_or_default();
         let others =
-            env::split_paths(&folders).filter(|it| !crate::package::is_same_file(it, folder));
+            env::split_paths(&folders).filter(|it| !crate::files::is_same_file(it, folder));
         let linker = others.map(|other| other.join(WRAPPER_NAME)).find(|file| file.is_file());
         linker.ok_or_else(|| Error::Setting(format!("GCC's own {WRAPPER_NAME} is missing")))
     }
+}
+
+/// The linker that `clang` runs with the user's `flags`, as it says itself.
+fn clangs_linker(clang: &OsStr, flags: &Invocation) -> Result<PathBuf, String> {
+    let lists = flags.codegen("link-args").flat_map(str::split_whitespace);
+    let mut command = Command::new(clang);
+    command.args(lists.chain(flags.codegen("link-arg"))).args(["-###", "/dev/null"]);
+    let output = command.output().map_err(|error| error.to_string())?;
+    // The last line is the linker's command, with each word in quotes.
+    let text = String::from_utf8_lossy(&output.stderr);
+    let linker =
+        text.lines().next_back().and_then(|line| line.strip_prefix(" \"")?.split_once('"'));
+    let refusal = || format!("{} names no linker", clang.display());
+    linker.map(|(linker, _)| linker.into()).ok_or_else(refusal)
 }

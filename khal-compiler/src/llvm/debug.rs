@@ -19,37 +19,46 @@ pub struct Frame {
     pub column: u32,
 }
 
-impl Value {
-    /// The instruction's place, then that of the call that was inlined to put it here, and so on.
-    pub fn frames(self) -> Vec<Frame> {
-        let first = llvm!(debuginfo::LLVMInstructionGetDebugLoc(self.0));
-        let places =
-            super::list(first, |at| llvm!(debuginfo::LLVMDILocationGetInlinedAt(at)), |at| at);
-        places.into_iter().map(frame).collect()
+/// A function or a block of the source. Many instructions share one.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct SourceScope(LLVMMetadataRef);
+
+impl SourceScope {
+    /// The frame of an instruction at this `line` and `column` of it.
+    pub fn frame(self, line: u32, column: u32) -> Frame {
+        let (file, mut len) = (llvm!(debuginfo::LLVMDIScopeGetFile(self.0)), 0);
+        let name = match file.is_null() {
+            true => std::ptr::null(),
+            false => llvm!(debuginfo::LLVMDIFileGetFilename(file, &raw mut len)),
+        };
+        let mut path = borrowed(name, len as usize);
+        // Cargo compiles a downloaded crate in its own folder, where its files look like the user's.
+        if !file.is_null() {
+            let start = llvm!(debuginfo::LLVMDIFileGetDirectory(file, &raw mut len));
+            let folder = borrowed(start, len as usize);
+            if crate::error::is_downloaded(&folder) {
+                path = std::path::Path::new(&folder).join(path).display().to_string();
+            }
+        }
+        Frame { function: function_name(self.0).unwrap_or_default(), file: path, line, column }
     }
 }
 
-fn frame(place: LLVMMetadataRef) -> Frame {
-    let scope = llvm!(debuginfo::LLVMDILocationGetScope(place));
-    let (file, mut len) = (llvm!(debuginfo::LLVMDIScopeGetFile(scope)), 0);
-    let name = match file.is_null() {
-        true => std::ptr::null(),
-        false => llvm!(debuginfo::LLVMDIFileGetFilename(file, &raw mut len)),
-    };
-    let mut path = borrowed(name, len as usize);
-    // Cargo compiles a downloaded crate in its own folder, where its files look like the user's.
-    if !file.is_null() {
-        let start = llvm!(debuginfo::LLVMDIFileGetDirectory(file, &raw mut len));
-        let folder = borrowed(start, len as usize);
-        if crate::error::is_downloaded(&folder) {
-            path = std::path::Path::new(&folder).join(path).display().to_string();
-        }
+impl Value {
+    /// The instruction's place, then that of the call that was inlined to put it here, and so on.
+    pub fn frames(self) -> Vec<Frame> {
+        self.places().into_iter().map(|(scope, line, column)| scope.frame(line, column)).collect()
     }
-    Frame {
-        function: function_name(scope).unwrap_or_default(),
-        file: path,
-        line: llvm!(debuginfo::LLVMDILocationGetLine(place)),
-        column: llvm!(debuginfo::LLVMDILocationGetColumn(place)),
+
+    /// The scope, line and column of each of its [`frames`](Self::frames), which are quicker to get.
+    pub(crate) fn places(self) -> Vec<(SourceScope, u32, u32)> {
+        let first = llvm!(debuginfo::LLVMInstructionGetDebugLoc(self.0));
+        let place = |at| {
+            let scope = SourceScope(llvm!(debuginfo::LLVMDILocationGetScope(at)));
+            let line = llvm!(debuginfo::LLVMDILocationGetLine(at));
+            (scope, line, llvm!(debuginfo::LLVMDILocationGetColumn(at)))
+        };
+        super::list(first, |at| llvm!(debuginfo::LLVMDILocationGetInlinedAt(at)), place)
     }
 }
 

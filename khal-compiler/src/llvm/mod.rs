@@ -30,6 +30,7 @@ pub use block::Block;
 pub use builder::Builder;
 pub use constant::ConstantBytes;
 pub use debug::Frame;
+pub(crate) use debug::SourceScope;
 pub use function::{Function, Global, Linkage};
 pub use instruction::{AtomicOperation, FloatPredicate, IntPredicate, Opcode};
 pub use machine::Machine;

@@ -1,10 +1,12 @@
 //! Modules, and the sizes of their types.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_char};
 use std::{fmt, ptr};
 
+use llvm_sys::error::LLVMErrorRef;
 use llvm_sys::prelude::{LLVMMemoryBufferRef, LLVMModuleRef};
 use llvm_sys::target::LLVMTargetDataRef;
+use llvm_sys::transforms::pass_builder::LLVMPassBuilderOptionsRef;
 
 use super::{Function, Global, Linkage, Machine, Type, TypeKind, Value};
 use super::{c_string, check, context, list, message};
@@ -57,6 +59,39 @@ fn buffer(bytes: &[u8]) -> LLVMMemoryBufferRef {
         bytes.len(),
         c"".as_ptr()
     ))
+}
+
+impl Function {
+    /// Runs a pipeline of function passes on it alone.
+    pub(crate) fn run(self, passes: &str) -> Result<()> {
+        let (function, machine) = (self.value().0, ptr::null_mut());
+        run_passes(passes, |passes, options| {
+            llvm!(transforms::pass_builder::LLVMRunPassesOnFunction(
+                function, passes, machine, options
+            ))
+        })
+    }
+}
+
+fn run_passes(
+    passes: &str,
+    run: impl FnOnce(*const c_char, LLVMPassBuilderOptionsRef) -> LLVMErrorRef,
+) -> Result<()> {
+    let options = llvm!(transforms::pass_builder::LLVMCreatePassBuilderOptions());
+    // Vectors across the work of one lane only get in the way of a GPU's own compiler.
+    llvm!(transforms::pass_builder::LLVMPassBuilderOptionsSetLoopVectorization(options, 0));
+    llvm!(transforms::pass_builder::LLVMPassBuilderOptionsSetSLPVectorization(options, 0));
+    llvm!(transforms::pass_builder::LLVMPassBuilderOptionsSetLoopInterleaving(options, 0));
+    let passes = c_string(&passes.replace("instcombine", "instcombine<no-verify-fixpoint>"));
+    let error = run(passes.as_ptr(), options);
+    llvm!(transforms::pass_builder::LLVMDisposePassBuilderOptions(options));
+    if error.is_null() {
+        return Ok(());
+    }
+    let text = llvm!(error::LLVMGetErrorMessage(error));
+    let reason = unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned();
+    llvm!(error::LLVMDisposeErrorMessage(text));
+    Err(Error::Bug(reason))
 }
 
 impl Module {
@@ -125,6 +160,11 @@ impl Module {
             self.variables().into_iter().filter(|list| list.linkage() == Linkage::Appending);
         lists.for_each(Global::erase_variable);
         llvm!(core::LLVMSetModuleInlineAsm2(self.0, c"".as_ptr(), 0));
+    }
+
+    /// The triple that it is for, as LLVM spells it.
+    pub(crate) fn triple(&self) -> String {
+        unsafe { CStr::from_ptr(llvm!(core::LLVMGetTarget(self.0))) }.to_string_lossy().into_owned()
     }
 
     /// Makes the module one for `machine`.
@@ -198,27 +238,10 @@ impl Module {
 
     /// Runs a pipeline, written as for `opt -passes`. With a machine, passes use its costs.
     pub fn run(&self, passes: &str, machine: Option<&Machine>) -> Result<()> {
-        let options = llvm!(transforms::pass_builder::LLVMCreatePassBuilderOptions());
-        // Vectors across the work of one lane only get in the way of a GPU's own compiler.
-        llvm!(transforms::pass_builder::LLVMPassBuilderOptionsSetLoopVectorization(options, 0));
-        llvm!(transforms::pass_builder::LLVMPassBuilderOptionsSetSLPVectorization(options, 0));
-        llvm!(transforms::pass_builder::LLVMPassBuilderOptionsSetLoopInterleaving(options, 0));
-        let passes = c_string(&passes.replace("instcombine", "instcombine<no-verify-fixpoint>"));
         let machine = machine.map_or(ptr::null_mut(), |machine| machine.0);
-        let error = llvm!(transforms::pass_builder::LLVMRunPasses(
-            self.0,
-            passes.as_ptr(),
-            machine,
-            options
-        ));
-        llvm!(transforms::pass_builder::LLVMDisposePassBuilderOptions(options));
-        if error.is_null() {
-            return Ok(());
-        }
-        let text = llvm!(error::LLVMGetErrorMessage(error));
-        let reason = unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned();
-        llvm!(error::LLVMDisposeErrorMessage(text));
-        Err(Error::Bug(reason))
+        run_passes(passes, |passes, options| {
+            llvm!(transforms::pass_builder::LLVMRunPasses(self.0, passes, machine, options))
+        })
     }
 
     /// Checks that the IR is well formed.

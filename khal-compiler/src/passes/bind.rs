@@ -13,10 +13,11 @@
 
 use crate::intrinsic::{Callee, Common, Named, half_conversion, maths_name};
 use crate::llvm::{Function, Module, Type, Value};
-use crate::passes::{heap, panics, prints, x86};
+use crate::passes::{choose, heap, panics, prints, x86};
 use crate::{Symbol, Target};
 
 pub fn all(module: &Module, target: &dyn Target) {
+    choose::backend(module, target.name());
     for function in module.functions() {
         let symbol = Symbol::of(function);
         compiled(function, &symbol);

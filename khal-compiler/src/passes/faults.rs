@@ -23,7 +23,7 @@ use khal_runtime::format::{FaultFormat, Format, Piece};
 use khal_runtime::manifest::{FaultSite, ParameterKind, Shader};
 
 use crate::intrinsic::{Callee, Common};
-use crate::llvm::{Block, Builder, Function, Linkage, Module, Opcode, Type, Value};
+use crate::llvm::{Block, Builder, Function, Linkage, Opcode, Type, Value};
 use crate::passes::checks::is_pure;
 use crate::passes::inline;
 use crate::{Kernel, Result};
@@ -177,15 +177,6 @@ pub fn add_site(shader: &mut Shader, site: FaultSite, format: Option<Format>) ->
 
 pub fn helper_symbols() -> [String; 3] {
     HELPERS.map(Common::symbol)
-}
-
-/// A variable that refers to the helpers, so that they are linked.
-pub fn declare_helpers(module: &Module) -> Value {
-    let helpers = helper_symbols().map(|name| module.refer_to(&name).value());
-    let table = Value::array(Type::pointer(0), &helpers);
-    let variable = module.add_variable("khal.helpers", table.ty(), 0);
-    variable.set_initializer(table, true);
-    variable.value()
 }
 
 /// Lets a fault see memory, if an output is among the parameters that are `not_pod`. LLVM could otherwise

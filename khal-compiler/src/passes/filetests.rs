@@ -49,6 +49,10 @@ khal_filetest::filetests! {
         crate::filetest::describe_parameters(kernel);
         khal_filetest::steps(ir).try_for_each(|name| checked_loops_step(kernel, name))
     }),
+    choose => |ir| steps(ir, |kernel, target| {
+        super::choose::backend(&kernel.module, target);
+        Ok(())
+    }),
     copies => |ir| run(ir, |kernel| copies::expand(kernel)),
     counters => |ir| transform(ir, |kernel| {
         super::counters::simplify(kernel.entry());

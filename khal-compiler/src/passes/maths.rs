@@ -15,6 +15,7 @@ use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2};
 
 use crate::cache::Cache;
 use crate::intrinsic::{Callee, Common, Named, maths_name, maths_symbol};
+use crate::link::Sources;
 use crate::llvm::{Builder, Linkage, Machine, Module, Opcode, Type, Value};
 use crate::passes::{bind, inline, panics, sine_cosine};
 use crate::{Kernel, ProgramBitcode, Result, Target, discover};
@@ -35,10 +36,7 @@ pub fn is_c_function(name: &str) -> bool {
 /// The bitcode of `khal-math` for `target`, with everything inlined into each of its functions.
 pub fn library(program: &ProgramBitcode, target: &dyn Target, cache: &Cache) -> Result<Vec<u8>> {
     let sources = program.crates.iter().filter(|rlib| rlib.is("khal_math") || rlib.is("libm"));
-    let stamp = |rlib: &crate::link::Crate| {
-        (rlib.path.clone(), rlib.path.metadata().and_then(|m| m.modified()).ok())
-    };
-    let key: Vec<_> = sources.clone().map(stamp).collect();
+    let key: Vec<_> = sources.clone().map(crate::link::Crate::stamp).collect();
     let build = || {
         let module = Module::new("khal_math");
         module.set_machine(&Machine::gpu()?);
@@ -50,7 +48,7 @@ pub fn library(program: &ProgramBitcode, target: &dyn Target, cache: &Cache) -> 
         let table = Value::array(Type::pointer(0), &names.iter().map(declare).collect::<Vec<_>>());
         module.add_variable("exports", table.ty(), 0).set_initializer(table, true);
         let mut roots: HashSet<String> = names.into_iter().chain(["exports".to_owned()]).collect();
-        program.link_kernels(&module, || {
+        program.link_kernels(&module, Sources::All, || {
             // A target's own version can replace a function only once its type is known.
             if module.functions().iter().any(|function| !function.is_declaration()) {
                 bind::all(&module, target);
@@ -80,7 +78,7 @@ pub fn library(program: &ProgramBitcode, target: &dyn Target, cache: &Cache) -> 
             .for_each(super::unroll::forbid);
         Ok(vec![module.to_bitcode()])
     };
-    Ok(cache.get(key, build)?.remove(0))
+    Ok(cache.get((key, target.settings()), build)?.remove(0))
 }
 
 /// The function of `khal-math` that implements `instruction`, if no GPU has it natively.

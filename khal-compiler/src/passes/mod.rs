@@ -8,6 +8,7 @@ mod call_stack;
 pub mod calls;
 pub mod checked_loops;
 pub mod checks;
+pub mod choose;
 pub mod copies;
 pub mod counters;
 mod devirtualize;

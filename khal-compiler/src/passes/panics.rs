@@ -80,7 +80,7 @@ pub fn to_faults_in(kernel: &mut Kernel<'_>, function: Function) {
 }
 
 /// Reads a `core::panic::Location`: the file's address and length, then the line and column.
-fn location(module: &Module, pointer: Value) -> Option<FaultSite> {
+pub fn location(module: &Module, pointer: Value) -> Option<FaultSite> {
     let pointer = panic_messages::resolve(module, pointer);
     let memory = module.constant_bytes(module.constant_address(pointer)?.0.initializer()?)?;
     let (&[(0, file, 0)], 24) = (&memory.pointers[..], memory.bytes.len()) else { return None };

@@ -1,26 +1,28 @@
 //! What a device build must repeat of the user's `cargo` command.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 
 use lexopt::Arg::{Long, Short, Value};
 
-/// The subcommands that build the packages which their options select.
-const IN_WORKSPACE: &[&str] = &["bench", "build", "run", "rustc", "test"];
+/// The subcommands that make programs. No alias can have one of these names.
+const BUILDS: &[&str] = &["bench", "build", "install", "run", "rustc", "test"];
 
 /// The options of no interest here that take a value.
-const WITH_VALUE: &str = "artifact-dir branch color directory git index jobs message-format path \
-                          print registry rev root tag target-dir vers version";
+const WITH_VALUE: &str = "artifact-dir color directory jobs message-format print root target-dir";
+
+/// The options of `cargo install` that choose a package.
+const SOURCES: &str = "branch git index path registry rev tag vers version";
 
 #[derive(Debug, Default, PartialEq)]
 pub struct CommandLine {
     pub subcommand: String,
     /// Options that every subcommand takes.
     pub general: Vec<OsString>,
-    /// Options that choose packages; none where Cargo builds a package apart from its workspace.
-    pub packages: Option<Vec<OsString>>,
-    pub features: Vec<OsString>,
-    /// Options that choose what is made of the packages. Only an exact build needs these.
-    pub outputs: Vec<OsString>,
+    /// The words that choose packages, their features, what is made of them, and for which triples.
+    packages: Vec<OsString>,
+    features: Vec<OsString>,
+    outputs: Vec<OsString>,
+    targets: Vec<OsString>,
     pub profile: String,
     /// Whether dev-dependencies take part in the choice of features.
     pub has_tests: bool,
@@ -32,7 +34,7 @@ impl CommandLine {
         arguments: &[OsString],
         alias: &dyn Fn(&str) -> Option<Vec<OsString>>,
     ) -> Result<Self, lexopt::Error> {
-        let (mut line, mut packages) = (Self::default(), Vec::new());
+        let mut line = Self::default();
         let mut parser = lexopt::Parser::from_args(arguments);
         // What follows `--` is for the program.
         while parser.try_raw_args().is_none_or(|rest| rest.peek() != Some("--".as_ref()))
@@ -41,7 +43,7 @@ impl CommandLine {
             let name = match argument {
                 Value(word) if line.subcommand.is_empty() => {
                     let word = word.to_string_lossy();
-                    match (!IN_WORKSPACE.contains(&&*word)).then(|| alias(&word)).flatten() {
+                    match (!BUILDS.contains(&&*word)).then(|| alias(&word)).flatten() {
                         Some(words) => {
                             let rest: Vec<OsString> = parser.raw_args()?.collect();
                             parser = lexopt::Parser::from_args(words.into_iter().chain(rest));
@@ -51,6 +53,10 @@ impl CommandLine {
                     continue;
                 }
                 Value(_) if line.subcommand == "run" => break,
+                Value(package) if line.subcommand == "install" => {
+                    line.packages.push(package);
+                    continue;
+                }
                 Value(_) => continue,
                 Long(name) => name.to_owned(),
                 Short(letter) => long_name(letter).to_owned(),
@@ -59,9 +65,21 @@ impl CommandLine {
             match name.as_str() {
                 "config" | "Z" => line.general.extend([flag, parser.value()?]),
                 "frozen" | "locked" | "offline" => line.general.push(flag),
-                "exclude" | "manifest-path" | "package" => packages.extend([flag, parser.value()?]),
-                "all" | "workspace" => packages.push(flag),
-                "features" => line.features.extend([flag, parser.value()?]),
+                "exclude" | "manifest-path" | "package" => {
+                    line.packages.extend([flag, parser.value()?])
+                }
+                "all" | "workspace" => line.packages.push(flag),
+                "features" => {
+                    // macOS does not show an argument that is empty.
+                    let is_option = |word: &OsStr| word.as_encoded_bytes().starts_with(b"-");
+                    if parser
+                        .try_raw_args()
+                        .is_none_or(|it| it.peek().is_some_and(|it| !is_option(it)))
+                    {
+                        line.features.extend([flag, parser.value()?]);
+                    }
+                }
+                "target" => line.targets.extend([flag, parser.value()?]),
                 "all-features" | "ignore-rust-version" | "no-default-features" => {
                     line.features.push(flag);
                 }
@@ -72,9 +90,12 @@ impl CommandLine {
                     line.has_tests |= !matches!(&*name, "bins" | "lib");
                     line.outputs.push(flag);
                 }
-                "bench" | "bin" | "crate-type" | "example" | "target" | "test" => {
+                "bench" | "bin" | "crate-type" | "example" | "test" => {
                     line.has_tests |= matches!(&*name, "bench" | "example" | "test");
                     line.outputs.extend([flag, parser.value()?]);
+                }
+                _ if SOURCES.split(' ').any(|known| known == name) => {
+                    line.packages.extend([flag, parser.value()?]);
                 }
                 _ if WITH_VALUE.split(' ').any(|known| known == name) => drop(parser.value()?),
                 "" => {}
@@ -82,7 +103,6 @@ impl CommandLine {
             }
         }
         let subcommand = line.subcommand.as_str();
-        line.packages = IN_WORKSPACE.contains(&subcommand).then_some(packages);
         line.has_tests |= matches!(subcommand, "bench" | "test");
         if line.profile.is_empty() {
             let profile = match subcommand {
@@ -93,6 +113,26 @@ impl CommandLine {
             line.profile = profile.to_owned();
         }
         Ok(line)
+    }
+
+    /// A command that builds the same crates and runs none of them, without the general options.
+    pub fn words(&self) -> Vec<OsString> {
+        [self.words_for_any_target(), self.targets.clone()].concat()
+    }
+
+    /// The same, without `--target`.
+    pub fn words_for_any_target(&self) -> Vec<OsString> {
+        let start: &[&str] = match &*self.subcommand {
+            subcommand @ ("bench" | "test") => &[subcommand, "--no-run"],
+            subcommand @ ("install" | "rustc") => &[subcommand],
+            _ => &["build"],
+        };
+        [start.iter().map(From::from).collect(), self.selection(), self.outputs.clone()].concat()
+    }
+
+    /// The options that decide the packages, their features and their profile.
+    pub fn selection(&self) -> Vec<OsString> {
+        [&self.packages[..], &self.features, &["--profile".into(), (&self.profile).into()]].concat()
     }
 }
 
@@ -131,7 +171,7 @@ mod tests {
     fn every_spelling_of_an_option_is_repeated() {
         let line = parse("--config=a=1 -v test name -vrpone -F=x/y --package two -j 2 --offline");
         assert_eq!(line.general, words("--config a=1 --offline"));
-        assert_eq!(line.packages, Some(words("--package one --package two")));
+        assert_eq!(line.packages, words("--package one --package two"));
         assert_eq!(line.features, words("--features x/y"));
         assert_eq!((&*line.profile, line.has_tests), ("release", true));
     }
@@ -142,19 +182,27 @@ mod tests {
             assert_eq!(parse(text).features, words(""), "{text}");
         }
         assert_eq!(parse("run --bin b -F x").features, words("--features x"));
-        assert_eq!(parse("run --bin b --target=t -- --lib").outputs, words("--bin b --target t"));
-        assert_eq!(parse("demo").packages, Some(words("--package demo")));
+        let repeated = words("build --profile dev --bin b --target t");
+        assert_eq!(parse("run --bin b --target=t -- --lib").words(), repeated);
+        assert_eq!(parse("demo").packages, words("--package demo"));
     }
 
     #[test]
     fn each_subcommand_has_its_own_defaults() {
         let summary = |text| {
             let line = parse(text);
-            (line.profile, line.has_tests, line.packages.is_some())
+            (line.profile, line.has_tests)
         };
-        assert_eq!(summary("build"), ("dev".into(), false, true));
-        assert_eq!(summary("r --example e --profile fast"), ("fast".into(), true, true));
-        assert_eq!(summary("bench"), ("bench".into(), true, true));
-        assert_eq!(summary("install --path ."), ("release".into(), false, false));
+        assert_eq!(summary("build"), ("dev".into(), false));
+        assert_eq!(summary("r --example e --profile fast"), ("fast".into(), true));
+        assert_eq!(summary("bench"), ("bench".into(), true));
+        assert_eq!(summary("install --path ."), ("release".into(), false));
+    }
+
+    #[test]
+    fn an_install_is_repeated_with_its_source_and_without_its_root() {
+        let line = parse("install --git u --rev=r one --root here -f --features --locked");
+        assert_eq!(line.words(), words("install --git u --rev r one --profile release"));
+        assert_eq!(line.general, words("--locked"));
     }
 }
