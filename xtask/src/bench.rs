@@ -4,9 +4,8 @@ use std::ffi::OsString;
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
-
-use crate::cargo;
-use crate::workspace::Workspace;
+use cargo_khal::cargo;
+use cargo_khal::workspace::Workspace;
 
 #[derive(clap::Args)]
 #[command(disable_help_flag = true)]

@@ -1,4 +1,4 @@
-//! Runs the histogram of the photo example from what `cargo xtask build-shaders` wrote, in a
+//! Runs the histogram of the photo example from what `cargo khal build-shaders` wrote, in a
 //! program that knows nothing of khal but docs/shaders.md.
 //!
 //! Usage: `cust-loader [SHADER_FOLDER]`, which is `target/shaders` unless given.

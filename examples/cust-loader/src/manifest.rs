@@ -31,7 +31,7 @@ pub struct FaultSite {
 pub fn find(folder: &Path, kernel: &str) -> crate::Result<Shader> {
     let path = folder.join("manifest.json");
     let text = std::fs::read_to_string(&path).map_err(|error| {
-        format!("cannot read {}: {error}; run `cargo xtask build-shaders`", path.display())
+        format!("cannot read {}: {error}; run `cargo khal build-shaders`", path.display())
     })?;
     let manifest: serde_json::Value = serde_json::from_str(&text)?;
     if manifest["version"] != 1 {

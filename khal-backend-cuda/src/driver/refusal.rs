@@ -90,7 +90,7 @@ fn advice(code: CUresult) -> Option<&'static str> {
              CUDA_DISABLE_PTX_JIT."
         }
         CUDA_ERROR_INVALID_PTX | CUDA_ERROR_INVALID_IMAGE | CUDA_ERROR_NOT_FOUND => {
-            "Unless the driver names a limit, the code is at fault. `cargo xtask inspect` shows it."
+            "Unless the driver names a limit, the code is at fault. `cargo khal inspect` shows it."
         }
         _ => return None,
     })

@@ -43,7 +43,7 @@ pub fn refused(
         _ => {
             "The likely cause is a limit or a fault of the driver's compiler. Try a smaller \
              workgroup or kernel, or a newer driver. KHAL_VULKAN_VALIDATE=1 checks the code, and \
-             `cargo xtask inspect` shows it."
+             `cargo khal inspect` shows it."
         }
     };
     let cause = format!(

@@ -1,9 +1,10 @@
 //! `examples/cust-loader`, which is outside the workspace and needs a libcuda to link against.
 
 use anyhow::{Context, Result};
+use cargo_khal::cargo;
+use cargo_khal::workspace::Workspace;
 
 use super::stage::Stage;
-use crate::{Workspace, cargo};
 
 pub const NAME: &str = "cust-loader";
 

@@ -9,10 +9,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
+use cargo_khal::workspace::{self, Workspace};
+use cargo_khal::{build_shaders, difftest};
 use cargo_metadata::Package;
 
-use crate::workspace::{self, Workspace};
-use crate::{build_shaders, difftest};
 use stage::Stage;
 
 const SCRIPT: &str = include_str!("run.sh");
@@ -52,7 +52,9 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<ExitCode> {
     let (random, seed) = (options.random, options.seed);
     let random = random.map(|_| difftest::Options { random, seed, ..Default::default() });
     for options in paths.chain(random) {
-        difftest::build_each(workspace, &options, |name, path| stage.add("difftest", name, path))?;
+        difftest::build_each(Some(workspace), &options, |name, path| {
+            stage.add("difftest", name, path)
+        })?;
     }
     programs::add_tests(workspace, &packages, options.only.is_empty(), &stage)?;
     programs::add_examples_and_benchmarks(workspace, &packages, &stage)?;

@@ -4,11 +4,11 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
+use cargo_khal::cargo;
+use cargo_khal::workspace::Workspace;
 use cargo_metadata::{Artifact, Package, Target};
 
 use super::stage::Stage;
-use crate::cargo;
-use crate::workspace::Workspace;
 
 /// Adds the test programs of the ordinary debug build, and the programs that those run.
 pub fn add_tests(
@@ -111,7 +111,7 @@ fn section(workspace: &Workspace, package: &Package) -> Option<&'static str> {
 
 #[test]
 fn a_full_bundle_names_only_programs_that_need_no_feature() {
-    let workspace = Workspace::load().unwrap();
+    let workspace = crate::workspace().unwrap();
     let arguments = release_targets(&workspace, &super::select(&workspace, &[]).unwrap());
     let has = |name| arguments.contains(&format!("--bin={name}"));
     let names = ["photo", "khal-bench", "with-ash", "with-cust", "xtask"];

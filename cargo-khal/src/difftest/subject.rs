@@ -29,7 +29,7 @@ pub struct Package {
 
 impl Subject {
     pub fn open(path: &Path, features: &[String]) -> Result<Self> {
-        let mut root = path.canonicalize().with_context(|| cannot_read(path))?;
+        let mut root = dunce::canonicalize(path).with_context(|| cannot_read(path))?;
         if root.ends_with("Cargo.toml") {
             root.pop();
         }
@@ -58,7 +58,14 @@ fn open_crate(folder: &Path, features: &[String]) -> Result<(PathBuf, Package)> 
     ensure!(file.is_file(), "{} is not a library: it has no src/lib.rs", folder.display());
 
     let root_manifest = workspace_manifest(&manifest_path).unwrap_or(manifest_path);
-    let mut patch = match read_toml(&root_manifest)?.remove("patch") {
+    let patch = read_patch(&root_manifest)?;
+    let lockfile = root_manifest.with_file_name("Cargo.lock");
+    Ok((file, Package { name: name.to_owned(), features: features.to_vec(), patch, lockfile }))
+}
+
+/// The `[patch]` of a workspace, with absolute paths.
+pub fn read_patch(root_manifest: &Path) -> Result<Table> {
+    let mut patch = match read_toml(root_manifest)?.remove("patch") {
         Some(Value::Table(patch)) => patch,
         _ => Table::new(),
     };
@@ -68,13 +75,12 @@ fn open_crate(folder: &Path, features: &[String]) -> Result<(PathBuf, Package)> 
             *path = root_manifest.with_file_name(&path).display().to_string();
         }
     }
-    let lockfile = root_manifest.with_file_name("Cargo.lock");
-    Ok((file, Package { name: name.to_owned(), features: features.to_vec(), patch, lockfile }))
+    Ok(patch)
 }
 
 /// None for a crate that merely lies within some workspace's folder.
 fn workspace_manifest(manifest: &Path) -> Option<PathBuf> {
-    let output = cargo::command(Path::new(env!("CARGO_MANIFEST_DIR")))
+    let output = cargo::command(Path::new("."))
         .args(["locate-project", "--workspace", "--message-format=plain", "--manifest-path"])
         .arg(manifest)
         .output()

@@ -1,7 +1,7 @@
 //! The generated project, under `target/difftest/`.
 //!
-//! Its root is the program that runs the cases, `probe/` tells which names are cases, and for a
-//! lone file `cases/` makes a library of it.
+//! Its root is the program that runs the cases, `harness/` compares their results, `probe/` tells
+//! which names are cases, and for a lone file `cases/` makes a library of it.
 
 use std::fmt::Write;
 use std::fs::{self, File};
@@ -12,12 +12,23 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use toml::{Table, Value, toml};
 
+use super::base::Base;
 use super::lockfile;
-use super::subject::{Subject, read_toml};
-use crate::{Workspace, cargo};
+use super::subject::Subject;
+use crate::cargo;
+
+/// The crate `khal_difftest`. As source it builds against any khal, wherever that comes from.
+const HARNESS: [(&str, &str); 6] = [
+    ("harness/lib.rs", include_str!("../../harness/lib.rs")),
+    ("harness/case.rs", include_str!("../../harness/case.rs")),
+    ("harness/inputs.rs", include_str!("../../harness/inputs.rs")),
+    ("harness/plain.rs", include_str!("../../harness/plain.rs")),
+    ("harness/report.rs", include_str!("../../harness/report.rs")),
+    ("harness/worker.rs", include_str!("../../harness/worker.rs")),
+];
 
 /// Where a lone file is copied to if items must be taken out, among links to its neighbours.
-const MIRROR: &str = "cases/mirror";
+const MIRROR: &str = if cfg!(windows) { r"cases\mirror" } else { "cases/mirror" };
 
 pub struct Case {
     /// Its path from the root of the crate.
@@ -27,7 +38,7 @@ pub struct Case {
 }
 
 pub struct Project<'a> {
-    workspace: &'a Workspace,
+    base: &'a Base,
     pub folder: PathBuf,
     /// All projects build in the workspace's target folder, so each adds this to its package names.
     id: String,
@@ -37,15 +48,15 @@ pub struct Project<'a> {
 
 impl<'a> Project<'a> {
     /// The project for the cases at `path`.
-    pub fn open(workspace: &'a Workspace, path: &Path) -> Result<Self> {
+    pub fn open(base: &'a Base, path: &Path) -> Result<Self> {
         let mut hasher = DefaultHasher::new();
         path.hash(&mut hasher);
         let id = format!("{:08x}", hasher.finish() >> 32);
-        let folder = workspace.target_directory.join("difftest").join(&id);
+        let folder = base.target_directory.join("difftest").join(&id);
         fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
         let lock = File::create(folder.join("lock"))?;
         lock.lock()?;
-        Ok(Self { workspace, folder: folder.canonicalize()?, id, _lock: lock })
+        Ok(Self { base, folder: dunce::canonicalize(folder)?, id, _lock: lock })
     }
 
     pub fn write_manifests(&self, subject: &Subject, overflow_checks: bool) -> Result<()> {
@@ -67,11 +78,11 @@ impl<'a> Project<'a> {
             dependencies = { cases = library }
         };
         self.write("probe/Cargo.toml", &probe.to_string())?;
+        self.write_harness()?;
 
-        let own = |name: &str| text(&self.workspace.root.join(name));
-        let (name, difftest, build) =
-            (self.name("difftest"), own("tests/difftest"), own("khal-build"));
-        let mut profile = self.profile()?;
+        let (name, harness) = (self.name("difftest"), self.name("harness"));
+        let (build, patch) = (self.base.dependency("khal-build"), overlay(&self.base.patch, patch));
+        let mut profile = self.base.profile.clone();
         if !overflow_checks {
             let package = cases["package"].as_str().expect("it is a name").to_owned();
             let settings = Table::from_iter([(package, toml! { overflow-checks = false }.into())]);
@@ -80,8 +91,8 @@ impl<'a> Project<'a> {
         let runner = toml! {
             package = { name = name, edition = "2024" }
             workspace = { members = ["probe"] }
-            dependencies = { cases = cases, khal-difftest = { path = difftest } }
-            build-dependencies = { khal-build = { path = build } }
+            dependencies = { cases = cases, khal-difftest = { package = harness, path = "harness" } }
+            build-dependencies = { khal-build = build }
             patch = patch
             profile = { dev = profile }
         };
@@ -96,20 +107,23 @@ impl<'a> Project<'a> {
         self.write_lockfile(subject)
     }
 
-    /// The workspace's own profile, so that the crates which it has built are used again.
-    fn profile(&self) -> Result<Table> {
-        let manifest = read_toml(&self.workspace.root.join("Cargo.toml"))?;
-        let profile = manifest.get("profile").and_then(|profiles| profiles.get("dev"));
-        let mut profile = profile.and_then(Value::as_table).cloned().unwrap_or_default();
-        profile.remove("package");
-        Ok(profile)
+    fn write_harness(&self) -> Result<()> {
+        let (khal, khal_std) = (self.base.dependency("khal"), self.base.dependency("khal-std"));
+        let name = self.name("harness");
+        let manifest = toml! {
+            package = { name = name, edition = "2024" }
+            lib = { name = "khal_difftest", path = "lib.rs" }
+            dependencies = { khal = khal, khal-std = khal_std }
+            lints = { rust = { warnings = "allow" } }
+        };
+        self.write("harness/Cargo.toml", &manifest.to_string())?;
+        HARNESS.iter().try_for_each(|(file, text)| self.write(file, text))
     }
 
     fn write_lockfile(&self, subject: &Subject) -> Result<()> {
-        let ours = read_toml(&self.workspace.root.join("Cargo.lock"))?;
-        let theirs = subject.package.as_ref().map(|package| &package.lockfile);
-        let theirs = theirs.filter(|path| path.exists()).map(|path| read_toml(path)).transpose()?;
-        let seed = lockfile::merge(ours, &theirs.unwrap_or_default()).to_string();
+        let theirs = subject.package.as_ref().map(|package| lockfile::read(&package.lockfile));
+        let theirs = theirs.transpose()?.unwrap_or_default();
+        let seed = lockfile::merge(self.base.lockfile.clone(), &theirs).to_string();
         // Cargo needs the network to complete a lockfile, so keep its result until the seed changes.
         if fs::read_to_string(self.folder.join("seed.lock")).ok().as_ref() != Some(&seed) {
             self.write("Cargo.lock", &seed)?;
@@ -198,11 +212,10 @@ impl<'a> Project<'a> {
         self.write("src/main.rs", &(main + "    ])\n}\n"))
     }
 
-    /// Cargo starts in the workspace, whose configuration and toolchain then apply.
     fn cargo_build(&self) -> Command {
-        let mut command = cargo::command(&self.workspace.root);
+        let mut command = cargo::command(&self.base.folder);
         command.arg("build").arg("--manifest-path").arg(self.folder.join("Cargo.toml"));
-        command.env("CARGO_TARGET_DIR", &self.workspace.target_directory);
+        command.env("CARGO_TARGET_DIR", &self.base.target_directory);
         command
     }
 
@@ -225,12 +238,25 @@ fn text(path: &Path) -> String {
     path.display().to_string()
 }
 
+/// Both `[patch]` tables. For a crate that both have, `over` decides.
+fn overlay(under: &Table, over: Table) -> Table {
+    let mut patch = under.clone();
+    for (source, crates) in over {
+        match (patch.get_mut(&source), crates) {
+            (Some(Value::Table(known)), Value::Table(crates)) => known.extend(crates),
+            (_, crates) => _ = patch.insert(source, crates),
+        }
+    }
+    patch
+}
+
 fn link(original: &Path, link: &Path) -> std::io::Result<()> {
     cfg_select! {
         unix => std::os::unix::fs::symlink(original, link),
-        _ => match original.is_dir() {
-            true => std::os::windows::fs::symlink_dir(original, link),
-            false => std::os::windows::fs::symlink_file(original, link),
+        // A symbolic link needs a privilege that most users lack.
+        windows => match original.is_dir() {
+            true => junction::create(original, link),
+            false => fs::hard_link(original, link).or_else(|_| fs::copy(original, link).map(drop)),
         },
     }
 }

@@ -1,9 +1,12 @@
-//! `cargo xtask doctor`: what this machine can build and run, and why not the rest.
+//! `cargo khal doctor`: what this machine can build and run, and why not the rest.
 
 use std::io::{self, Write};
 use std::process::{Command, ExitCode};
 
 use khal::{Device, DeviceInfo};
+
+use crate::workspace::{Location, Workspace};
+use crate::{compatibility, origin, resolve};
 
 /// Programs that only some commands want, each with its use.
 const OPTIONAL: [(&str, &str); 3] = [
@@ -12,9 +15,16 @@ const OPTIONAL: [(&str, &str); 3] = [
     ("spirv-val", "checking the SPIR-V of `build-shaders`"),
 ];
 
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    location: Location,
+}
+
 /// Fails only if device code cannot be built: a machine need not have a GPU.
-pub fn run() -> ExitCode {
+pub fn run(home: Option<&Workspace>, options: &Options) -> ExitCode {
     let can_build = toolchain();
+    versions(home, options);
     line("\ndevices");
     for info in Device::list() {
         let name = format!("{}:{}", info.backend, info.index);
@@ -43,13 +53,15 @@ fn toolchain() -> bool {
     let from = |variable, name: &str| std::env::var(variable).unwrap_or_else(|_| name.to_owned());
     let rustc = from("RUSTC", "rustc");
     let llvm = khal_compiler::front::load_llvm(rustc.as_ref());
-    let needed = [
+    let mut needed = vec![
         ("rustc", version(&rustc)),
         ("cargo", version(&from("CARGO", "cargo"))),
-        ("cc", version("cc")),
-        ("bash", version("bash")),
         ("libLLVM", llvm.map(str::to_owned).map_err(|error| error.to_string())),
     ];
+    // On Windows rustc finds a linker that is not on the path.
+    if !cfg!(windows) {
+        needed.insert(2, ("cc", version("cc")));
+    }
     for (name, found) in &needed {
         row(name, found.clone().unwrap_or_else(|why| format!("missing: {why}")));
     }
@@ -57,6 +69,26 @@ fn toolchain() -> bool {
         row(name, version(name).unwrap_or_else(|_| format!("absent; wanted only for {purpose}")));
     }
     needed.iter().all(|(_, found)| found.is_ok())
+}
+
+fn versions(home: Option<&Workspace>, options: &Options) {
+    line("\nkhal");
+    match origin::own() {
+        Ok(source) => row("tool", format!("khal {} from {source}", origin::VERSION)),
+        Err(error) => row("tool", format!("khal {}; {error}", origin::VERSION)),
+    }
+    let describe = || -> anyhow::Result<Option<String>> {
+        let workspace = options.location.find(home)?;
+        let is_home = |it: &Workspace| home.is_some_and(|home| home.root == it.root);
+        let Some(workspace) = workspace.filter(|it| !is_home(it)) else { return Ok(None) };
+        Ok(Some(match resolve::used_in(&workspace)? {
+            Some(khal) => compatibility::difference(&khal).unwrap_or_else(|| khal.to_string()),
+            None => format!("{} does not use khal", workspace.root.display()),
+        }))
+    };
+    if let Some(text) = describe().unwrap_or_else(|error| Some(format!("unknown: {error:#}"))) {
+        row("project", text);
+    }
 }
 
 /// The first line of `program --version` that has a version number.

@@ -1,4 +1,4 @@
-//! `cargo xtask new`: a small project that stands alone.
+//! `cargo khal new`: a small project that stands alone.
 
 use std::fs;
 use std::path::PathBuf;
@@ -6,7 +6,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::Workspace;
+use crate::origin::{Choice, LOCKFILE};
+use crate::source::{CRATES, Source};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -18,34 +19,34 @@ pub struct Options {
     #[arg(long)]
     name: Option<String>,
 
-    /// Depend on khal by this git URL, and not by the path of this checkout
-    #[arg(long, value_name = "URL")]
-    git: Option<String>,
+    #[command(flatten)]
+    khal: Choice,
 }
 
-pub fn run(workspace: &Workspace, options: &Options) -> Result<ExitCode> {
+pub fn run(options: &Options) -> Result<ExitCode> {
     let folder = &std::path::absolute(&options.folder)?;
     let is_used = fs::read_dir(folder).map_or(folder.exists(), |mut it| it.next().is_some());
     ensure!(!is_used, "{} exists, and is not an empty folder", folder.display());
     let name = options.name.clone().unwrap_or_else(|| {
         folder.file_name().unwrap_or_default().to_string_lossy().replace([' ', '.'], "-")
     });
-    check_name(workspace, &name)?;
+    check_name(&name)?;
+    let source = options.khal.source(|| Ok(None))?;
 
     let mut manifest = include_str!("../template/manifest.toml").replace("{name}", &name);
     for package in ["khal", "khal-std", "khal-build"] {
-        let (key, value) = match &options.git {
-            Some(url) => ("git", url.clone()),
-            None => ("path", workspace.root.join(package).display().to_string()),
-        };
-        let source = format!("{key} = {}", toml::Value::from(value));
-        manifest = manifest.replace(&format!("{{{package}}}"), &source);
+        let keys = source.dependency(package);
+        let keys: Vec<_> = keys.iter().map(|(key, value)| format!("{key} = {value}")).collect();
+        manifest = manifest.replace(&format!("{{{package}}}"), &keys.join(", "));
     }
     // The project starts with the versions that khal is tested with. Cargo drops the others.
-    let lockfile = fs::read_to_string(workspace.root.join("Cargo.lock"))?;
+    let lockfile = match &source {
+        Source::Checkout(root) => fs::read_to_string(root.join("Cargo.lock")).ok(),
+        _ => None,
+    };
     let files = [
         ("Cargo.toml", manifest.as_str()),
-        ("Cargo.lock", &lockfile),
+        ("Cargo.lock", lockfile.as_deref().unwrap_or(LOCKFILE)),
         (".gitignore", "/target\n"),
         ("build.rs", include_str!("../template/build.rs")),
         ("src/main.rs", include_str!("../template/main.rs")),
@@ -59,7 +60,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn check_name(workspace: &Workspace, name: &str) -> Result<()> {
+fn check_name(name: &str) -> Result<()> {
     let is_word = name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
     ensure!(
@@ -67,7 +68,8 @@ fn check_name(workspace: &Workspace, name: &str) -> Result<()> {
         "`{name}` cannot name a package; give --name a letter and then letters, digits, `-` or `_`"
     );
     let is_cargos = ["build", "deps", "examples", "incremental"].contains(&name);
-    let is_ours = name.starts_with("khal") && workspace.packages.iter().any(|it| it.name == name);
+    let is_ours = CRATES.contains(&name)
+        || name.starts_with("khal") && LOCKFILE.contains(&format!("name = \"{name}\""));
     ensure!(!is_cargos && !is_ours, "the name `{name}` is taken; give another with --name");
     Ok(())
 }

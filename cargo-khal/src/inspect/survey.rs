@@ -1,4 +1,4 @@
-//! `cargo xtask inspect` with no kernel: the kernels of a package that are slow for a hidden reason.
+//! `cargo khal inspect` with no kernel: the kernels of a package that are slow for a hidden reason.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;

@@ -1,6 +1,6 @@
 //! Runs a function as a kernel, and compares each result bit for bit with a plain call.
 //!
-//! `cargo xtask difftest` writes a program that calls [`main`]. Tests call [`Case::check`].
+//! `cargo khal difftest` writes a program that calls [`main`]. Tests call [`Case::check`].
 
 mod case;
 mod inputs;

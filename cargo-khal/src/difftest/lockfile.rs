@@ -1,6 +1,16 @@
 //! The lockfile that a generated project starts from. Cargo completes it.
 
+use std::path::Path;
+
+use anyhow::Result;
 use toml::{Table, Value};
+
+use super::subject::read_toml;
+
+/// A lockfile that is absent locks nothing.
+pub fn read(path: &Path) -> Result<Table> {
+    if path.exists() { read_toml(path) } else { Ok(Table::new()) }
+}
 
 /// The packages of `theirs`, and those of `ours` that are semver-incompatible with all of them.
 pub fn merge(mut ours: Table, theirs: &Table) -> Table {

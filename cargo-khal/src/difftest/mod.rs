@@ -1,5 +1,6 @@
-//! `cargo xtask difftest`: writes a program with a kernel for each case, builds it and runs it.
+//! `cargo khal difftest`: writes a program with a kernel for each case, builds it and runs it.
 
+mod base;
 mod lockfile;
 mod probe;
 mod project;
@@ -12,9 +13,11 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-use crate::Workspace;
+use crate::origin::Choice;
+use crate::workspace::{self, Location, Workspace};
+use base::Base;
 use project::{Case, Project};
 use subject::Subject;
 
@@ -24,9 +27,13 @@ const BATCH: u64 = 100;
 #[derive(clap::Args, Default)]
 pub struct Options {
     /// A .rs file, or the folder of a library crate, with functions
-    /// `pub fn case_*(x: u32, data: &[u32]) -> u32`
-    #[arg(required_unless_present = "random", conflicts_with_all = ["random", "seed"])]
+    /// `pub fn case_*(x: u32, data: &[u32]) -> u32` [default: the current package]
+    #[arg(conflicts_with_all = ["random", "seed"])]
     pub path: Option<PathBuf>,
+
+    /// Take the cases from this package of the workspace
+    #[arg(long, short, conflicts_with_all = ["path", "random", "seed"])]
+    pub package: Option<String>,
 
     /// Run this many generated cases
     #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u64).range(1..))]
@@ -47,11 +54,17 @@ pub struct Options {
     /// Compile the cases' own crate without overflow checks, which hide some faults of a compiler
     #[arg(long)]
     pub no_overflow_checks: bool,
+
+    #[command(flatten)]
+    pub location: Location,
+
+    #[command(flatten)]
+    pub khal: Choice,
 }
 
-pub fn run(workspace: &Workspace, options: &Options) -> Result<ExitCode> {
+pub(crate) fn run(home: Option<&Workspace>, options: &Options) -> Result<ExitCode> {
     let (mut passed, mut failed) = (0, 0);
-    build_each(workspace, options, |_, program| {
+    build_each(home, options, |_, program| {
         let totals = report(program)?;
         (passed, failed) = (passed + totals.0, failed + totals.1);
         Ok(())
@@ -63,23 +76,46 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<ExitCode> {
 /// Builds the programs that `options` ask for, and gives `visit` a name and the path of each.
 /// The next build may replace that file.
 pub fn build_each(
-    workspace: &Workspace,
+    home: Option<&Workspace>,
     options: &Options,
     mut visit: impl FnMut(&str, &Path) -> Result<()>,
 ) -> Result<()> {
-    if let Some(path) = &options.path {
-        let subject = Subject::open(path, &options.features)?;
-        let project = Project::open(workspace, &subject.root)?;
+    let mut workspace = options.location.find(home)?;
+    if options.random.is_none() {
+        let subject = Subject::open(&cases_path(workspace.as_ref(), options)?, &options.features)?;
+        if workspace.is_none() && subject.package.is_some() {
+            // A crate that merely lies within some workspace's folder does not load.
+            workspace = Workspace::load(&subject.root).ok();
+        }
+        let base = Base::new(workspace.as_ref(), &options.khal)?;
+        let project = Project::open(&base, &subject.root)?;
         let name = subject.root.file_stem().unwrap_or_default().to_string_lossy();
         return visit(&name, &build(&project, &subject, options)?);
     }
-    let (count, project) = (options.random.unwrap_or(0), Project::open(workspace, "".as_ref())?);
+    let base = Base::new(workspace.as_ref(), &options.khal)?;
+    let (count, project) = (options.random.unwrap_or(0), Project::open(&base, "".as_ref())?);
     for first in (0..count).step_by(BATCH as usize) {
         let (seed, file) = (options.seed.wrapping_add(first), project.folder.join("random.rs"));
         fs::write(&file, khal_fuzz::cases(seed, BATCH.min(count - first) as usize))?;
         visit(&format!("random-{seed}"), &build(&project, &Subject::open(&file, &[])?, options)?)?;
     }
     Ok(())
+}
+
+/// The file or crate that `options` name, or else the current package.
+fn cases_path(workspace: Option<&Workspace>, options: &Options) -> Result<PathBuf> {
+    if let Some(path) = &options.path {
+        return Ok(path.clone());
+    }
+    let packages = match (workspace, &options.package) {
+        (Some(it), Some(_)) => workspace::pick(it.packages.iter(), options.package.as_slice())?,
+        (Some(it), None) => it.default_packages(),
+        (None, _) => bail!("there is no Cargo.toml here; give a file, a crate or --random"),
+    };
+    match packages[..] {
+        [package] => Ok(package.manifest_path.clone().into()),
+        _ => bail!("this workspace has several packages; give -p, a file, a crate or --random"),
+    }
 }
 
 fn build(project: &Project<'_>, subject: &Subject, options: &Options) -> Result<PathBuf> {

@@ -1,4 +1,4 @@
-//! `cargo xtask build-shaders`: the workspace's kernels as files, for programs that do not use khal.
+//! `cargo khal build-shaders`: a project's kernels as files, for programs that do not use khal.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -9,28 +9,35 @@ use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::Package;
 use khal_build::{Project, Shaders};
 
-use crate::workspace::{self, Workspace};
+use crate::compatibility;
+use crate::workspace::{Location, Workspace};
 
 #[derive(clap::Args)]
 pub struct Options {
     /// Take only this package (repeatable)
-    #[arg(long, value_name = "PACKAGE")]
-    only: Vec<String>,
+    #[arg(long, short, visible_alias = "only", value_name = "PACKAGE")]
+    package: Vec<String>,
+
+    #[command(flatten)]
+    location: Location,
 
     /// The folder to write [default: target/shaders]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 }
 
-pub fn run(workspace: &Workspace, options: &Options) -> Result<ExitCode> {
+pub(crate) fn run(home: Option<&Workspace>, options: &Options) -> Result<ExitCode> {
+    let workspace = options.location.require(home)?;
+    let packages = workspace.packages_with_kernels(&options.package)?;
+    compatibility::check(&workspace, &packages, home)?;
     let out = options.out.clone().unwrap_or_else(|| workspace.target_directory.join("shaders"));
-    write(workspace, &options.only, &out)?;
+    write(&workspace, &options.package, &out)?;
     Ok(ExitCode::SUCCESS)
 }
 
-/// Writes the kernels of the packages in `only`, or of all if it is empty.
+/// Writes the kernels of the packages in `only`, or of the default ones if it is empty.
 pub fn write(workspace: &Workspace, only: &[String], out: &Path) -> Result<()> {
-    let packages = workspace::pick(workspace.packages_with_kernels(), only)?;
+    let packages = workspace.packages_with_kernels(only)?;
     let mut shaders = Shaders::default();
     for Package { name, manifest_path, .. } in packages {
         eprintln!("compiling the kernels of {name}");

@@ -1,4 +1,4 @@
-//! `cargo xtask inspect`: what one kernel is compiled to, or which kernels are slow.
+//! `cargo khal inspect`: what one kernel is compiled to, or which kernels are slow.
 
 mod registers;
 mod survey;
@@ -16,7 +16,8 @@ use khal_compiler::layout::Role;
 use khal_compiler::manifest::{Shader, display_name};
 
 use self::registers::{PROCESSOR, Usage};
-use crate::workspace::{self, Workspace};
+use crate::workspace::{Location, Workspace};
+use crate::{cargo, compatibility};
 
 const CPU: &str = "cpu";
 
@@ -34,9 +35,8 @@ pub struct Options {
     #[arg(long, short, value_name = "PACKAGE")]
     package: Vec<String>,
 
-    /// Look in this package, outside the workspace
-    #[arg(long, value_name = "PATH", conflicts_with = "package")]
-    manifest_path: Option<PathBuf>,
+    #[command(flatten)]
+    location: Location,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -48,17 +48,17 @@ enum Form {
     Spirv,
 }
 
-pub fn run(workspace: &Workspace, options: &Options) -> Result<ExitCode> {
+pub fn run(home: Option<&Workspace>, options: &Options) -> Result<ExitCode> {
     let folder = tempfile::tempdir()?;
     let Some(kernel) = &options.kernel else {
-        for manifest in manifests(workspace, options)? {
+        for manifest in manifests(home, options)? {
             let shaders = compile(&manifest)?;
             shaders.write(folder.path())?;
             print(&survey::report(&shaders, folder.path())?);
         }
         return Ok(ExitCode::SUCCESS);
     };
-    let (manifest, shaders) = find(manifests(workspace, options)?, kernel)?;
+    let (manifest, shaders) = find(manifests(home, options)?, kernel)?;
     shaders.write(folder.path())?;
     if options.emit == Some(Form::Ir) {
         // SAFETY: the compiler's threads have ended, and this program has no others.
@@ -121,25 +121,20 @@ fn fibers(reason: &str) -> String {
 }
 
 /// The packages to look in. Compiling one takes a while, so those that may have the kernel come first.
-fn manifests(workspace: &Workspace, options: &Options) -> Result<Vec<PathBuf>> {
-    let mut packages = workspace::pick(workspace.packages_with_kernels(), &options.package)?;
+fn manifests(home: Option<&Workspace>, options: &Options) -> Result<Vec<PathBuf>> {
+    let workspace = options.location.require(home)?;
+    let mut packages = workspace.packages_with_kernels(&options.package)?;
+    compatibility::check(&workspace, &packages, home)?;
     if let Some(kernel) = &options.kernel {
         packages.sort_by_cached_key(|package| !may_define(package, kernel));
     }
-    Ok(match &options.manifest_path {
-        Some(path) if path.is_dir() => vec![path.join("Cargo.toml")],
-        Some(path) => vec![path.clone()],
-        None => packages.iter().map(|package| package.manifest_path.clone().into()).collect(),
-    })
+    Ok(packages.iter().map(|package| package.manifest_path.clone().into()).collect())
 }
 
 /// A package's kernels, for the GPUs and for this machine's CPU.
 fn compile(manifest: &Path) -> Result<Shaders> {
     eprintln!("compiling the kernels of {}", manifest.display());
-    let rustc = std::env::var_os("RUSTC").unwrap_or("rustc".into());
-    let host =
-        Command::new(rustc).args(["--print", "host-tuple"]).output().context("cannot run rustc")?;
-    let cpu = CpuTarget::new(String::from_utf8_lossy(&host.stdout).trim(), false);
+    let cpu = CpuTarget::new(&cargo::host()?, false);
     Ok(Project::new(manifest)
         .target(cpu.map_err(anyhow::Error::msg)?)
         .specialized()

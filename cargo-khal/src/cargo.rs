@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use cargo_metadata::{Artifact, Message};
+use cargo_metadata::{Artifact, Message, Metadata, MetadataCommand};
 
 /// The cargo that is running this program, started in `folder`.
 pub fn command(folder: &Path) -> Command {
@@ -19,6 +19,24 @@ pub fn command(folder: &Path) -> Command {
         }
     }
     command
+}
+
+/// What `cargo metadata` says of `manifest`, under the configuration of its folder.
+pub(crate) fn metadata(manifest: &Path, options: &[&str]) -> Result<Metadata> {
+    let mut command = command(manifest.parent().unwrap_or(manifest));
+    command.args(["metadata", "--format-version=1", "--manifest-path"]).arg(manifest);
+    let output = command.args(options).output().context("cannot run cargo")?;
+    let said = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "cargo cannot load {}\n{}", manifest.display(), said.trim());
+    Ok(MetadataCommand::parse(String::from_utf8_lossy(&output.stdout))?)
+}
+
+/// The triple that rustc runs on.
+pub(crate) fn host() -> Result<String> {
+    let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
+    let output = rustc.args(["--print", "host-tuple"]).output().context("cannot run rustc")?;
+    ensure!(output.status.success(), "rustc failed: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
 
 /// Runs a build, whose progress and errors go to the terminal. Returns each executable that it made,
