@@ -12,10 +12,10 @@ fn files(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// Packs each crate, and unpacks it in a folder of its name under `folder`.
-fn unpack_archives(project: &Project, folder: &Path) -> Vec<String> {
+pub fn unpack_archives(project: &Project, folder: &Path) -> Vec<String> {
     let names = fs::read_dir(root()).unwrap().map(|entry| entry.unwrap().file_name());
     let mut names: Vec<String> = names.map(|name| name.display().to_string()).collect();
-    names.retain(|name| name.starts_with("khal"));
+    names.retain(|name| name.starts_with("khal") || name == "cargo-khal");
     let mut package = project.cargo("package --no-verify --allow-dirty --exclude-lockfile");
     succeed(package.current_dir(root()).args(names.iter().map(|name| format!("-p{name}"))));
     for name in &names {

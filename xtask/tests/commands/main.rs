@@ -5,6 +5,7 @@ mod archives;
 mod difftest;
 mod doctor;
 mod inspect;
+mod installed;
 mod new;
 mod project;
 mod rebuilds;
