@@ -6,7 +6,7 @@ use std::{env, fs};
 
 fn main() {
     compile_glsl();
-    khal_build::kernels();
+    khal_build::compiler();
 }
 
 fn compile_glsl() {

@@ -28,6 +28,8 @@ use std::process::ExitCode;
 use options::Options;
 use report::Report;
 
+khal::kernels!();
+
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> ExitCode {

@@ -9,5 +9,5 @@ mod report;
 mod worker;
 
 pub use case::{Case, Function, check};
-pub use khal::Device;
+pub use khal::{Device, kernels};
 pub use report::main;

@@ -1,5 +1,5 @@
 //! Compiles the kernels for GPUs.
 
 fn main() {
-    khal_build::kernels()
+    khal_build::compiler()
 }

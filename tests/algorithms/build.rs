@@ -1,5 +1,5 @@
 //! Compiles the kernels that the tests launch.
 
 fn main() {
-    khal_build::kernels()
+    khal_build::compiler()
 }

@@ -1,5 +1,5 @@
 //! Compiles the kernels of the tests.
 
 fn main() {
-    khal_build::kernels()
+    khal_build::compiler()
 }

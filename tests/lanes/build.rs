@@ -30,6 +30,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
     }
     // A kernel that a GPU's target refuses fails its own test, and no other.
-    khal_build::Build::new().keep_going().run();
+    khal_build::Build::new().without_linker_wrapper().keep_going().run();
     Ok(())
 }

@@ -38,7 +38,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     let text = format!("{modules}const TESTS: &[(&str, khal_test::DeviceTest)] = &[\n{tests}];\n");
     write(&out.join("cases.rs"), &text)?;
-    khal_build::kernels();
+    khal_build::compiler();
     Ok(())
 }
 

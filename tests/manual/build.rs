@@ -3,4 +3,5 @@
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rustc-env=KHAL_DEVICE=cpu-fibers");
+    khal_build::compiler();
 }

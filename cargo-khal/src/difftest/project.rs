@@ -99,7 +99,7 @@ impl<'a> Project<'a> {
         self.write("Cargo.toml", &runner.to_string())?;
         self.write(
             "build.rs",
-            "fn main() {\n    khal_build::Build::new().keep_going().run()\n}\n",
+            "fn main() {\n    khal_build::Build::new().without_linker_wrapper().keep_going().run()\n}\n",
         )?;
         if !self.folder.join("src/main.rs").exists() {
             self.write("src/main.rs", "fn main() {}\n")?;
@@ -200,7 +200,9 @@ impl<'a> Project<'a> {
     }
 
     fn write_main(&self, cases: &[Case]) -> Result<()> {
-        let mut main = "#![allow(warnings)]\nfn main() -> std::process::ExitCode {\n".to_owned();
+        let mut main = "#![allow(warnings)]\nkhal_difftest::kernels!();\n\
+                        fn main() -> std::process::ExitCode {\n"
+            .to_owned();
         main += "    khal_difftest::main(&[\n";
         for Case { name, failure } in cases {
             let arguments = match failure {

@@ -17,6 +17,8 @@ mod sequence;
 #[cfg(test)]
 mod tests;
 
+khal::kernels!();
+
 #[cfg(not(khal_device))]
 fn main() -> std::process::ExitCode {
     use std::process::ExitCode;

@@ -19,6 +19,8 @@ use khal::Device;
 use picture::Picture;
 use pixel::Pixel;
 
+khal::kernels!();
+
 /// Equalises and blurs a picture on every device, and checks each against plain Rust.
 ///
 /// `KHAL_DEVICE=cpu|cuda|vulkan[:N]` picks one device.

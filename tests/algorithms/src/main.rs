@@ -13,6 +13,8 @@ mod sorts;
 use khal::{Cpu, CpuOptions, HostDevice};
 use khal_test::{DeviceTest, Suite};
 
+khal::kernels!();
+
 /// Adds each test for every device, and for the CPU at the least and the greatest subgroup width.
 macro_rules! everywhere {
     ($suite:expr, $($test:path),* $(,)?) => {{

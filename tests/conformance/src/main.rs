@@ -9,6 +9,8 @@ use khal::{Cpu, CpuOptions, HostDevice};
 use khal_conformance::Conformance;
 use khal_test::Suite;
 
+khal::kernels!();
+
 fn main() {
     lavapipe::run_if_child();
     let mut suite = Suite::new();

@@ -12,6 +12,8 @@ mod submissions;
 
 use khal_test::{Suite, tests};
 
+khal::kernels!();
+
 fn main() {
     if process::run_if_child() {
         return;

@@ -14,6 +14,8 @@ mod unrolled;
 
 use khal::{Buffer, CpuMode, CpuOptions, Device, Grid, Result};
 
+khal::kernels!();
+
 #[allow(warnings, clippy::all, reason = "the code is random")]
 mod random {
     use khal_std::prelude::*;

@@ -5,6 +5,8 @@ mod contacts;
 
 use khal::DeviceKind;
 
+khal::kernels!();
+
 macro_rules! test {
     ($name:literal, $type:ident, $function:path) => {
         ($name, |device| {

@@ -28,6 +28,8 @@ mod twins;
 mod views;
 mod waits;
 
+khal::kernels!();
+
 fn main() {
     if std::env::var_os(printing::CHILD).is_some() {
         return printing::child();

@@ -10,6 +10,8 @@ mod printing;
 use khal::{Device, Error, Fault, Result};
 use khal_test::{Suite, tests};
 
+khal::kernels!();
+
 fn main() {
     if std::env::var_os(printing::CHILD).is_some() {
         return printing::child().unwrap();

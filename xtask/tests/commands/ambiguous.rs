@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use crate::project::{Project, REPOSITORY, assert_has, succeed};
+use crate::project::{KERNELS, Project, REPOSITORY, assert_has, succeed};
 
 /// A program that depends on three copies of a library.
 fn with_libraries(name: &str) -> Project {
@@ -18,10 +18,12 @@ fn with_libraries(name: &str) -> Project {
              dependencies = {{ khal.git = '{0}', khal-std.git = '{0}' }}",
             *REPOSITORY
         );
-        project.write(&format!("{copy}/Cargo.toml"), &manifest);
-        project.write(&format!("{copy}/src/lib.rs"), include_str!("ambiguous/library.rs"));
-        project.write(&format!("{copy}/src/own.rs"), &own.to_string());
-        let line = format!("{copy} = {{ path = '{copy}', package = '{copy}-package' }}");
+        // The projects share a target folder, where Cargo tells packages apart by their relative paths.
+        let folder = format!("{name}-{copy}");
+        project.write(&format!("{folder}/Cargo.toml"), &manifest);
+        project.write(&format!("{folder}/src/lib.rs"), include_str!("ambiguous/library.rs"));
+        project.write(&format!("{folder}/src/own.rs"), &own.to_string());
+        let line = format!("{copy} = {{ path = '{folder}', package = '{copy}-package' }}");
         project.replace("Cargo.toml", "[dependencies]\n", &format!("[dependencies]\n{line}\n"));
     }
     project
@@ -41,17 +43,30 @@ fn kernels_of_one_name_run_their_own_code_or_fall_back() {
 
     project.write("src/main.rs", UNMATCHED);
     assert_has(&run("run"), "and that failed: the program does not compile");
-    project.replace("src/main.rs", "#[cfg(khal_exact)]", "#[cfg(false)]");
-    assert_has(&run("run"), "and that did not see it launched");
+    project.replace("src/main.rs", "const _", "#[cfg(false)] const _");
+    assert!(!run("run").contains("fibers"));
 }
 
-/// The exact build fails. Without that, it numbers the closures otherwise than the host.
+#[test]
+fn closures_of_one_name_are_told_apart_where_no_cfg_differs() {
+    let project = with_libraries("same-cfgs");
+    let source = "khal::kernels!();
+        fn main() {
+            let device = khal::Device::cpu().unwrap();
+            println!(\"{:?}\", [first::two_closures(&device), second::two_closures(&device)]);
+            debug_assert!(third::run(&device, || 5).is_ok_and(|value| value == 5));
+        }";
+    project.write("src/main.rs", source);
+    assert_has(&succeed(&mut project.cargo("run")), "[[101, 102], [201, 202]]");
+}
+
+/// The exact build fails, and the ordinary one numbers the closures otherwise than the host.
 const UNMATCHED: &str = r#"
-#![allow(unexpected_cfgs)]
 use khal_std::prelude::*;
 
-#[cfg(khal_exact)]
-compile_error!("no");
+khal::kernels!();
+
+const _: () = assert!(cfg!(khal_device) || option_env!("KHAL_DEVICE_BUILD").is_none());
 
 #[kernel(workgroup_size = 1)]
 fn call<B: Backend, F: Fn() -> u32 + 'static>(_: Lane<B>, out: SliceMut<B, u32>) {
@@ -67,7 +82,7 @@ fn run<F: Fn() -> u32 + 'static>(_: F) -> u32 {
 }
 
 fn main() {
-    #[cfg(not(any(khal_device, khal_exact)))]
+    #[cfg(not(khal_device))]
     assert_eq!(run(|| 1), 1);
     assert_eq!(run(|| 2), 2);
 }
@@ -91,11 +106,11 @@ fn main() {
 
 #[test]
 fn shared_libraries_and_their_program_keep_their_own_kernels() {
-    let project = Project::new("plugins").with_targets("cpu");
+    let project = Project::new("plugins").with_targets("cpu").with_linker_wrapper();
     let plugin = include_str!("ambiguous/plugin.rs");
-    project.write("src/lib.rs", plugin);
     project.replace("Cargo.toml", "[workspace]", "[lib]\ncrate-type = ['cdylib']\n[workspace]");
     for own in 1..=3 {
+        project.write("src/lib.rs", &format!("{plugin}{}", if own == 2 { "" } else { KERNELS }));
         project.write("src/own.rs", &own.to_string());
         succeed(&mut project.cargo("build --lib"));
         let copy = project.folder.join(format!("lib{own}.so"));

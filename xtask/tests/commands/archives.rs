@@ -69,6 +69,11 @@ fn a_project_builds_from_them_offline_with_one_backend_and_its_own_settings() {
     // This is 2.5 only with the user's `cfg`, and with no check for overflow.
     let factor = "* factor * (std::hint::black_box(255u8) + cfg!(flagged) as u8 * 6) as f32 / 2.0)";
     project.replace("src/main.rs", "* factor)", factor);
+    // As in glam, a `cfg` of the processor decides the result.
+    project.replace("src/main.rs", "input[index] *", "(input[index] + FUSES) *");
+    project.replace("src/main.rs", "&[1.0, 2.0, 3.0]", "&[1.0, 2.0, 3.0].map(|x| x - FUSES)");
+    let fuses = "const FUSES: f32 = cfg!(target_feature = \"fma\") as u8 as f32;\nfn main";
+    project.replace("src/main.rs", "fn main", fuses);
     let run = "run --offline --profile odd --no-default-features --features cuda";
     assert_has(&succeed(project.cargo(run).env("KHAL_DEVICE", "cpu")), "[5.0, 10.0, 15.0]");
     assert!(project.holds("odd/archived", ".entry archived"));
@@ -81,6 +86,7 @@ fn a_project_builds_from_them_offline_with_one_backend_and_its_own_settings() {
         built
             .iter()
             .filter(is_copy)
+            .filter(|file| !file.starts_with(project.target.join("khal/survey")))
             .map(|file| file.starts_with(project.target.join("khal")))
             .collect::<Vec<_>>()
     };

@@ -1,11 +1,14 @@
 //! The commands, run as a user runs them, and the projects that `new` writes.
 
+mod agreement;
 mod ambiguous;
 mod archives;
 mod difftest;
 mod doctor;
+mod edits;
 mod inspect;
 mod installed;
+mod linking;
 mod new;
 mod project;
 mod rebuilds;

@@ -61,7 +61,7 @@ fn a_check_compiles_no_device_code_and_leaves_none_stale() {
     for command in ["check", "build"] {
         let text = fail(&mut project.cargo(command));
         assert_eq!(text.matches("error[E").count(), 1, "{text}");
-        assert_has(&text, "--> src/main.rs:9:");
+        assert_has(&text, "--> src/main.rs:12:");
     }
     let mut before = "* factor as u8)";
     for (source, ptx) in FACTORS {
@@ -72,53 +72,6 @@ fn a_check_compiles_no_device_code_and_leaves_none_stale() {
         before = source;
     }
     assert!(!project.holds("debug/checked", FACTORS[0].1));
-}
-
-#[test]
-fn every_kind_of_program_gets_device_code() {
-    let project = Project::new("kinds").with_targets("cpu");
-    let kernel = "use khal_std::prelude::*;
-        #[kernel(workgroup_size = 1)]
-        pub fn fill<B: Backend, const N: u32>(_: Lane<B>, out: SliceMut<B, u32>) { out.write(0, N) }
-        pub fn check<const N: u32>() {
-            let device = khal::Device::cpu().unwrap();
-            let mut out = device.zeros::<u32>(1).unwrap();
-            fill::<N>::launch(&device, khal::Grid::covering(1), &mut out).unwrap();
-            assert_eq!(out.to_vec().unwrap(), [N]);
-            let mode = device.cpu_mode::<fill<N>>().unwrap().to_string();
-            assert!(mode.starts_with(\"split\"), \"{mode}\");
-            println!(\"ran {N}\");
-        }";
-    let test = |number| format!("#[test] fn test() {{ kinds::check::<{number}>() }}");
-    let main = |number| format!("fn main() {{ kinds::check::<{number}>() }}");
-    let library = "/// ```\n/// kinds::shipped()\n/// ```\npub fn shipped() { check::<1>(); std::hint::black_box(()) }";
-    let unit_test = test(2).replace("kinds", "crate");
-    project.write("src/lib.rs", &format!("{kernel}\n{library}\n{unit_test}"));
-    project.write("src/main.rs", &(main(3) + &test(4)));
-    let variables = "const _: &str = concat!(env!(\"CARGO_BIN_EXE_all-kinds\"), env!(\"CARGO_TARGET_TMPDIR\"));";
-    project.write("tests/kinds.rs", &(test(5) + variables));
-    let program = "[[bin]]\nname = 'all-kinds'\npath = 'src/main.rs'\n[workspace]";
-    project.replace("Cargo.toml", "[workspace]", program);
-    project.write("examples/kinds.rs", &main(6));
-    project.write("benches/kinds.rs", &test(7));
-
-    let mut text =
-        succeed(&mut project.cargo("test --lib --bins --tests --benches -- --nocapture"));
-    text += &succeed(&mut project.cargo("r"));
-    text += &succeed(&mut project.cargo("run --example kinds"));
-    (2..=7).for_each(|number| assert_has(&text, &format!("ran {number}\n")));
-    assert_has(&succeed(&mut project.cargo("test --doc")), "1 passed");
-
-    let shared = "[[example]]\nname = 'shared'\ncrate-type = ['cdylib']\n[workspace]";
-    project.replace("Cargo.toml", "[workspace]", shared);
-    project.write("examples/shared.rs", &format!("#[unsafe(no_mangle)] pub {}", main(8)));
-    succeed(&mut project.cargo("build --example shared"));
-    assert!(project.holds("debug/examples/libshared.so", "\"kernel\": \"kinds::fill<8>\""));
-
-    let exported = "#[unsafe(no_mangle)] pub fn exported() { check::<9>() }";
-    project.write("src/lib.rs", &format!("{kernel}\n{exported}"));
-    succeed(&mut project.cargo("rustc --lib --crate-type cdylib"));
-    assert!(project.holds("debug/libkinds.so", "\"kernel\": \"kinds::fill<9>\""));
 }
 
 #[test]
@@ -167,7 +120,7 @@ fn a_build_scripts_options_and_other_work_are_kept() {
         &refused,
         "kernel `outside::scale` cannot be compiled for cuda: a kernel cannot call",
     );
-    assert_has(&refused, "--> src/main.rs:7:");
+    assert_has(&refused, "--> src/main.rs:10:");
     project.replace("build.rs", ".run()", ".keep_going().run()");
     succeed(&mut build());
     assert!(project.holds("debug/outside", "a kernel cannot call"));

@@ -5,6 +5,9 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs};
 
+/// The line that gives a program device code.
+pub const KERNELS: &str = "khal::kernels!();";
+
 pub struct Project {
     pub folder: PathBuf,
     /// The workspace's own unless changed, since that has most dependencies built.
@@ -80,6 +83,13 @@ impl Project {
         succeed(xtask("new").arg(&folder).args(options));
         let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap().to_owned();
         Self { folder, target, environment: Vec::new() }
+    }
+
+    /// With no `kernels!`, so that the linker wrapper gives each program its device code.
+    pub fn with_linker_wrapper(self) -> Self {
+        self.replace("build.rs", "compiler()", "kernels()");
+        self.replace("src/main.rs", KERNELS, "");
+        self
     }
 
     pub fn with_targets(mut self, targets: &str) -> Self {

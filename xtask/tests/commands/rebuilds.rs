@@ -5,13 +5,16 @@
 
 use std::fs::{self, File};
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use crate::project::{Project, REPOSITORY, assert_has, fail, succeed};
 
-const MAIN: &str = r#"
+pub const MAIN: &str = r#"
 mod helper;
+
+khal::kernels!();
 
 struct Own;
 
@@ -48,18 +51,18 @@ pub fn gather<B: Backend, S: Source>(_: Lane<B>, out: SliceMut<B, u32>) {
 }
 "#;
 
-fn function(value: u32) -> String {
+pub fn function(value: u32) -> String {
     format!("pub fn value() -> u32 {{ {value} }}")
 }
 
-fn library(project: &Project, folder: &str, name: &str, manifest: &str, source: &str) {
+pub fn library(project: &Project, folder: &str, name: &str, manifest: &str, source: &str) {
     let package = format!("package = {{ name = '{name}', version = '1.0.0', edition = '2024' }}");
     project.write(&format!("{folder}/Cargo.toml"), &format!("{package}\n{manifest}"));
     project.write(&format!("{folder}/src/lib.rs"), source);
 }
 
 /// A program that launches a library's kernel, which calls the crate `mixer` of a registry.
-fn workspace(name: &str) -> Project {
+pub fn workspace(name: &str) -> Project {
     let project = Project::new(name).with_targets("cpu");
     project.write("src/main.rs", MAIN);
     project.write("src/helper.rs", &function(1));
@@ -80,7 +83,7 @@ fn workspace(name: &str) -> Project {
 }
 
 #[track_caller]
-fn assert_both(text: &str, values: [u32; 3]) {
+pub fn assert_both(text: &str, values: [u32; 3]) {
     assert_has(text, &format!("host {values:?}, device {values:?}"));
 }
 
@@ -100,8 +103,21 @@ fn sources_features_and_patches_reach_the_device() {
 
     library(&project, "other-mixer", "mixer", "", &function(30));
     assert_both(&run("run --config patch.crates-io.mixer.path='other-mixer'"), [2, 30, 0]);
-    project.write(".cargo/config.toml", "alias.extra = 'r --features shipped/extra'");
+    let aliases =
+        "alias = { extra = 'r -F shipped/extra', both = ['run', '-F', 'own shipped/extra'] }";
+    project.write(".cargo/config.toml", aliases);
     assert_both(&run("extra"), [2, 20, 1]);
+    assert_both(&run("both"), [102, 20, 1]);
+    assert_both(&succeed(project.cargo("run --features").args(["", "-q"])), [2, 20, 0]);
+
+    // An alias on the command line is not read, and the build must notice.
+    let unread = fail(
+        project
+            .cargo("--config")
+            .args(["alias.x='build -F shipped/extra'", "x"])
+            .env("KHAL_CPU_LANES", "4"),
+    );
+    assert_has(&unread, "khal cannot repeat this build for the device");
 
     // Only a device build reads this file.
     let source = "cfg_select! { khal_device => { include!(\"device.rs\"); } _ => { HOST } }";
@@ -112,8 +128,7 @@ fn sources_features_and_patches_reach_the_device() {
     }
     assert!(!run("run").contains("Compiling"));
 
-    let doctest =
-        "/// ```\n/// assert_eq!(edits::main(), [1, 50, 1]);\n/// ```\npub fn main() -> Vec<u32>";
+    let doctest = "/// ```\n/// khal::kernels!(); assert_eq!(edits::main(), [1, 50, 1]);\n/// ```\npub fn main() -> Vec<u32>";
     project.write("src/helper.rs", &function(1));
     let library = MAIN.replace("fn main()", doctest);
     project.write("src/lib.rs", &library.replace("run(&split));", "run(&split)); run(&split)"));
@@ -144,6 +159,13 @@ fn features_that_cargo_unifies_reach_the_device() {
         [1, 10, 1],
     );
 
+    let doctest = "/// ```\n/// khal::kernels!(); assert_eq!(unified::main(), [1, 10, 1]);\n/// ```\n\
+                   pub fn main() -> Vec<u32>";
+    let library = MAIN.replace("fn main()", doctest);
+    project.write("src/lib.rs", &library.replace("run(&split));", "run(&split)); run(&split)"));
+    assert_has(&succeed(&mut project.cargo("test --workspace --doc")), "1 passed");
+    fs::remove_file(project.folder.join("src/lib.rs")).unwrap();
+
     let tests = format!("[dev-dependencies]\n{}\n[workspace]", extra.replace("../", ""));
     project.replace("Cargo.toml", "[workspace]", &tests);
     project.write("tests/empty.rs", "");
@@ -152,29 +174,28 @@ fn features_that_cargo_unifies_reach_the_device() {
 }
 
 #[test]
-fn damaged_bitcode_is_an_error_that_names_the_file_and_the_remedy() {
-    let project = Project::new("damaged").with_targets("cpu");
+fn a_damaged_file_is_an_error_that_names_it_and_the_remedy() {
+    let project = workspace("damaged");
     succeed(&mut project.cargo("build"));
     let folder = project.target.join("khal");
-    let files = fs::read_dir(folder.join("khal/deps")).unwrap().map(|entry| entry.unwrap().path());
-    let files = files.filter(|file| file.extension() == Some("bc".as_ref()));
-    let files = files.filter(|file| file.display().to_string().contains("/deps/damaged-"));
-    let file = files.max_by_key(|file| file.metadata().unwrap().modified().unwrap()).unwrap();
-    let good = fs::read(&file).unwrap();
+    let deps = folder.join(format!("{}-unknown-linux-gnu/debug/deps", std::env::consts::ARCH));
+    let files = fs::read_dir(deps).unwrap().map(|entry| entry.unwrap().path());
+    let is_own = |file: &PathBuf| {
+        file.to_string_lossy().ends_with(".khal.json")
+            && fs::read_to_string(file).is_ok_and(|text| text.contains("damaged-shipped"))
+    };
+    let file = files.filter(is_own).max_by_key(|it| it.metadata().unwrap().modified().unwrap());
+    let (file, good) = file.map(|file| (file.clone(), fs::read(file).unwrap())).unwrap();
 
-    // The variable makes Cargo link the program again, and leaves the device build as it is.
-    let mut relink = project.cargo("run");
-    relink.env("KHAL_CPU_LANES", "4");
-    for damaged in [&vec![0; good.len()], &good[..good.len() / 8 * 4]] {
-        fs::write(&file, damaged).unwrap();
-        let text = fail(&mut relink);
-        assert_has(&text, &format!("cannot use {}", file.display()));
-        assert_has(&text, &format!("delete {} and build again", folder.display()));
-        assert!(!text.contains("a bug in khal"), "{text}");
-    }
-    // Other tests share the folder, so this deletes only the program's part of it.
-    fs::remove_file(file.with_extension("")).unwrap();
-    assert_has(&succeed(&mut relink), "[2.0, 4.0, 6.0]");
+    // The variable makes Cargo build the program again, and leaves its dependencies as they are.
+    fs::write(&file, &good[..good.len() / 2]).unwrap();
+    let output = project.cargo("run").env("KHAL_CPU_LANES", "4").output().unwrap();
+    // Other tests share the folder, so this repairs only the program's part of it.
+    fs::write(&file, good).unwrap();
+    let text = String::from_utf8_lossy(&output.stderr);
+    assert_has(&text, &format!("cannot use {}", file.display()));
+    assert_has(&text, &format!("delete {} and build again", folder.display()));
+    assert_both(&succeed(project.cargo("run").env("KHAL_CPU_LANES", "4")), [1, 10, 0]);
 }
 
 #[test]

@@ -6,6 +6,8 @@
 use khal::{Device, Grid};
 use khal_std::prelude::*;
 
+khal::kernels!();
+
 const LANES: usize = 64;
 
 /// Adds to each element the one before it.

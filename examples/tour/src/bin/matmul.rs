@@ -5,6 +5,8 @@
 use khal::{Device, Grid};
 use khal_std::prelude::*;
 
+khal::kernels!();
+
 const TILE: usize = 16;
 
 /// A workgroup makes one tile of `c`, and a lane one element. Matrices are stored row by row.

@@ -8,6 +8,8 @@ use glam::{Quat, Vec3};
 use khal::{Device, Grid};
 use khal_std::prelude::{Backend, Lane, SliceMut, kernel};
 
+khal::kernels!();
+
 const STARS: usize = 256;
 const STEPS: usize = 100;
 const STEP: f32 = 0.04;

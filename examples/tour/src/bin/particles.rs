@@ -6,6 +6,8 @@ use khal::prelude::*;
 use rand::prelude::*;
 use rayon::prelude::*;
 
+khal::kernels!();
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
     Spark { seconds_left: f32 },

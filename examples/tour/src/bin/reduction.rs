@@ -5,6 +5,8 @@
 use khal::{Device, Grid};
 use khal_std::prelude::*;
 
+khal::kernels!();
+
 #[kernel(workgroup_size = 128)]
 fn sum<B: Backend>(lane: Lane<B>, input: &[u32], total: SliceMut<B, u32>) {
     // Neighbouring lanes read neighbouring elements, which a GPU fetches together.

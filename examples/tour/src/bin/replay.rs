@@ -6,6 +6,8 @@ use std::time::Instant;
 use khal::{Buffer, Device, Grid, LaunchGrid, Result};
 use khal_std::prelude::*;
 
+khal::kernels!();
+
 const LAUNCHES: u32 = 100;
 const REPEATS: u32 = 10;
 

@@ -4,6 +4,8 @@
 use khal::{Device, Grid};
 use khal_std::prelude::*;
 
+khal::kernels!();
+
 const SIDE: usize = 32;
 const CELLS: usize = SIDE * SIDE;
 const LANES: usize = 128;

@@ -3,6 +3,8 @@
 use khal::{Device, Grid};
 use khal_std::prelude::*;
 
+khal::kernels!();
+
 /// Runs once in each lane. The same source becomes PTX, SPIR-V and code for the CPU.
 #[kernel(workgroup_size = 256)]
 fn add<B: Backend>(lane: Lane<B>, a: &[f32], b: &[f32], sum: SliceMut<B, f32>) {

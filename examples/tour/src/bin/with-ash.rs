@@ -8,6 +8,8 @@ use ash::vk::{self, BufferUsageFlags as Usage, MemoryPropertyFlags as Property};
 use khal::{Device, Grid};
 use khal_std::prelude::*;
 
+khal::kernels!();
+
 const LEN: usize = 1024;
 
 #[kernel(workgroup_size = 256)]

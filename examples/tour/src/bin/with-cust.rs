@@ -6,6 +6,8 @@ use cust::prelude::{CopyDestination, DeviceBuffer, Stream, StreamFlags};
 use khal::{Device, Grid};
 use khal_std::prelude::*;
 
+khal::kernels!();
+
 const LEN: usize = 1 << 20;
 
 #[kernel(workgroup_size = 256)]

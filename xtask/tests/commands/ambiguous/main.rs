@@ -4,6 +4,8 @@ use first::{Value, assert_compiled, run};
 use khal::{Device, Error, Grid};
 use khal_std::prelude::*;
 
+khal::kernels!();
+
 macro_rules! launch {
     ($kernel:ty, $device:expr) => {{
         let mut out = $device.zeros::<u32>(1).unwrap();

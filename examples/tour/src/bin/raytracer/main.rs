@@ -15,6 +15,8 @@ use rayon::prelude::*;
 use crate::materials::MATERIALS;
 use crate::scene::{Node, Ray};
 
+khal::kernels!();
+
 const SAMPLES: usize = 8;
 
 /// The light that comes back along `ray`, after at most so many more `bounces`.
