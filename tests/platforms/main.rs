@@ -10,6 +10,8 @@ mod neon;
 
 use khal::{CpuMode, Device, Result};
 
+khal::kernels!();
+
 type Check = fn(&Device) -> Result<()>;
 
 const CHECKS: &[(&str, Check)] = &[

@@ -1,3 +1,0 @@
-fn main() {
-    khal_build::kernels()
-}
