@@ -62,3 +62,14 @@ define void @kernel() {
 ; check: call void @hash()
 ; nextln: call void @khal.panic.needs_host_feature()
 ; nextln: ret void
+
+;; case: blake3's C code for NEON is a panic, though blake3 asks the system nothing
+declare i1 @_RNvMNtCs1_6blake38platformNtB2_8Platform6detect()
+declare void @blake3_hash_many_neon()
+define void @kernel() {
+  call void @blake3_hash_many_neon()
+  ret void
+}
+; check: @kernel
+; nextln: call void @khal.panic.needs_host_feature()
+; nextln: ret void

@@ -82,3 +82,21 @@ define void @kernel(ptr %p) {
 }
 ; check: store ptr %p, ptr %local
 ; nextln: store volatile ptr %local, ptr %p
+
+;; case: MSVC's funclets go as landing pads do
+declare i32 @__CxxFrameHandler3(...)
+declare void @may_panic()
+declare void @destructor()
+define void @kernel() personality ptr @__CxxFrameHandler3 {
+  invoke void @may_panic() to label %next unwind label %funclet
+next:
+  ret void
+funclet:
+  %pad = cleanuppad within none []
+  call void @destructor() [ "funclet"(token %pad) ]
+  cleanupret from %pad unwind to caller
+}
+; not: personality
+; check: call void @may_panic()
+; nextln: ret void
+; not: cleanuppad

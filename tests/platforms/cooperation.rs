@@ -41,7 +41,7 @@ pub fn iterator(device: &Device) -> Result<()> {
     let mut buffer = device.upload(&values)?;
     buffer.par_iter_mut().for_each(move |word| *word &= mask)?;
     let odd: u32 = buffer.par_iter().copied().filter(|word| word % 2 == 1).sum()?;
-    assert_eq!(odd, values.iter().map(|word| word & mask).filter(|word| word % 2 == 1).sum());
+    assert_eq!(odd, values.iter().map(|word| word & mask).filter(|word| word % 2 == 1).sum::<u32>());
 
     // Its kernels cannot be named. Only as fibers do they run the host's copy of a closure.
     let on_device: u32 = buffer.par_iter().map(|_| u32::from(is_device_code())).sum()?;
@@ -49,7 +49,10 @@ pub fn iterator(device: &Device) -> Result<()> {
     Ok(())
 }
 
-#[allow(unexpected_cfgs)]
+/// Device code finds none of the processor's optional features, and every host has these.
 fn is_device_code() -> bool {
-    cfg!(khal_device)
+    cfg_select! {
+        target_arch = "x86_64" => !std::arch::is_x86_feature_detected!("popcnt"),
+        _ => !std::arch::is_aarch64_feature_detected!("crc"),
+    }
 }

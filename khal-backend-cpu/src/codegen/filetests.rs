@@ -28,6 +28,14 @@ khal_filetest::filetests! {
         let (code, shared) = (kernel.entry().value(), kernel.shader.workgroup_memory);
         Ok(format!("{code:?}\nblock: {bytes} bytes, of which workgroup memory: {shared}\n"))
     }),
+    platform => |ir| transform(ir, |kernel| {
+        let triple = ir.lines().find_map(|line| line.strip_prefix("; triple = "));
+        let platform = Platform(triple.expect("the case has a triple").to_owned());
+        platform.configure(kernel.entry(), 4);
+        kernel.module.variables().into_iter().for_each(|it| platform.share(&kernel.module, it));
+        super::platform::avoid_roundeven(&kernel.module);
+        Ok(())
+    }),
     regions => |ir| report(ir, print_regions),
     waits => |ir| report(ir, |kernel| {
         waits::refuse_spinning(&Flow::new(kernel.entry())?).map(|()| "accepted".to_owned())

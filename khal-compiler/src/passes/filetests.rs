@@ -85,6 +85,7 @@ khal_filetest::filetests! {
     long_copies => |ir| run(ir, |kernel| kernel.expand_long_copies()),
     maths => |ir| steps(ir, maths_step),
     narrow => |ir| steps(ir, narrow_step),
+    neon => host_intrinsics,
     panics => |ir| run(ir, |kernel| {
         bind::all(&kernel.module, &NoIntrinsics);
         super::panics::to_faults(kernel);
@@ -120,11 +121,15 @@ khal_filetest::filetests! {
         versioning::loops(kernel).map(drop)
     }),
     workgroup_memory => |ir| steps(ir, workgroup_memory_step),
-    x86 => |ir| transform(ir, |kernel| {
+    x86 => host_intrinsics,
+}
+
+fn host_intrinsics(ir: &str) -> String {
+    transform(ir, |kernel| {
         bind::all(&kernel.module, &NoIntrinsics);
         // The operands are constants, so this leaves the result.
         kernel.module.run("function(instcombine)", None)
-    }),
+    })
 }
 
 /// The output of `pass`, and then the formats of the manifest.
