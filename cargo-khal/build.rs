@@ -8,7 +8,9 @@ fn main() -> io::Result<()> {
     let is_packaged = !fs::read_to_string("Cargo.toml")?.contains("workspace = true");
     let lockfile = Path::new(if is_packaged { "Cargo.lock" } else { "../Cargo.lock" });
     println!("cargo::rustc-env=KHAL_TOOL_IS_PACKAGED={is_packaged}");
-    println!("cargo::rerun-if-changed=Cargo.toml");
+    // The tool holds the path of its checkout. Only an absolute path here makes cargo build it again
+    // when that has moved, or when another checkout shares the target folder.
+    println!("cargo::rerun-if-changed={}", env::current_dir()?.join("Cargo.toml").display());
 
     let mut text = "version = 4\n".to_owned();
     if lockfile.exists() {
