@@ -88,6 +88,8 @@ pub fn run(setup: &Setup, mut rustc: Invocation) -> Result<bool> {
         rustc.extend(root.cfgs.iter().flat_map(|cfg| ["--cfg", cfg]));
     } else {
         rustc.extend(["--crate-type=rlib"]);
+        // Cargo starts the crate's dependents before this rustc ends.
+        files::write_json(&rustc.output("", RECORD), &built)?;
     }
     if !cargo::succeeds(&mut rustc.command(&setup.rustc)?)? {
         return Ok(false);
@@ -99,8 +101,7 @@ pub fn run(setup: &Setup, mut rustc: Invocation) -> Result<bool> {
     stubs.iter().try_for_each(|file| files::write(file, ""))?;
     // Whatever made Cargo compile the host's library again applies here too.
     let library = host.map(|unit| unit.library.clone()).filter(|file| file.exists());
-    dep_info::extend(&rustc.output("", ".d"), library.as_slice(), &[])?;
-    files::write_json(&rustc.output("", RECORD), &built).map(|()| true)
+    dep_info::extend(&rustc.output("", ".d"), library.as_slice(), &[]).map(|()| true)
 }
 
 /// Makes `rustc` compile to unoptimised bitcode, with the `TypeId`s of the `host`'s unit.
