@@ -18,6 +18,14 @@ define void @kernel(float %x, double %y, i32 %n) {
 ; nextln: @khal.math.fmodf(float %x,
 ; nextln: @khal.math.fmod(double %y,
 
+;; case: Microsoft's names are known too
+declare float @_hypotf(float, float)
+define void @kernel(float %x) {
+  %a = call float @_hypotf(float %x, float %x)
+  ret void
+}
+; check: call float @khal.math.hypotf(float %x, float %x)
+
 ;; case: what every GPU does exactly stays
 define void @kernel(float %x, i64 %n) {
   %a = call float @llvm.floor.f32(float %x)

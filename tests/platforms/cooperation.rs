@@ -41,11 +41,14 @@ pub fn iterator(device: &Device) -> Result<()> {
     let mut buffer = device.upload(&values)?;
     buffer.par_iter_mut().for_each(move |word| *word &= mask)?;
     let odd: u32 = buffer.par_iter().copied().filter(|word| word % 2 == 1).sum()?;
-    assert_eq!(odd, values.iter().map(|word| word & mask).filter(|word| word % 2 == 1).sum::<u32>());
+    assert_eq!(
+        odd,
+        values.iter().map(|word| word & mask).filter(|word| word % 2 == 1).sum::<u32>()
+    );
 
     // Its kernels cannot be named. Only as fibers do they run the host's copy of a closure.
-    let on_device: u32 = buffer.par_iter().map(|_| u32::from(is_device_code())).sum()?;
-    assert_eq!(on_device, if device.info().backend == "cpu-fibers" { 0 } else { 1000 });
+    buffer.par_iter_mut().for_each(|word| *word = is_device_code().into())?;
+    assert_eq!(buffer.to_vec()?, [u32::from(device.info().backend != "cpu-fibers"); 1000]);
     Ok(())
 }
 

@@ -3,6 +3,7 @@
 use glam::{Mat4, Quat, Vec3A, Vec4};
 use half::f16;
 use half::slice::HalfFloatSliceExt;
+use khal::prelude::*;
 use khal::{Device, Result};
 
 use crate::{compare, noise};
@@ -69,11 +70,10 @@ fn digests(bytes: &[u8; 200]) -> [u32; 4] {
 
 /// The CPU may run these as fibers, which can use the host's own instructions.
 pub fn bytes(device: &Device) -> Result<()> {
-    use khal::prelude::*;
-
     let bytes = Vec::from_iter(noise(2000).into_iter().flat_map(u32::to_le_bytes));
     let inputs = bytes.as_chunks().0;
-    let outputs = device.upload(inputs)?.par_iter().map(digests).collect()?;
+    let mut outputs = device.zeros(inputs.len())?;
+    device.upload(inputs)?.par_iter().map(digests).collect_into(&mut outputs)?;
     assert_eq!(outputs.to_vec()?, Vec::from_iter(inputs.iter().map(digests)));
     Ok(())
 }

@@ -32,6 +32,12 @@ void run_constructors(void) {
     }
 }
 
+int _crt_atexit(Callback handler);
+
+int atexit(Callback handler) {
+    return _crt_atexit(handler);
+}
+
 /* Rust's panics name `type_info`'s vtable, and never read it. libgcc's stack probe has the contract
    of Microsoft's. */
 __asm__(".data\n"

@@ -27,7 +27,13 @@ const FUNCTIONS: &[&str] = &[
     "log2", "pow", "powi", "round", "sin", "sinh", "tan", "tanh",
 ];
 
+/// Microsoft's C library has `hypot` under a name of its own.
+fn standard_name(name: &str) -> &str {
+    if name.starts_with("_hypot") { &name[1..] } else { name }
+}
+
 pub fn is_c_function(name: &str) -> bool {
+    let name = standard_name(name);
     ["bcmp", "memcmp", "strlen"].contains(&name)
         || FUNCTIONS.contains(&name)
         || name.strip_suffix('f').is_some_and(|name| FUNCTIONS.contains(&name))
@@ -103,7 +109,7 @@ fn replacement(instruction: Value) -> Option<String> {
         Opcode::Call => {
             let name = instruction.callee().filter(|callee| callee.is_declaration())?.name();
             match *name.split('.').collect::<Vec<_>>() {
-                [name] => is_c_function(name).then(|| name.to_owned()),
+                [name] => is_c_function(name).then(|| standard_name(name).to_owned()),
                 ["llvm", "exp2" | "log2" | "sin" | "cos", "f32"]
                     if instruction.allows_fast_math() =>
                 {
