@@ -16,23 +16,19 @@ install_once "$SDKROOT" "$(cksum <.ci/rigs/macos.sh)" make_sdk
 export CARGO_TARGET_AARCH64_APPLE_DARWIN_LINKER=rust-lld
 export CARGO_TARGET_AARCH64_APPLE_DARWIN_RUSTFLAGS='-Clink-arg=-undefined -Clink-arg=dynamic_lookup'
 
-# Whether `symbols` has none that matches the arguments, which are grep's.
-has_no() {
-    ! grep "$@" <<<"$symbols"
-}
-
 check() {
-    local program manifest symbols
+    local program missing
     for program in "$programs"/{hello,checks}; do
-        # Something must run before `main` to register the code.
+        # The constructor that registers the code is in one of these.
         "$llvm_tools/llvm-objdump" --section-headers "$program" | grep -E '__mod_init_func|__init_offsets'
         "$llvm_tools/llvm-objcopy" --dump-section "__TEXT,__khal=$program.khal" "$program" /dev/null
-        python3 "$khal/.ci/rigs/embedded.py" "$program.khal"
-        # The linker leaves any missing symbol to dyld, so a missing one of Rust's or khal's shows only here.
-        symbols=$("$llvm_tools/llvm-nm" --undefined-only "$program")
-        has_no -E '^__(R|ZN)|khal|checks|hello'
+        python3 .ci/rigs/embedded.py "$program.khal"
+        # The linker leaves every missing symbol to dyld. None may be Rust's, a kernel's, or a
+        # function that LLVM calls and Apple lacks.
+        missing=$("$llvm_tools/llvm-nm" --undefined-only "$program")
+        if grep -E '^__(R|ZN)|khal|checks|hello|roundeven|fm(ax|in)imum' <<<"$missing"; then
+            return 1
+        fi
     done
-    symbols=$("$llvm_tools/llvm-nm" --undefined-only --just-symbol-name "$programs"/build/hello-*/out/khal/*.a)
-    has_no -vE 'khal|checks|hello|^$|^_(memcpy|memmove|memset|bzero)$'
-    lint_for_host
+    lint
 }

@@ -62,4 +62,5 @@ start_wine
 
 check() {
     run_programs wine
+    lint
 }

@@ -84,19 +84,22 @@ fn permutations(pair @ &[a, b]: &[Vector; 2]) -> [Vector; 8] {
     [look_up, extension, loaded[0], loaded[1], stored[0], stored[1], stored[2], stored[3]]
 }
 
-fn checksums(&[a, b]: &[Vector; 2]) -> [Vector; 2] {
-    let long = |vector: Vector| u64::from(vector[0]) << 32 | u64::from(vector[1]);
+fn checksums(pair: &[Vector; 2]) -> [Vector; 2] {
     // SAFETY: the emulated processor has these instructions, as Apple's do.
-    unsafe {
-        let (state, data) = (a[2], b[2]);
-        let crcs = [
-            __crc32b(state, data as u8),
-            __crc32ch(state, data as u16),
-            __crc32cw(state, data),
-            __crc32d(state, long(b)),
-        ];
-        [crcs, bits(vmull_p64(long(a), long(b)))]
-    }
+    unsafe { with_extensions(pair) }
+}
+
+#[target_feature(enable = "aes,crc")]
+fn with_extensions(&[a, b]: &[Vector; 2]) -> [Vector; 2] {
+    let long = |vector: Vector| u64::from(vector[0]) << 32 | u64::from(vector[1]);
+    let (state, data) = (a[2], b[2]);
+    let crcs = [
+        __crc32b(state, data as u8),
+        __crc32ch(state, data as u16),
+        __crc32cw(state, data),
+        __crc32d(state, long(b)),
+    ];
+    [crcs, bits(vmull_p64(long(a), long(b)))]
 }
 
 pub fn intrinsics(device: &Device) -> Result<()> {

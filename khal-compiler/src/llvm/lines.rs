@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ptr::null_mut;
 
+use llvm_sys::LLVMModuleFlagBehavior;
 use llvm_sys::debuginfo::{LLVMDWARFEmissionKind, LLVMDWARFSourceLanguage};
 
 use super::{Frame, Function, Module, Value, context};
@@ -15,6 +16,7 @@ impl Module {
         self.strip_debug_info();
         let Some((_, first)) = places.first() else { return };
 
+        self.ask_for_dwarf();
         let builder = llvm!(debuginfo::LLVMCreateDIBuilder(self.0));
         // rustc runs in this folder too, so relative paths start here.
         let folder = std::env::current_dir().unwrap_or_default().display().to_string();
@@ -54,5 +56,40 @@ impl Module {
         }
         llvm!(debuginfo::LLVMDIBuilderFinalize(builder));
         llvm!(debuginfo::LLVMDisposeDIBuilder(builder));
+    }
+
+    /// MSVC's bitcode asks for CodeView, and a back end then writes no DWARF unless it is asked for too.
+    fn ask_for_dwarf(&self) {
+        let (key, behavior) =
+            ("Dwarf Version", LLVMModuleFlagBehavior::LLVMModuleFlagBehaviorWarning);
+        let (start, len) = (key.as_ptr().cast(), key.len());
+        if llvm!(core::LLVMGetModuleFlag(self.0, start, len)).is_null() {
+            let version = llvm!(core::LLVMValueAsMetadata(Value::u32(4).0));
+            llvm!(core::LLVMAddModuleFlag(self.0, behavior, start, len, version));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::llvm::{Machine, library};
+
+    #[test]
+    fn bitcode_for_msvc_keeps_its_lines_in_ptx() {
+        library::load("rustc".as_ref()).unwrap();
+        let ir = r#"
+            define void @kernel() { ret void }
+            !llvm.module.flags = !{!0, !1}
+            !0 = !{i32 2, !"CodeView", i32 1}
+            !1 = !{i32 2, !"Debug Info Version", i32 3}
+        "#;
+        let (module, machine) = (Module::parse_text(ir).unwrap(), Machine::gpu().unwrap());
+        module.set_machine(&machine);
+        let place =
+            |_| Some(Frame { function: String::new(), file: "a.rs".into(), line: 7, column: 0 });
+        module.keep_only_lines(module.function("kernel").unwrap(), place);
+        let ptx = String::from_utf8(machine.assembly(&module).unwrap()).unwrap();
+        assert!(ptx.contains(".loc\t1 7 0"), "{ptx}");
     }
 }
