@@ -124,7 +124,7 @@ impl Crates {
             // A macro may write to `OUT_DIR` as it runs, and a file from another machine may be in the future.
             let is_newer = |file: &&PathBuf| {
                 let times = start.zip(files::modified(file));
-                !file.starts_with(&graph.target_folder)
+                !self.is_generated(file, graph)
                     && times.is_some_and(|(start, saved)| start < saved && saved <= now)
             };
             if let Some(file) = sources.iter().find(is_newer) {
@@ -138,6 +138,13 @@ impl Crates {
         Ok(())
     }
 
+    /// Whether `file` is in some build script's folder.
+    fn is_generated(&self, file: &Path, graph: &Graph) -> bool {
+        let units = graph.libraries.values().chain(&graph.root);
+        let folders = units.filter_map(|unit| unit.out_dir.as_ref());
+        folders.chain([&self.folder]).any(|folder| file.starts_with(folder))
+    }
+
     /// The local files that Cargo does not know the program to depend on, and some that it does.
     pub fn unknown_sources(&self, graph: &Graph) -> BTreeSet<PathBuf> {
         let mut unknown = BTreeSet::from([self.workspace.join("Cargo.lock")]);
@@ -147,7 +154,7 @@ impl Crates {
             unknown.extend(own.sources.iter().filter(|file| !known.contains(file)).cloned());
             unknown.insert(own.built.manifest.clone());
         }
-        unknown.retain(|file| !file.starts_with(&graph.target_folder) && file.is_file());
+        unknown.retain(|file| !self.is_generated(file, graph) && file.is_file());
         unknown
     }
 }

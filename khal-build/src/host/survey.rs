@@ -25,17 +25,7 @@ pub fn graph(host: &Host) -> Result<Graph> {
     let mut graph = Graph { survey, target_folder: host.target_folder.clone(), ..Graph::default() };
     let _lock = files::lock(&graph.survey)?;
     let externs = Vec::from_iter(host.rustc.externs());
-    // A `cdylib` has no hash in its name, so the same name can stand for other features.
-    let is_hashed =
-        |file: &&Path| file.file_name().is_some_and(|it| it.to_string_lossy().contains('-'));
-    let key = digest((host.line.words(), &host.cargo.folder, &externs));
-    let known = graph.survey.join("programs").join(key);
-    let mut pending: Vec<String> = match files::read_json(&known) {
-        Ok(ids) if externs.iter().all(is_hashed) => ids,
-        _ => run(host, &graph, &externs)?,
-    };
-    files::write_json(&known, &pending)?;
-
+    let mut pending = run(host, &graph, &externs)?;
     let mut seen = HashSet::new();
     while let Some(id) = pending.pop() {
         if !seen.insert(id.clone()) {

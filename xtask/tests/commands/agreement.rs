@@ -83,10 +83,19 @@ fn a_file_that_is_saved_during_the_build_fails_it() {
         assert_both(&succeed(&mut project.cargo("run")), values);
     }
 
+    // So does a manifest that would give the device other features.
+    let manifest =
+        project.read("Cargo.toml").replace("default = [", "default = ['shipped/extra', ");
+    project.write("new.rs", &manifest);
+    let mut run = project.cargo("run");
+    let refused = fail(run.env("RUSTC_WRAPPER", &saver).env("SAVED", "Cargo.toml"));
+    assert_has(&refused, "khal cannot repeat this build for the device");
+    assert_both(&succeed(&mut project.cargo("run")), [5, 5, 1]);
+
     // A file from a machine whose clock is ahead was not saved just now.
     let file = File::options().write(true).open(project.folder.join("src/helper.rs")).unwrap();
     file.set_modified(SystemTime::now() + Duration::from_secs(3600)).unwrap();
-    assert_both(&succeed(&mut project.cargo("run")), [5, 5, 0]);
+    assert_both(&succeed(&mut project.cargo("run")), [5, 5, 1]);
 }
 
 #[test]

@@ -110,15 +110,6 @@ fn sources_features_and_patches_reach_the_device() {
     assert_both(&run("both"), [102, 20, 1]);
     assert_both(&succeed(project.cargo("run --features").args(["", "-q"])), [2, 20, 0]);
 
-    // An alias on the command line is not read, and the build must notice.
-    let unread = fail(
-        project
-            .cargo("--config")
-            .args(["alias.x='build -F shipped/extra'", "x"])
-            .env("KHAL_CPU_LANES", "4"),
-    );
-    assert_has(&unread, "khal cannot repeat this build for the device");
-
     // Only a device build reads this file.
     let source = "cfg_select! { khal_device => { include!(\"device.rs\"); } _ => { HOST } }";
     project.write("edits-mixer/src/lib.rs", &source.replace("HOST", &function(20)));
