@@ -10,6 +10,7 @@ use khal_compiler::{Kernel, Result};
 
 use super::calls::{self, Placeholder};
 use super::flow::{Divergence, Flow, Reach};
+use super::platform::Platform;
 use super::regions::{self, Cut, Region, Split};
 use super::shapes::Shapes;
 use super::{QUICK, THOROUGH, emit, prepare, waits};
@@ -27,6 +28,14 @@ khal_filetest::filetests! {
         let (code, shared) = (kernel.entry().value(), kernel.shader.workgroup_memory);
         Ok(format!("{code:?}\nblock: {bytes} bytes, of which workgroup memory: {shared}\n"))
     }),
+    platform => |ir| transform(ir, |kernel| {
+        let triple = ir.lines().find_map(|line| line.strip_prefix("; triple = "));
+        let platform = Platform(triple.expect("the case has a triple").to_owned());
+        platform.configure(kernel.entry(), 4);
+        kernel.module.variables().into_iter().for_each(|it| platform.share(&kernel.module, it));
+        super::platform::avoid_roundeven(&kernel.module);
+        Ok(())
+    }),
     regions => |ir| report(ir, print_regions),
     waits => |ir| report(ir, |kernel| {
         waits::refuse_spinning(&Flow::new(kernel.entry())?).map(|()| "accepted".to_owned())
@@ -40,7 +49,8 @@ khal_filetest::filetests! {
             kernel.shader.parameters.push(value);
         }
         let unrolls = ir.contains("\n; unroll\n");
-        let (function, bytes) = emit::workgroup(kernel, &regions::cut(kernel)?, width(ir), unrolls);
+        let (split, platform) = (regions::cut(kernel)?, Platform("x86_64-unknown-linux-gnu".into()));
+        let (function, bytes) = emit::workgroup(kernel, &split, &platform, width(ir), unrolls);
         kernel.module.verify()?;
         let passes = if unrolls { THOROUGH } else { QUICK };
         kernel.module.run(&format!("function({passes})"), None)?;
