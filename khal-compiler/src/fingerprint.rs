@@ -3,7 +3,7 @@
 //! Lines reach a shader only through its fault sites, which are in the manifest. So the hash covers which
 //! places share a line, and not its number, and the fault sites of cached code are given their new lines.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::cache::hash;
@@ -14,6 +14,20 @@ use crate::{Result, discover};
 
 /// How the name of a stand-in for a `core::panic::Location` starts. Its number follows.
 const LOCATION: &str = "khal.location.";
+
+/// Crates that cannot change unless khal-std is compiled again, which a cache's key must cover. Each is spelt
+/// as in a symbol.
+const FIXED: [&str; 9] = [
+    "4core",
+    "5alloc",
+    "8bytemuck",
+    "8khal_std",
+    "9khal_core",
+    "12khal_runtime",
+    "16khal_backend_cpu",
+    "17khal_backend_cuda",
+    "18khal_backend_spirv",
+];
 
 /// A line of a file.
 pub type Line = (String, u32);
@@ -27,6 +41,7 @@ pub struct Fingerprint {
 /// The fingerprint of what each of the functions `bodies` reaches, with `shared`.
 pub fn of(module: &Module, bodies: &[&str], shared: &[String]) -> Result<Vec<Fingerprint>> {
     let bare = module.clone();
+    remove_fixed_bodies(&bare);
     bare.strip_debug_info();
     let mut places = Places { locations: replace_locations(&bare), ..Places::default() };
     let mut fingerprints = Vec::new();
@@ -34,6 +49,45 @@ pub fn of(module: &Module, bodies: &[&str], shared: &[String]) -> Result<Vec<Fin
         fingerprints.push(places.fingerprint(&part, module));
     })?;
     Ok(fingerprints)
+}
+
+/// Leaves only the symbols of the functions that name none but [`FIXED`] crates. They are most of each kernel,
+/// and hashing them for each would take longer than all the rest.
+fn remove_fixed_bodies(module: &Module) {
+    // Whatever leads to a function that reads a line stays, so that its kernels can be told.
+    let mut pending =
+        Vec::from_iter(module.functions().into_iter().filter(|it| reads_line(&it.name())));
+    let mut kept = HashSet::new();
+    while let Some(function) = pending.pop() {
+        if kept.insert(function.value()) {
+            let users = function.users().into_iter().filter(|user| user.is_instruction());
+            pending.extend(users.map(|user| user.block().function()));
+        }
+    }
+    for function in module.functions() {
+        if !function.is_declaration()
+            && !kept.contains(&function.value())
+            && is_fixed(&function.name())
+        {
+            function.remove_body();
+        }
+    }
+}
+
+fn reads_line(symbol: &str) -> bool {
+    symbol.contains("Location") && !symbol.contains("6caller")
+}
+
+/// Whether the v0 `symbol` names only [`FIXED`] crates, apart from the one that instantiated it, which is last.
+fn is_fixed(symbol: &str) -> bool {
+    // A crate is `Cs`, a hash, `_`, the length of its name, and its name.
+    let is_known = |(at, _): (usize, &str)| {
+        let rest = symbol[at..].split_once('_').map_or("", |(_, rest)| rest);
+        let name = rest.trim_start_matches(|letter: char| letter.is_ascii_digit());
+        let is_last = rest[..rest.len() - name.len()].parse() == Ok(name.len());
+        is_last || FIXED.iter().any(|known| rest.starts_with(known))
+    };
+    symbol.starts_with("_R") && symbol.match_indices("Cs").all(is_known)
 }
 
 /// Replaces each `Location` by a stand-in that has no line, and returns their lines.
@@ -82,7 +136,7 @@ impl Places {
         let (mut numbering, mut reads_lines) = (Numbering::default(), false);
         for function in part.functions() {
             let name = function.name();
-            reads_lines |= name.contains("Location") && !name.contains("6caller");
+            reads_lines |= reads_line(&name);
             if !function.is_declaration() {
                 let Self { functions, scopes, .. } = self;
                 let own = functions.entry(name).or_insert_with_key(|name| {
@@ -159,5 +213,18 @@ impl Numbering {
 
     fn finish(self) -> Fingerprint {
         Fingerprint { hash: self.hasher.finish(), lines: self.lines }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_fixed;
+
+    #[test]
+    fn a_function_is_fixed_unless_it_names_something_of_the_users() {
+        // `core::mem::size_of`, of `u32` and of `app::Own`, both instantiated in `app`; then `app::f`.
+        assert!(is_fixed("_RINvNtCs1a_4core3mem7size_ofmECs2b_3app"));
+        assert!(!is_fixed("_RINvNtCs1a_4core3mem7size_ofNtCs2b_3app3OwnEBz_"));
+        assert!(!is_fixed("_RNvCs2b_3app1f") && !is_fixed("exported"));
     }
 }
