@@ -181,9 +181,13 @@ impl DeviceBuild {
         let folder = status.map(|()| Path::new(folder.trim_end()))?;
         let entries = fs::read_dir(folder).map_err(Error::file(folder))?;
         let names = Vec::from_iter(entries.flatten().flat_map(|it| it.file_name().into_string()));
-        let crates = ["libstd-", "libstd_detect-", "libhashbrown-", "liballoc-", "libcore-"];
-        let files = crates.map(|start| names.iter().filter(move |name| name.starts_with(start)));
-        let rlibs = files.into_iter().flatten().filter(|name| name.ends_with(".rlib"));
+        // Unoptimised code reuses the instances of generic functions that any of these has made.
+        let crates = "std std_detect hashbrown object addr2line gimli memchr rustc_demangle miniz_oxide \
+                      adler2 alloc core";
+        let starts = crates.split(' ').map(|name| format!("lib{name}-"));
+        let files =
+            starts.flat_map(|start| names.iter().filter(move |name| name.starts_with(&start)));
+        let rlibs = files.filter(|name| name.ends_with(".rlib"));
         Ok(rlibs.map(|name| folder.join(name)).collect())
     }
 }
