@@ -22,18 +22,23 @@ const CHECKS: &[(&str, Check)] = &[
     ("exact arithmetic", maths::exact),
     ("glam", libraries::glam),
     ("half and libm", libraries::floats),
-    ("memchr and hashes", libraries::bytes),
     #[cfg(target_arch = "aarch64")]
     ("NEON", neon::intrinsics),
 ];
 
+/// Lavapipe takes over a minute to compile this under emulation, so Vulkan runs it only with the
+/// argument `all`.
+const LARGE: (&str, Check) = ("memchr and hashes", libraries::bytes);
+
 fn main() -> Result<()> {
-    if std::env::args().nth(1).as_deref() == Some(faults::OVERFLOW) {
+    let argument = std::env::args().nth(1).unwrap_or_default();
+    if argument == faults::OVERFLOW {
         return faults::overflow();
     }
     for name in ["cpu", "vulkan", "cpu-fibers"] {
         let device = Device::open(name)?;
-        for (what, check) in CHECKS {
+        let large = (name != "vulkan" || argument == "all").then_some(&LARGE);
+        for (what, check) in CHECKS.iter().chain(large) {
             let start = std::time::Instant::now();
             check(&device)?;
             println!("{name}: {what}: ok in {:.1?}", start.elapsed());
