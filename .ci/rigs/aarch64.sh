@@ -1,6 +1,8 @@
 # AArch64 Linux. qemu runs the programs, with Debian's arm64 libraries and their lavapipe.
 # conda-forge has no std for this target from 1.95, so the compiler is Debian's, with the system's libLLVM.
 triple=aarch64-unknown-linux-gnu suffix=
+# The Mac's rig compiles the same NEON code for CUDA.
+features=vulkan
 
 # Unpacks packages of `architecture` into the last argument. The system's own apt is not changed.
 unpack() {
