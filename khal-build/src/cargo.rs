@@ -32,7 +32,7 @@ impl Cargo {
     pub fn command(&self, subcommand: impl AsRef<OsStr>) -> Command {
         // Cargo sets these for one package, and a nested build would pass them to every other. The job
         // server that `MAKEFLAGS` names may not be open in this process.
-        let own = ["CARGO_CFG_", "CARGO_FEATURE_", "CARGO_PKG_", "CARGO_MANIFEST_", "DEP_"];
+        let own = ["CARGO_CFG_", "CARGO_FEATURE_", "CARGO_PKG_", "CARGO_MANIFEST_"];
         let own = own.iter().chain(&["OUT_DIR", "CARGO_CRATE_", "CARGO_MAKEFLAGS", "MAKEFLAGS"]);
         let is_own = |name: &str| own.clone().any(|start| name.starts_with(start));
         let kept = self.environment.iter().filter(|(name, _)| !is_own(&name.to_string_lossy()));

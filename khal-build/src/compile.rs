@@ -52,9 +52,18 @@ pub fn program(
         }
         loaded => loaded?,
     };
-    let build = host::device_build(plan, caller)?;
-    let job = Job { plan, caller, build: &build, gpus: &gpus, splits, specializes };
-    front::on_large_stack(|| job.run())?.map_err(|error| error.with_remedy(&build.folder))
+    let compile = |build: DeviceBuild| {
+        let job = Job { plan, caller, build: &build, gpus: &gpus, splits, specializes };
+        front::on_large_stack(|| job.run())?.map_err(|error| error.with_remedy(&build.folder))
+    };
+    match host::device_build(plan, caller).and_then(compile) {
+        // It may be a dependency of a macro or of a build script, which no device build compiles.
+        Err(error @ (Error::Cargo(_) | Error::Setting(_))) if caller.is_by_product() => {
+            let warning = Some(format!("this shared library gets no device code:\n{error}"));
+            Ok(Compiled { warning, ..Compiled::default() })
+        }
+        compiled => compiled,
+    }
 }
 
 struct Job<'a> {
@@ -86,6 +95,10 @@ impl Job<'_> {
             found => found?,
         };
         let mut exact = may_differ.then(|| self.exact(&mut sources));
+        // The two builds disagree with the host's, and not only with each other.
+        if let Some(Err(error)) = exact.take_if(|it| matches!(it, Err(Error::Setting(_)))) {
+            return Err(error);
+        }
         if is_idle(&ordinary) && exact.as_ref().is_none_or(|it| it.as_ref().is_ok_and(is_idle)) {
             return Ok(Compiled { sources, ..Compiled::default() });
         }
@@ -122,7 +135,7 @@ impl Job<'_> {
         build: &DeviceBuild,
         sources: &mut BTreeSet<PathBuf>,
     ) -> Result<(Program, bool)> {
-        let (bitcode, crates) = build.run(&self.caller.workspace())?;
+        let (bitcode, crates) = build.run()?;
         let started = self.caller.rustdoc().is_none().then(|| self.caller.started());
         crates.check_unchanged(&build.graph, started)?;
         sources.extend(crates.unknown_sources(&build.graph));
@@ -163,9 +176,14 @@ impl Job<'_> {
         targets: &[&dyn Target],
         is_supplement: bool,
     ) -> Result<()> {
+        // These reach the standard library's generic code, which a kernel's fingerprint leaves out.
+        let checks = self.build.graph.root.as_ref().map(|unit| unit.checks);
         let (root, cache) = (&self.build.root, &self.plan.folder.join("cache"));
-        let name =
-            &format!("{}-{}", root.name, digest((&root.source, &root.crate_types, is_supplement)));
+        let name = &format!(
+            "{}-{}",
+            root.name,
+            digest((&root.source, &root.crate_types, checks, is_supplement))
+        );
         let specializes = self.specializes;
         Ok(program.compile(picked, Options { targets, specializes, is_supplement, cache, name })?)
     }

@@ -42,6 +42,15 @@ impl Error {
         move |error| Self::File(path.to_owned(), error)
     }
 
+    /// The device build would not be of the same program as the host's, for this reason.
+    pub(crate) fn unrepeatable(why: &str) -> Self {
+        Self::Setting(format!(
+            "khal cannot repeat this build for the device: {why}\n  help: if a manifest or the \
+             lockfile changed meanwhile, build again; otherwise give Cargo's options on its own \
+             command line"
+        ))
+    }
+
     /// Adds the remedy to an error about a file in `folder`, which holds a device build. Cargo does not
     /// notice damage to what it has built, so another build would fail in the same way.
     pub(crate) fn with_remedy(self, folder: &Path) -> Self {

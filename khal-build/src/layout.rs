@@ -5,10 +5,9 @@ use std::time::SystemTime;
 
 use crate::{files, rustc};
 
-/// The target folder that holds `out_dir`, which is a build script's in a build for `triple`.
-pub fn target_folder<'a>(out_dir: &'a Path, triple: &str) -> Option<&'a Path> {
-    let folder = profile_folder(out_dir)?.parent()?;
-    if folder.ends_with(triple) { folder.parent() } else { Some(folder) }
+/// The target folder that holds `out_dir`, which is a build script's. With `--target`, that is one level up.
+pub fn target_folder(out_dir: &Path, has_target: bool) -> Option<&Path> {
+    profile_folder(out_dir)?.ancestors().nth(1 + usize::from(has_target))
 }
 
 fn profile_folder(out_dir: &Path) -> Option<&Path> {

@@ -9,14 +9,15 @@ use crate::cargo::{Cargo, output};
 use crate::files::is_same_file;
 use crate::{Error, Result};
 
-/// The folders of a package's workspace.
-pub struct Folders {
-    pub workspace: PathBuf,
+/// A package's workspace.
+pub struct Workspace {
+    pub root: PathBuf,
     pub target: PathBuf,
+    pub members: usize,
 }
 
 /// The package with this `Cargo.toml`.
-pub fn read(cargo: &Cargo, manifest: &Path) -> Result<(Package, Folders)> {
+pub fn read(cargo: &Cargo, manifest: &Path) -> Result<(Package, Workspace)> {
     // `MetadataCommand::exec` would pass on the variables that `Cargo::command` leaves out.
     let mut command = cargo.command("metadata");
     command.args(["--no-deps", "--format-version=1", "--manifest-path"]).arg(manifest);
@@ -24,13 +25,15 @@ pub fn read(cargo: &Cargo, manifest: &Path) -> Result<(Package, Folders)> {
     status?;
     let workspace =
         MetadataCommand::parse(json).map_err(|error| Error::Cargo(error.to_string()))?;
+    let members = workspace.packages.len();
     let mut packages = workspace.packages.into_iter();
     let package = packages.find(|it| is_same_file(it.manifest_path.as_ref(), manifest));
     let missing = || Error::Setting(format!("{} is no package", manifest.display()));
     Ok((
         package.ok_or_else(missing)?,
-        Folders {
-            workspace: workspace.workspace_root.into(),
+        Workspace {
+            members,
+            root: workspace.workspace_root.into(),
             target: workspace.target_directory.into(),
         },
     ))

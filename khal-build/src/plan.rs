@@ -35,9 +35,9 @@ pub struct Plan {
     /// Whether the program has x86's `cfg(target_feature = "fma")`.
     pub has_fma: bool,
     pub optimize: bool,
-    /// The user's flags for rustc that change what the source means.
+    /// The `--cfg`s among the user's flags for rustc, which can choose dependencies.
     pub flags: Vec<String>,
-    /// Those that choose the processor.
+    /// The flags that choose the processor.
     pub processor_flags: Vec<String>,
     pub keep_going: bool,
     /// Whether the script's `main` adds targets.

@@ -56,12 +56,12 @@ impl Project {
         let manifest = std::path::absolute(&self.manifest).map_err(Error::file(&self.manifest))?;
         manifest.metadata().map_err(Error::file(&self.manifest))?;
         let cargo = Cargo::in_folder(manifest.parent().unwrap_or(&manifest));
-        let (package, folders) = package::read(&cargo, &manifest)?;
+        let (package, workspace) = package::read(&cargo, &manifest)?;
         let rustc = PathBuf::from(std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
         front::load_llvm(&rustc)?;
         let targets = TargetFilter::from_environment().gpus(self.targets)?;
         let targets = &Vec::from_iter(targets.iter().map(|target| &**target));
-        let cache = &folders.target.join("khal").join("cache").join(&package.name);
+        let cache = &workspace.target.join("khal").join("cache").join(&package.name);
         let mut instances = Vec::new();
         for program in &package.targets {
             let kind = match package::kind(program) {
@@ -78,15 +78,18 @@ impl Project {
                 cfgs: Vec::new(),
             };
             let selector = package::selectors(program).remove(0);
-            let words = ["build", "--release", &selector, "--manifest-path"].map(From::from);
+            let words = ["build", "--release", "--target=host-tuple", &selector, "--manifest-path"]
+                .map(From::from);
             let build = DeviceBuild {
                 cargo: cargo.clone(),
                 rustc: rustc.clone(),
                 // With no host's build, scripts and `TypeId`s differ from those of a program's device build.
-                folder: folders.target.join("khal").join("files"),
+                folder: workspace.target.join("khal").join("files"),
                 commands: vec![[&words[..], &[root.manifest.clone().into()]].concat()],
                 profile: "release".to_owned(),
-                triple: "host-tuple".to_owned(),
+                triple: None,
+                has_bystanders: false,
+                workspace: workspace.root.clone(),
                 flags: Vec::new(),
                 has_fma: false,
                 is_exact: false,
@@ -96,7 +99,7 @@ impl Project {
             let (name, specializes) = (&format!("{kind}-{}", program.name), self.specializes);
             let options = Options { targets, specializes, is_supplement: false, cache, name };
             let compile = || -> Result<_> {
-                let mut program = Program::discover(build.run(&folders.workspace)?.0, targets)?;
+                let mut program = Program::discover(build.run()?.0, targets)?;
                 program.compile(&Vec::from_iter(0..program.instances.len()), options)?;
                 Ok(program.instances)
             };

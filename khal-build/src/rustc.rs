@@ -17,6 +17,13 @@ const OPTIONS: &str = "-C --cap-lints --cfg --crate-name --crate-type --emit --e
 #[derive(Clone, Default, Deserialize, Serialize)]
 pub struct Invocation(pub Vec<String>);
 
+/// The checks that a crate is compiled with.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Hash, PartialEq, Serialize)]
+pub struct Checks {
+    pub debug_assertions: bool,
+    pub overflow: bool,
+}
+
 impl Invocation {
     /// Reads `arguments`, with the lines of each `@file` in its place.
     pub fn parse(arguments: &[OsString]) -> Result<Self> {
@@ -40,6 +47,7 @@ impl Invocation {
             match joined.filter(|(option, _)| OPTIONS.split(' ').any(|known| known == *option)) {
                 Some((option, value)) => self.0.extend([option, value].map(From::from)),
                 None if word == "--codegen" => self.0.push("-C".to_owned()),
+                None if word == "-O" => self.0.extend(["-C", "opt-level=3"].map(From::from)),
                 None => self.0.push(word),
             }
         }
@@ -101,6 +109,18 @@ impl Invocation {
         self.value("--cap-lints").is_some()
     }
 
+    /// Whether its crate has debug assertions, and overflow checks. Unless they are given, the first follow the
+    /// opt-level, and the second follow the first.
+    pub fn checks(&self) -> Checks {
+        let is_on = |name| {
+            let value = self.codegen(name).next_back();
+            value.map(|value| !matches!(value, "n" | "no" | "off" | "false"))
+        };
+        let is_plain = || self.codegen("opt-level").next_back().is_none_or(|level| level == "0");
+        let debug_assertions = is_on("debug-assertions").unwrap_or_else(is_plain);
+        Checks { debug_assertions, overflow: is_on("overflow-checks").unwrap_or(debug_assertions) }
+    }
+
     pub fn features(&self) -> BTreeSet<String> {
         let features = self.values("--cfg").filter_map(|cfg| cfg.strip_prefix("feature="));
         features.map(|name| name.trim_matches('"').to_owned()).collect()
@@ -110,6 +130,16 @@ impl Invocation {
     pub fn source(&self, folder: &Path) -> Option<PathBuf> {
         let mut words = self.0.iter().skip_while(|word| *word != "--crate-name").skip(2);
         words.find_map(|word| Some(folder.join(word)).filter(|file| file.is_file()))
+    }
+
+    /// Its package's `Cargo.toml`, which starts from the workspace if the package is in that. Cargo takes such a
+    /// crate as fresh wherever the workspace is. This process must have rustc's environment and folder.
+    pub fn portable_manifest(&self) -> PathBuf {
+        let is_in_workspace = self.source("".as_ref()).is_some_and(|file| file.is_relative());
+        let (manifest, folder) = (manifest(), env::current_dir().ok().filter(|_| is_in_workspace));
+        let relative =
+            folder.and_then(|folder| manifest.strip_prefix(folder).ok().map(Path::to_owned));
+        relative.unwrap_or(manifest)
     }
 
     /// The files of its direct dependencies.
@@ -157,6 +187,11 @@ impl Invocation {
     }
 }
 
+/// The `Cargo.toml` of the package that Cargo has started this process for.
+pub fn manifest() -> PathBuf {
+    env::var_os("CARGO_MANIFEST_PATH").unwrap_or_default().into()
+}
+
 /// The file beside the `library` that has the same stem, and `suffix`.
 pub fn beside(library: &Path, suffix: &str) -> PathBuf {
     let stem = library.file_stem().unwrap_or_default().to_string_lossy();
@@ -181,6 +216,21 @@ mod tests {
         assert_eq!(Vec::from_iter(rustc.externs()), ["lib/libd-1.rlib"].map(Path::new));
         rustc.remove_codegen("opt-level debug-assertions");
         assert_eq!(rustc.0[..2], ["--cfg", "a=\"b\""]);
+    }
+
+    #[test]
+    fn checks_follow_the_last_opt_level_unless_they_are_given() {
+        let cases = [
+            ("", (true, true)),
+            ("-Copt-level=0 -O", (false, false)),
+            ("-Copt-level=1 -Cdebug-assertions", (true, true)),
+            ("-Coverflow-checks=on -Coverflow_checks=no", (true, false)),
+        ];
+        for (words, (debug_assertions, overflow)) in cases {
+            let mut rustc = Invocation::default();
+            rustc.extend(words.split(' '));
+            assert_eq!(rustc.checks(), Checks { debug_assertions, overflow }, "{words}");
+        }
     }
 
     #[test]

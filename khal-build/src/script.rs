@@ -10,7 +10,7 @@ use crate::link::{CompilerDriver, WRAPPER_NAME};
 use crate::plan::Plan;
 use crate::rustc::Invocation;
 use crate::targets::TargetFilter;
-use crate::{Build, Error, Result};
+use crate::{Build, Error, Result, files};
 
 pub fn run(build: Build) -> Result<()> {
     let encoded = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
@@ -28,8 +28,8 @@ pub fn run(build: Build) -> Result<()> {
         can_split: matches!(&*architecture, "x86_64" | "aarch64"),
         has_fma: architecture == "x86_64" && features.split(',').any(|name| name == "fma"),
         optimize: variable("OPT_LEVEL")? != "0",
-        flags: semantic_flags(&flags),
-        processor_flags: codegen_flags(&flags, ["target-cpu", "target-feature"]),
+        flags: flags.values("--cfg").map(|cfg| format!("--cfg={cfg}")).collect(),
+        processor_flags: processor_flags(&flags),
         keep_going: build.keep_going,
         has_own_targets: !build.targets.is_empty(),
     };
@@ -63,6 +63,10 @@ pub fn run(build: Build) -> Result<()> {
 fn install(copy: &Path) -> Result<()> {
     let install = || {
         let script = env::current_exe()?;
+        // Windows may refuse to delete any link to a program that is running.
+        if files::modified(copy).is_some_and(|time| files::modified(&script) == Some(time)) {
+            return Ok(());
+        }
         copy.parent().map_or(Ok(()), fs::create_dir_all)?;
         let _ = fs::remove_file(copy);
         fs::hard_link(&script, copy).or_else(|_| fs::copy(&script, copy).map(drop))
@@ -79,25 +83,7 @@ fn variable(name: &str) -> Result<String> {
         .map_err(|_| Error::Setting(format!("{name} is not set; call this from a build script")))
 }
 
-/// Those of `flags` that change what the source means, and not only the host's code.
-fn semantic_flags(flags: &Invocation) -> Vec<String> {
-    let cfgs = flags.values("--cfg").map(|cfg| format!("--cfg={cfg}"));
-    cfgs.chain(codegen_flags(flags, ["overflow-checks", "debug-assertions"])).collect()
-}
-
-fn codegen_flags(flags: &Invocation, names: [&str; 2]) -> Vec<String> {
+fn processor_flags(flags: &Invocation) -> Vec<String> {
     let all = |name| flags.codegen(name).map(move |value| format!("-C{name}={value}"));
-    names.into_iter().flat_map(all).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn only_flags_that_change_meaning_reach_the_device() {
-        let given = "-Ctarget-cpu=native --cfg a --cfg=b -C overflow_checks=on -Cdebug-assertions -Dwarnings";
-        let mut flags = super::Invocation::default();
-        flags.extend(given.split(' '));
-        let kept = ["--cfg=a", "--cfg=b", "-Coverflow-checks=on", "-Cdebug-assertions=yes"];
-        assert_eq!(super::semantic_flags(&flags), kept);
-    }
+    ["target-cpu", "target-feature"].into_iter().flat_map(all).collect()
 }

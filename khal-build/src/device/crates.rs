@@ -48,6 +48,7 @@ impl Crates {
         for dependency in &built.dependencies {
             can_launch |= self.visit(dependency, seen)?;
         }
+        built.manifest = self.workspace.join(&built.manifest);
         built.output = self.folder.join(&built.output);
         let mut sources = Vec::new();
         if can_launch || !built.is_downloaded {
@@ -79,12 +80,17 @@ impl Crates {
         [(&self.crates[0], graph.root.as_ref())].into_iter().chain(libraries)
     }
 
-    /// Deletes each library that Cargo took as fresh, though it was made for another build of the host's, or
-    /// for none. Tells whether there was one.
+    /// Deletes each crate that Cargo took as fresh, or whose build script's output it did, though that was made
+    /// for another build of the host's or for none. Tells whether there was one.
     pub fn remove_stale(&self, graph: &Graph) -> Result<bool> {
         let mut found = false;
-        for (Crate { built, .. }, host) in self.with_hosts(graph).skip(1) {
-            if host.is_some_and(|host| built.host.as_ref() != Some(&host.id)) {
+        for (Crate { built, .. }, host) in self.with_hosts(graph) {
+            let differs = |host: &Unit| {
+                let has_script = built.out_dir.is_some();
+                built.host.as_ref() != Some(&host.id)
+                    || (has_script && built.host_out_dir != host.out_dir)
+            };
+            if host.is_some_and(differs) {
                 let out_dir = built.out_dir.as_ref().map(|folder| self.folder.join(folder));
                 let script = out_dir.and_then(|folder| layout::script_output(&folder));
                 for file in script.iter().chain([&built.output]) {
@@ -94,6 +100,20 @@ impl Crates {
             }
         }
         Ok(found)
+    }
+
+    /// Refuses an exact build in which a crate that can launch has other features than on the host.
+    pub fn check_features(&self, graph: &Graph) -> Result<()> {
+        for (Crate { built, can_launch, .. }, host) in self.with_hosts(graph) {
+            let is_users = *can_launch && !OWN.contains(&&*built.package);
+            if let Some(host) = host.filter(|host| is_users && host.features != built.features) {
+                let (package, host, device) = (&built.package, &host.features, &built.features);
+                let why =
+                    format!("`{package}` has the features {host:?}, and would get {device:?}");
+                return Err(Error::unrepeatable(&why));
+            }
+        }
+        Ok(())
     }
 
     /// Whether the program may have other kernels than the host's: some crate that can launch has other

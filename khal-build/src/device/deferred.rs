@@ -3,28 +3,28 @@
 //! Nearly all of them serve a macro or a script whose results come from the host's build. So the wrapper
 //! gives Cargo empty files, and keeps the command for a crate that does turn out to be needed.
 
+use std::env;
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
-use std::{env, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::Setup;
-use crate::host::graph;
+use super::{DEVICE_BUILD, Setup};
 use crate::rustc::{self, Invocation};
 use crate::{Error, Result, cargo, dep_info, files, trampoline};
 
-/// A command that has not been run. Its file is emptied once it has.
+/// A command that has not been run.
 #[derive(Deserialize, Serialize)]
 struct Deferred {
     rustc: Invocation,
     manifest: PathBuf,
     folder: PathBuf,
     /// The variables that Cargo has added to its own.
-    environment: Vec<(OsString, OsString)>,
+    environment: Vec<(String, String)>,
+    /// Where the device build and the workspace were.
+    roots: [String; 2],
 }
 
 /// What the wrapper does in place of `rustc`.
@@ -49,7 +49,7 @@ pub fn defer(setup: &Setup, mut rustc: Invocation) -> Result<()> {
         rustc.extend(["--crate-name", "script", "--out-dir", &folder]);
         rustc::beside(&script, ".deferred")
     } else {
-        rustc.library_files().iter().try_for_each(|file| files::write(file, ""))?;
+        rustc.library_files().iter().try_for_each(|file| replace(file, &[]))?;
         rustc.output("", ".deferred")
     };
     // With this `cfg`, khal-build does nothing and needs no compiler.
@@ -58,11 +58,22 @@ pub fn defer(setup: &Setup, mut rustc: Invocation) -> Result<()> {
         rustc.extend(["--cfg=khal_device"]);
     }
     let is_own = |name: &OsString| !setup.inherited.contains(name) && name != "CARGO_MAKEFLAGS";
-    let environment = env::vars_os().filter(|(name, _)| is_own(name)).collect();
-    files::write_json(
-        &record,
-        &Deferred { rustc, manifest: graph::manifest(), folder, environment },
-    )
+    let own = env::vars_os().filter(|(name, _)| is_own(name));
+    let text = |word: OsString| word.to_string_lossy().into_owned();
+    let environment = own.map(|(name, value)| (text(name), text(value))).collect();
+    let _ = fs::remove_file(record.with_extension("forced"));
+    let (manifest, roots) = (rustc::manifest(), roots(setup));
+    files::write_json(&record, &Deferred { rustc, manifest, folder, environment, roots })
+}
+
+fn roots(setup: &Setup) -> [String; 2] {
+    [&setup.folder, &setup.workspace].map(|folder| folder.display().to_string())
+}
+
+/// Writes a new file. macOS kills a process that loads a library which was changed in place.
+fn replace(file: &Path, bytes: &[u8]) -> Result<()> {
+    let _ = fs::remove_file(file);
+    files::write(file, bytes)
 }
 
 /// Where the script that `trampoline` stands in for is, once it has been [forced](force).
@@ -73,41 +84,63 @@ pub fn real_script(trampoline: &Path) -> PathBuf {
 /// Makes the file `output` real, if it is that of a deferred crate.
 pub fn force(setup: &Setup, output: &Path) -> Result<()> {
     let path = rustc::beside(output, ".deferred");
-    let Ok(mut record) = File::options().read(true).write(true).open(&path) else { return Ok(()) };
-    let mut read = || -> io::Result<Option<Deferred>> {
-        let mut json = Vec::new();
-        record.lock()?;
-        record.read_to_end(&mut json)?;
-        Ok((!json.is_empty()).then(|| serde_json::from_slice(&json)).transpose()?)
-    };
-    let Some(deferred) = read().map_err(Error::file(&path))? else { return Ok(()) };
+    if !path.exists() {
+        return Ok(());
+    }
+    let lock =
+        File::create(path.with_extension("lock")).and_then(|file| file.lock().map(|()| file));
+    let _lock = lock.map_err(Error::file(&path))?;
+    let deferred = files::read_json::<Deferred>(&path)?.moved_to(roots(setup));
+    let rustc = &deferred.rustc;
+    let host =
+        setup.graph.libraries.get(&deferred.manifest).filter(|_| rustc.has_type("proc-macro"));
+    let host =
+        host.filter(|host| host.features.is_superset(&rustc.features())).map(|it| &it.library);
+    // This file says what the output was made from. A macro is copied again whenever the host's changes.
+    let (receipt, origin) =
+        (path.with_extension("forced"), files::digest(host.map(|it| (it, files::modified(it)))));
+    if fs::read_to_string(&receipt).is_ok_and(|known| host.is_none() || known == origin) {
+        return Ok(());
+    }
+
     // Cargo would take newer files as a reason to build their dependents again.
-    let stubs = deferred.rustc.library_files().into_iter();
+    let stubs = rustc.library_files().into_iter();
     let times: Vec<(PathBuf, SystemTime)> =
         stubs.filter_map(|file| Some((file.clone(), files::modified(&file)?))).collect();
-    deferred.make(setup)?;
+    match host {
+        Some(host) => replace(&rustc.library(), &fs::read(host).map_err(Error::file(host))?)?,
+        None => deferred.run(setup)?,
+    }
     times.into_iter().try_for_each(|(file, time)| files::set_modified(&file, time))?;
-    record.set_len(0).map_err(Error::file(&path))
+    files::write(&receipt, origin)
 }
 
 impl Deferred {
-    fn make(self, setup: &Setup) -> Result<()> {
-        let Self { rustc, manifest, folder, environment } = self;
-        let host = setup.graph.libraries.get(&manifest).filter(|_| rustc.has_type("proc-macro"));
-        if let Some(host) = host.filter(|host| host.features.is_superset(&rustc.features())) {
-            return fs::copy(&host.library, rustc.library())
-                .map(drop)
-                .map_err(Error::file(&host.library));
+    /// The same command, for a project whose folders are now `roots`.
+    fn moved_to(mut self, roots: [String; 2]) -> Self {
+        // Another workspace can share the folder, and then only its own packages have moved.
+        let is_own = self.folder == Path::new(&self.roots[1]);
+        let pairs = Vec::from_iter(self.roots.iter().zip(&roots).take(1 + usize::from(is_own)));
+        let moved = |word: &str| {
+            let pair = pairs.iter().find(|(old, _)| word.contains(*old));
+            pair.map_or(word.to_owned(), |(old, new)| word.replacen(*old, new, 1))
+        };
+        let values = self.environment.iter_mut().map(|(_, value)| value);
+        self.rustc.0.iter_mut().chain(values).for_each(|word| *word = moved(word));
+        for path in [&mut self.manifest, &mut self.folder] {
+            *path = moved(&path.to_string_lossy()).into();
         }
+        self
+    }
+
+    fn run(self, setup: &Setup) -> Result<()> {
+        let Self { mut rustc, folder, environment, .. } = self;
         rustc.externs().try_for_each(|file| force(setup, file))?;
-        let mut rustc = rustc;
         rustc.remove("--error-format", |_| true);
         rustc.0.retain(|word| !word.starts_with("--json="));
         let mut command = rustc.command(&setup.rustc)?;
         let inherited = env::vars_os().filter(|(name, _)| setup.inherited.contains(name));
         command.current_dir(folder).env_clear().envs(inherited).envs(environment);
-        // On Windows, this is how a macro finds its libraries.
-        command.envs(env::var_os("PATH").map(|path| ("PATH", path)));
-        cargo::output(&mut command)?.1
+        cargo::output(command.env_remove(DEVICE_BUILD).env_remove("RUSTC_WRAPPER"))?.1
     }
 }

@@ -18,7 +18,7 @@ use self::crates::Crates;
 use self::wrapper::RECORD;
 use crate::cargo::{self, Cargo, Messages};
 use crate::host::graph::Graph;
-use crate::{Error, Result, files, targets, trampoline};
+use crate::{Error, Result, files, rustc, targets, trampoline};
 
 /// The variable that names the [`Setup`] of a device build.
 pub const DEVICE_BUILD: &str = "KHAL_DEVICE_BUILD";
@@ -30,11 +30,16 @@ pub struct DeviceBuild {
     pub rustc: PathBuf,
     /// Its target folder, which all the packages of a workspace share.
     pub folder: PathBuf,
-    /// Cargo's words that build the program, and then others for when it refuses those.
+    /// Cargo's words that build the program, and then others for when it refuses those. They have
+    /// `--target`, which keeps the crates of macros and build scripts apart from the program's.
     pub commands: Vec<Vec<OsString>>,
     pub profile: String,
-    /// What `--target` takes.
-    pub triple: String,
+    /// Whether those commands also select crates that the program does not depend on.
+    pub has_bystanders: bool,
+    /// The folder that rustc runs in.
+    pub workspace: PathBuf,
+    /// The program's `--target`, unless that is this machine's and there is no other.
+    pub triple: Option<String>,
     /// Those of the host's flags that it needs too.
     pub flags: Vec<String>,
     pub has_fma: bool,
@@ -68,12 +73,28 @@ struct Setup {
     graph: Graph,
     /// The names of the variables that Cargo is started with.
     inherited: BTreeSet<OsString>,
+    workspace: PathBuf,
+    triple: Option<String>,
+    /// The packages that the program may need besides the graph's, if not all are to be compiled.
+    wanted: Option<BTreeSet<String>>,
 }
 
 impl Setup {
+    /// Whether the package that Cargo has started this process for is only built beside the program.
+    fn is_bystander(&self) -> bool {
+        let package = env::var("CARGO_PKG_NAME").unwrap_or_default();
+        self.wanted.as_ref().is_some_and(|wanted| !wanted.contains(&package))
+            && !self.graph.libraries.contains_key(&rustc::manifest())
+    }
+
     fn root_file(&self, suffix: &str) -> PathBuf {
         self.folder.join(format!("root{suffix}"))
     }
+}
+
+/// Runs a real rustc or build script, and keeps any Cargo that it starts out of this build.
+fn run_outside(command: &mut Command) -> Result<bool> {
+    cargo::succeeds(command.env_remove(DEVICE_BUILD).env_remove("RUSTC_WRAPPER"))
 }
 
 /// Plays the part of a rustc wrapper or a build script, whose arguments are `first` and `rest`.
@@ -88,14 +109,19 @@ pub fn play(setup: &Path, first: &OsStr, rest: &[OsString]) -> Result<bool> {
 }
 
 impl DeviceBuild {
-    /// Builds the program. `workspace` is the folder that rustc runs in.
-    pub fn run(&self, workspace: &Path) -> Result<(ProgramBitcode, Crates)> {
+    /// Builds the program.
+    pub fn run(&self) -> Result<(ProgramBitcode, Crates)> {
         let build = || {
             // Cargo releases its own lock when it exits, and the files are read after that.
             let _lock = files::lock(&self.folder)?;
-            let mut crates = Crates::read(&self.folder, &self.run_cargo()?, workspace)?;
+            let wanted = self.has_bystanders.then(|| self.dependencies()).transpose()?;
+            let once = || Crates::read(&self.folder, &self.run_cargo(&wanted)?, &self.workspace);
+            let mut crates = once()?;
             if crates.remove_stale(&self.graph)? {
-                crates = Crates::read(&self.folder, &self.run_cargo()?, workspace)?;
+                crates = once()?;
+            }
+            if self.is_exact {
+                crates.check_features(&self.graph)?;
             }
             let (root, rlibs) = crates.files();
             Ok((ProgramBitcode::read(root, &rlibs, &self.standard_library()?)?, crates))
@@ -103,8 +129,27 @@ impl DeviceBuild {
         build().map_err(|error: Error| error.with_remedy(&self.folder))
     }
 
-    /// Returns the file of the root's record.
-    fn run_cargo(&self) -> Result<PathBuf> {
+    /// The names of the packages that the program's own can depend on in this build.
+    fn dependencies(&self) -> Result<BTreeSet<String>> {
+        let features = self.graph.root.iter().flat_map(|root| &root.features);
+        let mut tree = self.cargo.command("tree");
+        tree.args([
+            "--edges=normal,dev",
+            "--prefix=none",
+            "--no-default-features",
+            "--manifest-path",
+        ]);
+        tree.arg(&self.root.manifest).args(features.map(|name| format!("--features={name}")));
+        tree.args(self.triple.iter().map(|triple| format!("--target={triple}")));
+        let (lines, status) =
+            cargo::output(tree.env("CARGO_ENCODED_RUSTFLAGS", self.encoded_flags()))?;
+        status
+            .map(|()| lines.lines().filter_map(|it| it.split(' ').next()).map(From::from).collect())
+    }
+
+    /// Returns the file of the root's record. It compiles only the packages that are `wanted`, unless a
+    /// bystander has turned on a feature that needs more.
+    fn run_cargo(&self, wanted: &Option<BTreeSet<String>>) -> Result<PathBuf> {
         let mut failure = Error::Cargo(format!("it made nothing of `{}`", self.root.name));
         for words in &self.commands {
             let mut command = self.command(words)?;
@@ -115,6 +160,9 @@ impl DeviceBuild {
                 is_exact: self.is_exact,
                 root: self.root.clone(),
                 graph: self.graph.clone(),
+                workspace: self.workspace.clone(),
+                triple: self.triple.clone(),
+                wanted: wanted.clone(),
                 inherited: command.get_envs().map(|(name, _)| name.to_owned()).collect(),
             };
             let record = setup.root_file(RECORD);
@@ -129,28 +177,29 @@ impl DeviceBuild {
                 break;
             }
         }
-        Err(failure)
+        if wanted.is_some() { self.run_cargo(&None) } else { Err(failure) }
     }
 
     fn command(&self, words: &[OsString]) -> Result<Command> {
         let mut command = self.cargo.wrapped(words, &self.folder)?;
-        // With `--target`, Cargo keeps the crates of macros and build scripts apart from the program's.
-        command.args(["--target", &self.triple]);
         for (package, salt) in self.salts() {
             let (profile, package) = (&self.profile, serde_json::Value::from(package));
             command
                 .arg(format!("--config=profile.{profile}.package.{package}.codegen-units={salt}"));
         }
-        let without = targets::LEFT_OUT.iter().map(|name| format!("--cfg=khal_without=\"{name}\""));
-        let cfg = if self.is_exact { "--cfg=khal_exact" } else { "--cfg=khal_device" };
-        let flags =
-            Vec::from_iter(without.chain([cfg.to_owned()]).chain(self.flags.iter().cloned()));
         command
-            .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
+            .env("CARGO_ENCODED_RUSTFLAGS", self.encoded_flags())
             .env("RUSTC_WORKSPACE_WRAPPER", "");
         let compiler = env::current_exe().map_err(Error::file("the compiler".as_ref()))?;
         command.env(DEVICE_BUILD, self.folder.join("setup.json")).env("KHAL_COMPILER", compiler);
         Ok(command)
+    }
+
+    fn encoded_flags(&self) -> String {
+        let without = targets::LEFT_OUT.iter().map(|name| format!("--cfg=khal_without=\"{name}\""));
+        let cfg = if self.is_exact { "--cfg=khal_exact" } else { "--cfg=khal_device" };
+        Vec::from_iter(without.chain([cfg.to_owned()]).chain(self.flags.iter().cloned()))
+            .join("\x1f")
     }
 
     /// Numbers for a setting that the wrapper ignores. For each, Cargo keeps a separate build of the package.
@@ -173,10 +222,9 @@ impl DeviceBuild {
     /// Its crates that a device can run some of, each before its dependencies.
     fn standard_library(&self) -> Result<Vec<PathBuf>> {
         let mut rustc = Command::new(&self.rustc);
-        rustc.arg("--print=target-libdir");
-        if self.triple != "host-tuple" {
-            rustc.args(["--target", &self.triple]);
-        }
+        rustc
+            .arg("--print=target-libdir")
+            .args(self.triple.iter().map(|it| format!("--target={it}")));
         let (folder, status) = cargo::output(&mut rustc)?;
         let folder = status.map(|()| Path::new(folder.trim_end()))?;
         let entries = fs::read_dir(folder).map_err(Error::file(folder))?;

@@ -8,19 +8,23 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-use super::{Setup, deferred};
-use crate::host::graph;
-use crate::{Error, Result, cargo, layout};
+use super::{Setup, deferred, run_outside};
+use crate::{Error, Result, layout, rustc};
 
 /// The variable that gives the wrapper the `OUT_DIR` that Cargo chose, when it has the host's.
 pub const OWN_OUT_DIR: &str = "KHAL_OWN_OUT_DIR";
 
 /// Prints what the script that `trampoline` stands in for would.
 pub fn run(setup: &Setup, trampoline: &Path) -> Result<bool> {
-    let (manifest, graph) = (graph::manifest(), &setup.graph);
+    let (manifest, graph) = (rustc::manifest(), &setup.graph);
     // Cargo gives the flags of a device build to nothing that it builds for this machine.
     let cfgs = ["CARGO_CFG_KHAL_DEVICE", "CARGO_CFG_KHAL_EXACT"];
     let out_dir = if cfgs.iter().any(|name| env::var_os(name).is_some()) {
+        if setup.is_bystander() {
+            // No such file exists, so Cargo runs this again for another program.
+            println!("cargo:rerun-if-changed={}", setup.root_file(".never").display());
+            return Ok(true);
+        }
         graph.out_dir(&manifest).map(Path::to_owned)
     } else {
         let features = env::var("CARGO_CFG_FEATURE").unwrap_or_default();
@@ -30,7 +34,7 @@ pub fn run(setup: &Setup, trampoline: &Path) -> Result<bool> {
     let Some(out_dir) = out_dir else {
         let script = deferred::real_script(trampoline);
         deferred::force(setup, &script)?;
-        return cargo::succeeds(&mut Command::new(script));
+        return run_outside(&mut Command::new(script));
     };
 
     let lost = || format!("cannot find what the build script of {} printed", out_dir.display());

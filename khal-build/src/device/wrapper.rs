@@ -1,16 +1,16 @@
 //! What a device build runs in place of rustc: it compiles each of the program's crates to bitcode.
 
 use std::collections::BTreeSet;
-use std::env;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use serde::{Deserialize, Serialize};
 
 use super::scripts::OWN_OUT_DIR;
-use super::{Setup, deferred};
-use crate::host::graph::{self, Unit};
+use super::{Setup, deferred, run_outside};
+use crate::host::graph::Unit;
 use crate::rustc::{self, Invocation};
-use crate::{Result, cargo, dep_info, files};
+use crate::{Result, dep_info, files};
 
 /// At any other opt-level rustc copies barriers into both arms of a branch. Line tables give errors
 /// their locations, and v0 symbols hold the generic arguments that intrinsics are bound by. With
@@ -21,7 +21,7 @@ const FLAGS: &str = "--cap-lints=allow -Copt-level=0 -Cno-prepopulate-passes -Cp
 
 /// The options of the profile that those replace.
 const REPLACED: &str = "opt-level debuginfo codegen-units linker-plugin-lto lto embed-bitcode strip \
-                        split-debuginfo prefer-dynamic debug-assertions";
+                        split-debuginfo prefer-dynamic debug-assertions overflow-checks";
 
 /// The only packages that get `--cfg khal_device` in an exact build. All others see the host's `cfg`s.
 const DEVICE_PACKAGES: [&str; 3] = ["khal-build", "khal-math", "khal-std"];
@@ -42,38 +42,47 @@ pub struct Built {
     pub output: PathBuf,
     /// The folder that Cargo made for its build script.
     pub out_dir: Option<PathBuf>,
+    /// The host's folder, if it was given that one in its place.
+    pub host_out_dir: Option<PathBuf>,
     /// The records of its direct dependencies that are not macros.
     pub dependencies: Vec<PathBuf>,
 }
 
 /// Does the work of `rustc`, and tells whether Cargo should go on.
 pub fn run(setup: &Setup, mut rustc: Invocation) -> Result<bool> {
-    if rustc.value("--target").is_none() {
+    let Some(triple) = rustc.value("--target") else {
         return deferred::defer(setup, rustc).map(|()| true);
-    }
-    let (manifest, root) = (graph::manifest(), &setup.root);
-    let is_root = manifest == root.manifest
+    };
+    let is_for_program = setup.triple.as_ref().is_none_or(|own| own == triple);
+    let (manifest, root) = (rustc::manifest(), &setup.root);
+    let is_root = is_for_program
+        && manifest == root.manifest
         && rustc.name() == root.name
         && rustc.is_test() == root.crate_types.is_empty()
         && rustc.source(".".as_ref()).is_some_and(|file| files::is_same_file(&file, &root.source));
-    // With no output, Cargo runs this again when another program is the root.
-    if !is_root && rustc.is_executable() {
-        return Ok(true);
+    // With no output, Cargo runs this again for another program.
+    let is_skipped = !is_root && (rustc.is_executable() || !is_for_program || setup.is_bystander());
+    let is_missing = |file: &Path| !file.exists();
+    if is_skipped || (setup.wanted.is_some() && rustc.externs().any(is_missing)) {
+        let outdated = rustc.library_files().into_iter().filter(|_| !rustc.is_executable());
+        outdated.for_each(|file| drop(fs::remove_file(file)));
+        return Ok(!is_root);
     }
     rustc.externs().try_for_each(|file| deferred::force(setup, file))?;
     let host =
         if is_root { setup.graph.root.as_ref() } else { setup.graph.libraries.get(&manifest) };
     let relative = |path: &Path| path.strip_prefix(&setup.folder).unwrap_or(path).to_owned();
-    let out_dir = env::var_os(OWN_OUT_DIR).or(env::var_os("OUT_DIR"));
+    let [own, given] = [OWN_OUT_DIR, "OUT_DIR"].map(|name| env::var_os(name).map(PathBuf::from));
     let records = rustc.externs().map(|file| rustc::beside(file, RECORD));
     let built = Built {
         package: env::var("CARGO_PKG_NAME").unwrap_or_default(),
-        manifest,
+        manifest: rustc.portable_manifest(),
         is_downloaded: rustc.is_downloaded(),
         features: rustc.features(),
         host: host.map(|unit| unit.id.clone()),
         output: relative(&if is_root { setup.root_file(".bc") } else { rustc.library() }),
-        out_dir: out_dir.map(|folder| relative(folder.as_ref())),
+        out_dir: own.as_ref().or(given.as_ref()).map(|folder| relative(folder)),
+        host_out_dir: own.and(given),
         dependencies: records.filter(|file| file.exists()).map(|file| relative(&file)).collect(),
     };
 
@@ -91,7 +100,7 @@ pub fn run(setup: &Setup, mut rustc: Invocation) -> Result<bool> {
         // Cargo starts the crate's dependents before this rustc ends.
         files::write_json(&rustc.output("", RECORD), &built)?;
     }
-    if !cargo::succeeds(&mut rustc.command(&setup.rustc)?)? {
+    if !run_outside(&mut rustc.command(&setup.rustc)?)? {
         return Ok(false);
     }
     if is_root {
@@ -107,21 +116,15 @@ pub fn run(setup: &Setup, mut rustc: Invocation) -> Result<bool> {
 /// Makes `rustc` compile to unoptimised bitcode, with the `TypeId`s of the `host`'s unit.
 fn retarget(setup: &Setup, rustc: &mut Invocation, host: Option<&Unit>, package: &str) {
     // Debug assertions become a `cfg` alone, since the flag also turns on the standard library's own checks.
-    // Unless they are given, they follow the level that Cargo asks for, and overflow checks follow them.
-    let last = |name| rustc.codegen(name).next_back();
-    let asserts = match last("debug-assertions") {
-        Some(value) => !matches!(value, "n" | "no" | "off" | "false"),
-        None => last("opt-level").is_none_or(|level| level == "0"),
-    };
-    let checks_overflow = asserts && last("overflow-checks").is_none();
+    let checks = host.map_or_else(|| rustc.checks(), |host| host.checks);
     rustc.remove_codegen(REPLACED);
     rustc.remove("--cap-lints", |_| true);
     // Only Cargo needs to see this one.
     rustc.remove("--cfg", |cfg| cfg == "khal_exact");
     rustc.extend(FLAGS.split(' ').chain(["-Cdebug-assertions=off"]));
     let flags = [
-        (asserts, "--cfg=debug_assertions"),
-        (checks_overflow, "-Coverflow-checks=on"),
+        (checks.debug_assertions, "--cfg=debug_assertions"),
+        (checks.overflow, "-Coverflow-checks=on"),
         (setup.has_fma, "--cfg=target_feature=\"fma\""),
         (setup.is_exact && DEVICE_PACKAGES.contains(&package), "--cfg=khal_device"),
     ];

@@ -11,13 +11,17 @@ use khal_compiler::front::{self, Registration};
 use crate::compile::{self, Compiled};
 use crate::host::Caller;
 use crate::plan::{Plan, VARIABLES};
+use crate::targets::TargetFilter;
 use crate::{Error, Result, Shaders, Target, files};
 
 /// Comes before the items, since a build script that adds targets may have printed already.
 const START: &str = "// khal's items";
 
 pub fn run(plan: &Plan, own_targets: Vec<Box<dyn Target>>) -> Result<bool> {
-    let items = Caller::find().and_then(|caller| items(plan, &caller, own_targets));
+    let items = match Caller::find() {
+        Err(_) if TargetFilter::from_environment().is_for_fibers() => Ok(variables()),
+        caller => caller.and_then(|caller| items(plan, &caller, own_targets)),
+    };
     let items = items.unwrap_or_else(|error| match error {
         // This is an error only once types are checked, so that a mistake which rustc finds is shown once.
         Error::Rustc(_) => format!(
@@ -46,7 +50,9 @@ fn symbol(caller: &Caller) -> String {
 
 fn items(plan: &Plan, caller: &Caller, own_targets: Vec<Box<dyn Target>>) -> Result<String> {
     let is_linked = ["cdylib", "dylib", "staticlib"].iter().any(|kind| caller.rustc.has_type(kind));
-    if !(is_linked || caller.rustc.is_executable() || caller.rustdoc().is_some()) {
+    // The macro cannot see this option if it is in a file of arguments.
+    let only_checks = caller.rustc.value("--emit").is_some_and(|kinds| !kinds.contains("link"));
+    if only_checks || !(is_linked || caller.rustc.is_executable() || caller.rustdoc().is_some()) {
         return Ok(String::new());
     }
     if plan.driver.is_some() {
@@ -63,17 +69,21 @@ fn items(plan: &Plan, caller: &Caller, own_targets: Vec<Box<dyn Target>>) -> Res
     };
     warning.iter().for_each(|text| diagnostic::print(caller, "warning", text));
 
-    // With these, Cargo builds the program again when a variable or a file changes.
-    let variables = VARIABLES.iter().map(|name| format!("let _ = ::core::option_env!({name:?});"));
+    // With these, Cargo builds the program again when a file changes.
     let sources = sources.iter().filter_map(|file| file.to_str());
     let sources = sources.map(|file| format!("let _ = ::core::include_bytes!({file:?});"));
-    let mut items: String = variables.chain(sources).collect();
+    let mut items = variables() + &String::from_iter(sources);
     if let Some((shaders, triple)) = code {
         let symbol = symbol(caller);
         write_archive(plan, &symbol, &shaders, &triple)?;
         items += &format!("__register!({symbol:?}, {});", shaders.iter().count() + 1);
     }
     Ok(items)
+}
+
+/// Statements that have Cargo build the program again when one of khal's variables changes.
+fn variables() -> String {
+    VARIABLES.iter().map(|name| format!("let _ = ::core::option_env!({name:?});")).collect()
 }
 
 /// Writes the static library `symbol`, in the folder that the build script has told rustc to search.

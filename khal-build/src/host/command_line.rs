@@ -1,6 +1,7 @@
 //! What a device build must repeat of the user's `cargo` command.
 
 use std::ffi::{OsStr, OsString};
+use std::path::Path;
 
 use lexopt::Arg::{Long, Short, Value};
 
@@ -22,7 +23,7 @@ pub struct CommandLine {
     packages: Vec<OsString>,
     features: Vec<OsString>,
     outputs: Vec<OsString>,
-    targets: Vec<OsString>,
+    pub targets: Vec<OsString>,
     pub profile: String,
     /// Whether dev-dependencies take part in the choice of features.
     pub has_tests: bool,
@@ -113,6 +114,14 @@ impl CommandLine {
             line.profile = profile.to_owned();
         }
         Ok(line)
+    }
+
+    /// `cargo package` builds a copy of the package, alone. This makes `manifest`, which is the copy's, the
+    /// selection.
+    pub fn select_if_packaging(&mut self, manifest: &Path) {
+        if matches!(&*self.subcommand, "package" | "publish") {
+            self.packages = vec!["--manifest-path".into(), manifest.into()];
+        }
     }
 
     /// A command that builds the same crates and runs none of them, without the general options.

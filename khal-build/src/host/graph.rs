@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::files::digest;
-use crate::rustc::Invocation;
+use crate::rustc::{Checks, Invocation};
 
 /// One run of rustc in the host's build.
 #[derive(Clone, Default, Deserialize, Serialize)]
@@ -20,6 +20,7 @@ pub struct Unit {
     /// Its `-C metadata`, on which the `TypeId`s of its types depend.
     pub metadata: Vec<String>,
     pub features: BTreeSet<String>,
+    pub checks: Checks,
     /// Its rlib, or its shared library if it is a macro.
     pub library: PathBuf,
     pub is_macro: bool,
@@ -36,21 +37,17 @@ impl Unit {
         let (library, out_dir) = (rustc.library(), env::var_os("OUT_DIR").map(PathBuf::from));
         Self {
             id: digest((&metadata, &library, &out_dir, &dependencies)),
-            manifest: manifest(),
+            manifest: rustc.portable_manifest(),
             name: rustc.name().to_owned(),
             metadata,
             features: rustc.features(),
+            checks: rustc.checks(),
             library,
             is_macro: rustc.has_type("proc-macro"),
             out_dir,
             dependencies,
         }
     }
-}
-
-/// The `Cargo.toml` of the package that Cargo has started this process for.
-pub fn manifest() -> PathBuf {
-    env::var_os("CARGO_MANIFEST_PATH").unwrap_or_default().into()
 }
 
 /// The libraries of one program and their macros, by manifest. It is empty if there is no host's build.

@@ -46,6 +46,11 @@ impl Caller {
         self.ancestors.iter().find(|process| process.is("rustdoc"))
     }
 
+    /// Whether its program is only a by-product: a `cdylib` of a package that the command does not select.
+    pub fn is_by_product(&self) -> bool {
+        self.rustdoc().is_none() && env::var_os("CARGO_PRIMARY_PACKAGE").is_none()
+    }
+
     /// The folder from which the paths of the workspace's sources start.
     pub fn workspace(&self) -> PathBuf {
         // rustdoc runs there too, but runs each doctest in its package's folder.
@@ -55,15 +60,17 @@ impl Caller {
     /// When its crate's files were first read, or soon after.
     pub fn started(&self) -> SystemTime {
         let (package, file) = (env::var("CARGO_PKG_NAME"), self.rustc.output("lib", ".rlib"));
-        let stamp = layout::stamp(&package.unwrap_or_default(), &file);
-        stamp.unwrap_or(self.started)
+        // Under the linker, rustc has written this run's list of sources.
+        let is_linking = self.ancestors.first().is_some_and(|parent| parent.id != self.id);
+        let time = if is_linking { layout::started } else { layout::stamp };
+        time(&package.unwrap_or_default(), &file).unwrap_or(self.started)
     }
 }
 
 fn unseen(program: &str) -> Error {
     Error::Setting(format!(
-        "cannot find the {program} that started this build among the running processes; set \
-         KHAL_TARGETS=cpu-fibers to build for the CPU alone"
+        "cannot find the {program} that started this build among the running processes; build without \
+         a RUSTC_WRAPPER that has a server, or set KHAL_TARGETS=cpu-fibers to build for the CPU alone"
     ))
 }
 
@@ -71,6 +78,7 @@ fn unseen(program: &str) -> Error {
 pub struct Host {
     cargo: Cargo,
     line: CommandLine,
+    workspace: PathBuf,
     /// How Cargo has run rustc, or rustdoc for a doctest.
     rustc: Invocation,
     target_folder: PathBuf,
@@ -86,19 +94,22 @@ pub fn device_build(plan: &Plan, caller: &Caller) -> Result<DeviceBuild> {
         environment: process.environment(),
         options: Vec::new(),
     };
-    let line = CommandLine::parse(&process.arguments, &|name| cargo.alias(name))
+    let mut line = CommandLine::parse(&process.arguments, &|name| cargo.alias(name))
         .map_err(|error| Error::Setting(format!("cannot read cargo's options: {error}")))?;
+    let manifest = crate::rustc::manifest();
+    line.select_if_packaging(&manifest);
     cargo.options = line.general.clone();
     let rustdoc = caller.rustdoc().map(|it| Invocation::parse(&it.arguments)).transpose()?;
     let is_doctest = rustdoc.is_some();
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
     let unknown = |what| Error::Setting(format!("cannot tell which {what} is being built"));
-    let target_folder = layout::target_folder(&out_dir, &plan.triple).ok_or(unknown("folder"))?;
     let rustc = rustdoc.unwrap_or_else(|| caller.rustc.clone());
-    let host = Host { cargo, line, rustc, target_folder: target_folder.to_owned() };
+    let has_target = rustc.value("--target").is_some();
+    let target_folder =
+        layout::target_folder(&out_dir, has_target).ok_or(unknown("folder"))?.into();
+    let host = Host { cargo, line, workspace: caller.workspace(), rustc, target_folder };
 
-    let manifest = graph::manifest();
-    let (package, _) = package::read(&host.cargo, &manifest)?;
+    let (package, workspace) = package::read(&host.cargo, &manifest)?;
     let source = host.rustc.source(&caller.folder).unwrap_or_default();
     let program = package.targets.iter().find(|target| match is_doctest {
         true => package::kind(target) == Some("lib"),
@@ -110,7 +121,7 @@ pub fn device_build(plan: &Plan, caller: &Caller) -> Result<DeviceBuild> {
     let mut graph = survey::graph(&host).map_err(|error| error.with_remedy(&folder))?;
     graph.root = match is_doctest {
         true => graph.libraries.get(&manifest).cloned(),
-        false => Some(Unit::new(&host.rustc, Vec::new())),
+        false => Some(Unit { manifest: manifest.clone(), ..Unit::new(&host.rustc, Vec::new()) }),
     };
     let types = host.rustc.values("--crate-type").map(String::from);
     let cfgs = host.rustc.values("--cfg").filter(|cfg| !is_doctest && !cfg.starts_with("feature="));
@@ -122,13 +133,24 @@ pub fn device_build(plan: &Plan, caller: &Caller) -> Result<DeviceBuild> {
         crate_types: if is_doctest { vec!["rlib".to_owned()] } else { types.collect() },
         cfgs: cfgs.map(String::from).collect(),
     };
+    let triple = host.rustc.value("--target").unwrap_or(&plan.triple).to_owned();
+    // Cargo unifies features over all the targets. A configuration may name them.
+    let targets = match has_target {
+        true => host.line.targets.clone(),
+        false => vec!["--target".into(), (&triple).into()],
+    };
+    let commands = host.commands(program, root.crate_types.is_empty(), is_doctest);
+    let is_by_kind =
+        |words: &[OsString]| words.iter().any(|it| it == "--lib" || it == "--examples");
     Ok(DeviceBuild {
-        commands: host.commands(program, root.crate_types.is_empty(), is_doctest),
+        has_bystanders: workspace.members > 1 && is_by_kind(&commands[0]),
+        commands: commands.into_iter().map(|words| [words, targets.clone()].concat()).collect(),
+        workspace: host.workspace,
         cargo: host.cargo,
         rustc: plan.rustc.clone(),
         folder,
         profile: host.line.profile,
-        triple: host.rustc.value("--target").unwrap_or(&plan.triple).to_owned(),
+        triple: Some(triple),
         flags: plan.flags.clone(),
         has_fma: plan.has_fma,
         is_exact: false,

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use super::Host;
-use super::graph::{self, Graph, Unit};
+use super::graph::{Graph, Unit};
 use crate::cargo::Messages;
 use crate::files::{self, digest};
 use crate::{Error, Result, dep_info, trampoline};
@@ -35,6 +35,7 @@ pub fn graph(host: &Host) -> Result<Graph> {
         if !unit.is_macro {
             pending.extend(unit.dependencies.iter().cloned());
         }
+        unit.manifest = host.workspace.join(&unit.manifest);
         unit.library = graph.real(&unit.library);
         unit.out_dir = unit.out_dir.map(|folder| graph.real(&folder));
         graph.libraries.insert(unit.manifest.clone(), unit);
@@ -56,10 +57,8 @@ fn run(host: &Host, graph: &Graph, externs: &[&Path]) -> Result<Vec<String>> {
     };
     status?;
     let words = host.line.words().join(" ".as_ref());
-    Err(Error::Setting(format!(
-        "khal cannot repeat this build for the device: `cargo {}` does not make {}\n  help: if a \
-         manifest or the lockfile changed meanwhile, build again; otherwise give the options on \
-         Cargo's own command line",
+    Err(Error::unrepeatable(&format!(
+        "`cargo {}` does not make {}",
         words.display(),
         missing.display()
     )))
@@ -107,7 +106,7 @@ pub fn record(survey: &Path, program: &Path, arguments: &[OsString]) -> Result<b
     unit.library = relative(&unit.library).unwrap_or_default();
     unit.out_dir = unit.out_dir.as_deref().and_then(relative);
     if let (Some(folder), None) = (&unit.out_dir, rustc.value("--target")) {
-        files::write_json(&tool_file(survey, &graph::manifest(), &unit.features), folder)?;
+        files::write_json(&tool_file(survey, &crate::rustc::manifest(), &unit.features), folder)?;
     }
     files::write_json(&survey.join("units").join(&unit.id), &unit)?;
     rustc.library_files().iter().try_for_each(|file| files::write(file, &unit.id))?;

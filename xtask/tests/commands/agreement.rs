@@ -5,8 +5,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
-use crate::project::{assert_has, fail, succeed};
-use crate::rebuilds::{assert_both, function, library, workspace};
+use crate::project::{REPOSITORY, assert_has, fail, succeed};
+use crate::rebuilds::{MAIN, assert_both, function, library, workspace};
 
 /// Each run gives another number, which is made of the file `input`, the count of runs and the opt-level.
 const SCRIPT: &str = r#"
@@ -92,6 +92,12 @@ fn a_file_that_is_saved_during_the_build_fails_it() {
     assert_has(&refused, "khal cannot repeat this build for the device");
     assert_both(&succeed(&mut project.cargo("run")), [5, 5, 1]);
 
+    project.write("new.rs", &manifest.replace("default = [", "default = ['own', "));
+    let mut run = project.cargo("run");
+    let refused = fail(run.env("RUSTC_WRAPPER", &saver).env("SAVED", "Cargo.toml"));
+    assert_has(&refused, "`saved` has the features");
+    project.write("Cargo.toml", &manifest);
+
     // A file from a machine whose clock is ahead was not saved just now.
     let file = File::options().write(true).open(project.folder.join("src/helper.rs")).unwrap();
     file.set_modified(SystemTime::now() + Duration::from_secs(3600)).unwrap();
@@ -150,4 +156,86 @@ fn a_library_that_only_the_device_had_gets_the_hosts_build_once_there_is_one() {
     project.replace("promoted-shipped/Cargo.toml", "cfg(khal_device)", "cfg(all())");
     project.replace("promoted-shipped/src/lib.rs", "_ => 0", "_ => mixer::value()");
     assert_both(&succeed(&mut project.cargo("run")), [1, 620, 0]);
+}
+
+#[test]
+fn a_macro_is_the_hosts_own_and_may_run_cargo() {
+    let project = workspace("expanded");
+    let source = r#"
+        #[proc_macro]
+        pub fn value(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
+            let mut cargo = std::process::Command::new(env!("CARGO"));
+            assert!(cargo.args(["tree", "--offline", "--depth=0"]).output().unwrap().status.success());
+            include_str!("../value.txt").parse().unwrap()
+        }"#;
+    library(&project, "expanded-macro", "table", "lib.proc-macro = true", source);
+    project.replace(
+        "Cargo.toml",
+        "[dependencies]\n",
+        "[dependencies]\ntable.path = 'expanded-macro'\n",
+    );
+    project.write("src/helper.rs", "pub fn value() -> u32 { table::value!() }");
+    for value in [2, 3] {
+        project.write("expanded-macro/value.txt", &value.to_string());
+        assert_both(&succeed(&mut project.cargo("run")), [value, 10, 0]);
+    }
+}
+
+#[test]
+fn checks_that_flags_turn_off_are_off_on_the_device() {
+    let project = workspace("unchecked");
+    let source = "pub fn value() -> u32 { std::hint::black_box(u32::MAX) + 2 + cfg!(debug_assertions) as u32 }";
+    project.write("src/helper.rs", source);
+    succeed(&mut project.cargo("rustc --bin unchecked -- -Copt-level=1"));
+    assert_both(&succeed(&mut Command::new(project.target.join("debug/unchecked"))), [1, 10, 0]);
+}
+
+#[test]
+fn a_workspaces_other_members_are_left_alone_until_they_are_the_program() {
+    let project = workspace("members");
+    let manifest = format!(
+        "dependencies = {{ khal = {{ git = '{0}', default-features = false }}, shipped.path = '../members-shipped' }}
+         build-dependencies.khal-build = {{ git = '{0}', default-features = false }}",
+        *REPOSITORY
+    );
+    let tests = MAIN.replace("fn main", "#[test] fn test");
+    for name in ["member-a", "member-b"] {
+        library(&project, name, name, &manifest, &tests);
+        let script = SCRIPT.replace("fn main() {", "fn main() { khal_build::compiler();");
+        for (file, text) in
+            [("build.rs", &*script), ("src/helper.rs", MIXER), ("input", "5"), ("runs", "0")]
+        {
+            project.write(&format!("{name}/{file}"), text);
+        }
+    }
+    library(
+        &project,
+        "member-c",
+        "member-c",
+        "",
+        "#![allow(unexpected_cfgs)] #[cfg(khal_device)] compile_error!(\"no\");",
+    );
+    project.replace("Cargo.toml", "[workspace]", "[workspace]\nmembers = ['member-*']");
+    let text = succeed(&mut project.cargo("test --workspace --lib -- --nocapture"));
+    assert_eq!(text.matches("host [510, 10, 0], device [510, 10, 0]").count(), 2, "{text}");
+    assert_eq!(["a", "b"].map(|name| project.read(&format!("member-{name}/runs"))), ["1", "1"]);
+}
+
+#[test]
+fn a_project_that_is_moved_keeps_its_libraries_in_step() {
+    let mut project = workspace("carried");
+    assert_both(&succeed(&mut project.cargo("run")), [1, 10, 0]);
+    let moved = project.folder.with_file_name("carried away");
+    let _ = fs::remove_dir_all(&moved);
+    fs::rename(&project.folder, &moved).unwrap();
+    project.folder = moved;
+    // A local type's kernel is found by its `TypeId`, which needs the host's metadata in each crate.
+    project.replace(
+        "carried-shipped/src/lib.rs",
+        "out.write(1, mixer::value());",
+        "out.write(1, 11);",
+    );
+    project.replace("src/main.rs", "struct Own;", "fn main() { struct Own;");
+    project.replace("src/main.rs", "}\n\nfn main() {", "}");
+    assert_both(&succeed(&mut project.cargo("run")), [1, 11, 0]);
 }

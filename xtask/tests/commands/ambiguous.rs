@@ -66,7 +66,7 @@ use khal_std::prelude::*;
 
 khal::kernels!();
 
-const _: () = assert!(cfg!(khal_device) || option_env!("KHAL_DEVICE_BUILD").is_none());
+const _: () = assert!(cfg!(khal_device) || option_env!("KHAL_COMPILER").is_none());
 
 #[kernel(workgroup_size = 1)]
 fn call<B: Backend, F: Fn() -> u32 + 'static>(_: Lane<B>, out: SliceMut<B, u32>) {

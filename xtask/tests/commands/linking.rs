@@ -4,7 +4,7 @@ use std::process::Command;
 
 use cargo_metadata::Message;
 
-use crate::project::{KERNELS, Project, assert_has, fail, succeed};
+use crate::project::{KERNELS, Project, REPOSITORY, assert_has, fail, succeed};
 
 /// `line` is in the root of each program.
 fn every_kind_gets_device_code(project: &Project, line: &str) {
@@ -126,4 +126,36 @@ fn the_linker_wrapper_runs_the_linker_that_clang_is_told_to() {
     let program = format!("{}-unknown-linux-gnu/debug/moulded", std::env::consts::ARCH);
     assert!(project.holds(&program, "mold ") && project.holds(&program, "\"target\": \"cpu\""));
     assert_has(&succeed(&mut Command::new(project.target.join(program))), "[2.0, 4.0, 6.0]");
+}
+
+#[test]
+fn a_package_is_verified_with_its_kernels() {
+    let project = Project::new("published").with_targets("cpu");
+    let version = format!("version = '{}', git", env!("CARGO_PKG_VERSION"));
+    project.replace("Cargo.toml", "{ git", &format!("{{ {version}"));
+    // This stands in for a registry with khal's crates.
+    let patch = |name| format!("patch.crates-io.{name}.git = '{}'\n", *REPOSITORY);
+    project.write(".cargo/config.toml", &["khal", "khal-std", "khal-build"].map(patch).concat());
+    let text = succeed(&mut project.cargo("package --allow-dirty --exclude-lockfile"));
+    assert_has(&text, "Verifying published");
+}
+
+#[test]
+fn a_shared_library_that_only_a_build_script_uses_needs_no_device_code() {
+    let project = Project::new("tooled").with_targets("cpu");
+    let manifest = format!(
+        "package = {{ name = 'both', edition = '2024' }}
+         lib.crate-type = ['cdylib', 'rlib']
+         build-dependencies.khal-build.git = '{}'",
+        *REPOSITORY
+    );
+    project.write("both/Cargo.toml", &manifest);
+    project.write("both/build.rs", "fn main() { khal_build::kernels() }");
+    project.write("both/src/lib.rs", "");
+    project.replace(
+        "Cargo.toml",
+        "[build-dependencies]\n",
+        "[build-dependencies]\nboth.path = 'both'\n",
+    );
+    assert_has(&succeed(&mut project.cargo("run")), "[2.0, 4.0, 6.0]");
 }

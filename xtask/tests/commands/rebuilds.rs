@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use crate::project::{Project, REPOSITORY, assert_has, fail, succeed};
+use crate::project::{Project, REPOSITORY, assert_has, succeed};
 
 pub const MAIN: &str = r#"
 mod helper;
