@@ -10,6 +10,21 @@ pub fn target_folder(out_dir: &Path, has_target: bool) -> Option<&Path> {
     profile_folder(out_dir)?.ancestors().nth(1 + usize::from(has_target))
 }
 
+/// khal's own folder in `target`. Cargo cannot tell that another version of khal would have written other
+/// files there, so each version of the code that writes them has its own.
+pub fn own_folder(target: &Path) -> PathBuf {
+    let writers = [
+        include_str!("device/deferred.rs"),
+        include_str!("device/scripts.rs"),
+        include_str!("device/wrapper.rs"),
+        include_str!("host/graph.rs"),
+        include_str!("host/survey.rs"),
+        include_str!("rustc.rs"),
+        include_str!("trampoline.rs"),
+    ];
+    target.join("khal").join(&files::digest(writers)[..6])
+}
+
 fn profile_folder(out_dir: &Path) -> Option<&Path> {
     out_dir.ancestors().skip(2).find(|folder| folder.ends_with("build"))?.parent()
 }

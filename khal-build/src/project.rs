@@ -9,7 +9,7 @@ use crate::device::{DeviceBuild, Root};
 use crate::error::refuse_failures;
 use crate::host::graph::Graph;
 use crate::targets::TargetFilter;
-use crate::{Error, Result, Shaders, Target, package};
+use crate::{Error, Result, Shaders, Target, layout, package};
 
 /// Compiles a package's kernels outside a build script, for tools that want the files.
 ///
@@ -61,7 +61,7 @@ impl Project {
         front::load_llvm(&rustc)?;
         let targets = TargetFilter::from_environment().gpus(self.targets)?;
         let targets = &Vec::from_iter(targets.iter().map(|target| &**target));
-        let cache = &workspace.target.join("khal").join("cache").join(&package.name);
+        let cache = &layout::own_folder(&workspace.target).join("cache").join(&package.name);
         let mut instances = Vec::new();
         for program in &package.targets {
             let kind = match package::kind(program) {
@@ -84,7 +84,7 @@ impl Project {
                 cargo: cargo.clone(),
                 rustc: rustc.clone(),
                 // With no host's build, scripts and `TypeId`s differ from those of a program's device build.
-                folder: workspace.target.join("khal").join("files"),
+                folder: layout::own_folder(&workspace.target).join("files"),
                 commands: vec![[&words[..], &[root.manifest.clone().into()]].concat()],
                 profile: "release".to_owned(),
                 triple: None,

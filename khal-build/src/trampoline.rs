@@ -26,7 +26,7 @@ fn main() {
 
 /// Makes it the output of `script`. `rustc` compiles it once for `folder`.
 pub fn install(folder: &Path, rustc: &Path, script: &Invocation) -> Result<()> {
-    let folder = folder.join(format!("trampoline-{}", files::digest(SOURCE)));
+    let folder = folder.join("trampoline");
     let [program, unfinished] = ["trampoline", "unfinished"]
         .map(|name| folder.join(name.to_owned() + env::consts::EXE_SUFFIX));
     let lock = files::lock(&folder)?;

@@ -117,7 +117,7 @@ pub fn device_build(plan: &Plan, caller: &Caller) -> Result<DeviceBuild> {
     });
     let program = program.ok_or(unknown("program"))?;
 
-    let folder = host.target_folder.join("khal");
+    let folder = layout::own_folder(&host.target_folder);
     let mut graph = survey::graph(&host).map_err(|error| error.with_remedy(&folder))?;
     graph.root = match is_doctest {
         true => graph.libraries.get(&manifest).cloned(),

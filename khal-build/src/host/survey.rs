@@ -14,14 +14,14 @@ use super::Host;
 use super::graph::{Graph, Unit};
 use crate::cargo::Messages;
 use crate::files::{self, digest};
-use crate::{Error, Result, dep_info, trampoline};
+use crate::{Error, Result, dep_info, layout, trampoline};
 
 /// The variable that names the folder of the survey that a rustc wrapper is part of.
 pub const SURVEY: &str = "KHAL_SURVEY";
 
 /// The graph of the libraries that `host` is given.
 pub fn graph(host: &Host) -> Result<Graph> {
-    let survey = host.target_folder.join("khal").join("survey");
+    let survey = layout::own_folder(&host.target_folder).join("survey");
     let mut graph = Graph { survey, target_folder: host.target_folder.clone(), ..Graph::default() };
     let _lock = files::lock(&graph.survey)?;
     let externs = Vec::from_iter(host.rustc.externs());

@@ -86,7 +86,7 @@ fn a_project_builds_from_them_offline_with_one_backend_and_its_own_settings() {
         built
             .iter()
             .filter(is_copy)
-            .filter(|file| !file.starts_with(project.target.join("khal/survey")))
+            .filter(|file| !file.iter().any(|part| part == "survey"))
             .map(|file| file.starts_with(project.target.join("khal")))
             .collect::<Vec<_>>()
     };

@@ -136,7 +136,7 @@ fn a_package_is_verified_with_its_kernels() {
     // This stands in for a registry with khal's crates.
     let patch = |name| format!("patch.crates-io.{name}.git = '{}'\n", *REPOSITORY);
     project.write(".cargo/config.toml", &["khal", "khal-std", "khal-build"].map(patch).concat());
-    let text = succeed(&mut project.cargo("package --allow-dirty --exclude-lockfile"));
+    let text = succeed(&mut project.cargo("package --allow-dirty"));
     assert_has(&text, "Verifying published");
 }
 

@@ -168,7 +168,10 @@ fn features_that_cargo_unifies_reach_the_device() {
 fn a_damaged_file_is_an_error_that_names_it_and_the_remedy() {
     let project = workspace("damaged");
     succeed(&mut project.cargo("build"));
-    let folder = project.target.join("khal");
+    let versions = fs::read_dir(project.target.join("khal")).unwrap().map(|it| it.unwrap().path());
+    let used =
+        |folder: &PathBuf| folder.join("setup.json").metadata().and_then(|it| it.modified()).ok();
+    let folder = versions.max_by_key(used).unwrap();
     let deps = folder.join(format!("{}-unknown-linux-gnu/debug/deps", std::env::consts::ARCH));
     let files = fs::read_dir(deps).unwrap().map(|entry| entry.unwrap().path());
     let is_own = |file: &PathBuf| {
