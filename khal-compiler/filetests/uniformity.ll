@@ -115,6 +115,25 @@ else:
 }
 ; check: copies: []
 
+;; case: a frozen width is a width
+define void @kernel(i32 %n, ptr %p) {
+entry:
+  %l = call i32 @lane()
+  %w = call i32 @width()
+  %frozen = freeze i32 %w
+  %bits = call i32 @llvm.cttz.i32(i32 %frozen, i1 true)
+  %q = lshr i32 %l, %bits
+  %c = icmp eq i32 %q, %n
+  br i1 %c, label %then, label %else
+then:
+  %a = call i32 @sum(i32 1) #1
+  ret void
+else:
+  %b = call i32 @sum(i32 2) #1
+  ret void
+}
+; check: copies: []
+
 ;; case: a bound that is a multiple of the width
 define void @kernel(i32 %n, ptr %p) {
 entry:

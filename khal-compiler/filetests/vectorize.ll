@@ -17,6 +17,47 @@ define void @kernel(ptr addrspace(1) %table, i32 %raw) {
 ; nextln: load <2 x i32>, ptr addrspace(1) %a
 ; not: load
 
+;; case: so do neighbours whose index is a loop's counter
+define void @kernel(ptr addrspace(1) %table, i32 %start, i32 %rows) {
+entry:
+  br label %loop
+loop:
+  %row = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %step = shl i32 %row, 5
+  %run = add i32 %step, %start
+  %key = shl i32 %run, 3
+  %other = or disjoint i32 %key, 1
+  %i = zext i32 %key to i64
+  %j = zext i32 %other to i64
+  %a = getelementptr i32, ptr addrspace(1) %table, i64 %i
+  %b = getelementptr i32, ptr addrspace(1) %table, i64 %j
+  %x = load i32, ptr addrspace(1) %a, align 8
+  %y = load i32, ptr addrspace(1) %b, align 4
+  call void @use(i32 %x, i32 %y)
+  %next = add i32 %row, 1
+  %more = icmp ult i32 %next, %rows
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}
+; check: load <2 x i32>, ptr addrspace(1) %a
+; not: load
+
+;; case: a sum that may wrap is not next door
+define void @kernel(ptr addrspace(1) %table, i8 %key) {
+  %other = add i8 %key, 1
+  %i = zext i8 %key to i64
+  %j = zext i8 %other to i64
+  %a = getelementptr i32, ptr addrspace(1) %table, i64 %i
+  %b = getelementptr i32, ptr addrspace(1) %table, i64 %j
+  %x = load i32, ptr addrspace(1) %a, align 8
+  %y = load i32, ptr addrspace(1) %b, align 4
+  call void @use(i32 %x, i32 %y)
+  ret void
+}
+; check: load i32, ptr addrspace(1) %a
+; check: load i32, ptr addrspace(1) %b
+
 ;; case: 256 bytes apart is not the same place
 define void @kernel(ptr addrspace(1) %table, i8 %raw) {
   %key = urem i8 %raw, 50

@@ -180,6 +180,10 @@ impl Uniformity<'_> {
     }
 }
 
+/// It sees through `freeze` too, since a width is never poison.
 fn unextended(value: Value) -> Value {
-    if value.is(Opcode::ZExt) { value.operand(0) } else { value }
+    match value.opcode() {
+        Some(Opcode::ZExt | Opcode::Freeze) => unextended(value.operand(0)),
+        _ => value,
+    }
 }
