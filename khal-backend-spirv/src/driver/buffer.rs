@@ -80,7 +80,22 @@ impl Buffer {
         Ok(PinnedMemory::new(buffer.address, pointer, Box::new(buffer)))
     }
 
+    /// If there is no room, this frees the spare buffers and tries again.
     fn make(
+        device: &Arc<Device>,
+        bytes: u64,
+        location: MemoryLocation,
+        kind: Kind,
+    ) -> Result<Self> {
+        match Self::try_make(device, bytes, location, kind) {
+            Err(Error::OutOfMemory { .. }) if device.spares().is_some_and(|it| it.clear()) => {
+                Self::try_make(device, bytes, location, kind)
+            }
+            made => made,
+        }
+    }
+
+    fn try_make(
         device: &Arc<Device>,
         bytes: u64,
         location: MemoryLocation,

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::mem::ManuallyDrop;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, Weak};
 
 use ash::vk;
 use gpu_allocator::AllocationSizes;
@@ -13,6 +13,8 @@ use khal_runtime::Result;
 use super::buffer::Place;
 use super::devices::Gpu;
 use super::error::{Check, failed};
+use super::handle::Handle;
+use super::spares::Spares;
 use super::{GATE, lock};
 
 /// The first and the largest size of the allocator's blocks. They double, so a small program takes
@@ -31,8 +33,10 @@ pub struct Device {
     pub places: Mutex<BTreeMap<u64, Place>>,
     /// The bytes that buffers have from the allocator.
     pub reserved: AtomicU64,
-    /// Those of them that are in use.
+    /// Those of them that are in use, or spare.
     pub allocated: AtomicU64,
+    /// The queues own these, since each buffer keeps the device alive.
+    pub spares: Mutex<Weak<Spares>>,
     /// Whether any queue has found that its work did not run.
     pub is_lost: AtomicBool,
     pub allocator: ManuallyDrop<Mutex<Allocator>>,
@@ -42,12 +46,6 @@ pub struct Device {
 pub struct NativeQueue {
     pub family: u32,
     pub handle: Mutex<vk::Queue>,
-}
-
-pub struct Handle {
-    raw: ash::Device,
-    /// Whether it is the program's, which then has work of its own in the queue.
-    pub is_adopted: bool,
 }
 
 impl Device {
@@ -70,9 +68,8 @@ impl Device {
             .queue_create_infos(&queues)
             .enabled_extension_names(&extensions)
             .push_next(&mut features);
-        // SAFETY: the device offers all that is asked for.
-        let raw = unsafe { gpu.instance.create_device(gpu.handle, &info, None) };
-        let raw = Handle { raw: raw.check("open the device")?, is_adopted: false };
+        // SAFETY: the device offers all that is asked for, which depends on the device alone.
+        let raw = unsafe { Handle::open(&gpu, &info) }.check("open the device")?;
         let of_family = |&vk::DeviceQueueCreateInfo { queue_family_index, queue_count, .. }| {
             (0..queue_count).map(move |index| (queue_family_index, index))
         };
@@ -84,7 +81,7 @@ impl Device {
     /// The device has `queue`, a family and an index in it.
     pub unsafe fn adopt(gpu: Gpu, raw: ash::Device, queue: (u32, u32)) -> Result<Self> {
         // SAFETY: the caller's promise.
-        unsafe { Self::new(gpu, Handle { raw, is_adopted: true }, [queue].into_iter()) }
+        unsafe { Self::new(gpu, Handle::adopt(raw), [queue].into_iter()) }
     }
 
     unsafe fn new(gpu: Gpu, raw: Handle, queues: impl Iterator<Item = (u32, u32)>) -> Result<Self> {
@@ -105,14 +102,29 @@ impl Device {
         let queues = queues
             .map(|(family, index)| NativeQueue { family, handle: handle(family, index) })
             .collect();
-        let (next_queue, places, reserved, allocated, is_lost) = Default::default();
+        let (next_queue, places, reserved, allocated, spares, is_lost) = Default::default();
         let allocator = ManuallyDrop::new(allocator);
-        Ok(Self { gpu, queues, next_queue, places, reserved, allocated, is_lost, allocator, raw })
+        Ok(Self {
+            gpu,
+            queues,
+            next_queue,
+            places,
+            reserved,
+            allocated,
+            spares,
+            is_lost,
+            allocator,
+            raw,
+        })
     }
 
     /// The index of the queue whose turn it is to serve a new one of khal's.
     pub fn choose_queue(&self) -> usize {
         self.next_queue.fetch_add(1, Ordering::Relaxed) % self.queues.len()
+    }
+
+    pub fn spares(&self) -> Option<Arc<Spares>> {
+        lock(&self.spares).upgrade()
     }
 
     /// The place of `address`, which is in a live buffer.
@@ -126,25 +138,10 @@ impl Device {
 impl Drop for Device {
     fn drop(&mut self) {
         let Ok(_call) = GATE.enter() else { return };
+        if *self.is_lost.get_mut() {
+            self.raw.forbid_reuse();
+        }
         // SAFETY: it is not used again, and `raw` is still alive for it to free its blocks with.
         unsafe { ManuallyDrop::drop(&mut self.allocator) };
-    }
-}
-
-impl std::ops::Deref for Handle {
-    type Target = ash::Device;
-
-    fn deref(&self) -> &ash::Device {
-        &self.raw
-    }
-}
-
-impl Drop for Handle {
-    fn drop(&mut self) {
-        let Ok(_call) = GATE.enter() else { return };
-        if !self.is_adopted {
-            // SAFETY: whatever was made from the device held it alive, and so is gone.
-            unsafe { self.raw.destroy_device(None) };
-        }
     }
 }

@@ -9,6 +9,7 @@ use khal_runtime::{ALLOCATION_ALIGN, Result};
 use super::buffer::Buffer;
 use super::device::Device;
 use super::ranges::Ranges;
+use super::spares::Spares;
 
 /// A buffer of this size or more is one of Vulkan's.
 const LARGE_BYTES: u64 = 16 << 20;
@@ -25,23 +26,26 @@ pub struct Heap {
     /// The last block to have become empty. It is kept, so that a buffer that comes and goes does
     /// not take a block with it.
     spare: Option<u64>,
+    large: Arc<Spares>,
 }
 
 pub enum Allocation {
-    Large(Buffer),
+    Large { buffer: Buffer, size: u64 },
     Small { address: u64, bytes: u64 },
 }
 
 impl Allocation {
     pub fn address(&self) -> u64 {
         match *self {
-            Self::Large(Buffer { address, .. }) | Self::Small { address, .. } => address,
+            Self::Large { buffer: Buffer { address, .. }, .. } | Self::Small { address, .. } => {
+                address
+            }
         }
     }
 
     pub fn footprint(&self) -> u64 {
         match self {
-            Self::Large(buffer) => buffer.footprint(),
+            Self::Large { buffer, .. } => buffer.footprint(),
             Self::Small { bytes, .. } => *bytes,
         }
     }
@@ -50,13 +54,22 @@ impl Allocation {
 impl Heap {
     pub fn new(device: &Arc<Device>) -> Self {
         let (blocks, free) = Default::default();
-        Self { device: device.clone(), blocks, block_bytes: 0, free, spare: None }
+        Self {
+            device: device.clone(),
+            blocks,
+            block_bytes: 0,
+            free,
+            spare: None,
+            large: Spares::of(device),
+        }
     }
 
     pub fn allocate(&mut self, bytes: u64) -> Result<Allocation> {
-        let own = |device| Buffer::new(device, bytes, gpu_allocator::MemoryLocation::GpuOnly);
+        let own = |large: &Spares| {
+            large.take(bytes).map(|(buffer, size)| Allocation::Large { buffer, size })
+        };
         if bytes >= LARGE_BYTES {
-            return own(&self.device).map(Allocation::Large);
+            return own(&self.large);
         }
         let bytes = bytes.next_multiple_of(ALLOCATION_ALIGN as u64);
         match self.free.take(bytes).or_else(|| self.take_from_new_block(bytes)) {
@@ -65,7 +78,7 @@ impl Heap {
                 Ok(Allocation::Small { address, bytes })
             }
             // A device with no room for a block may have room for the buffer.
-            None => own(&self.device).map(Allocation::Large),
+            None => own(&self.large),
         }
     }
 
@@ -81,18 +94,27 @@ impl Heap {
 
     /// No queued command may use it.
     pub fn free(&mut self, allocation: Allocation) {
-        let Allocation::Small { address, bytes } = allocation else { return };
+        let (address, bytes) = match allocation {
+            Allocation::Large { buffer, size } => return self.large.give_back(buffer, size),
+            Allocation::Small { address, bytes } => (address, bytes),
+        };
         self.device.allocated.fetch_sub(bytes, Relaxed);
         if let Some(empty) = self.free.give_back(address, bytes)
             && self.spare != Some(empty)
         {
-            self.trim();
+            self.free_spare_block();
             self.spare = Some(empty);
         }
     }
 
-    /// Frees the spare block, if it is still empty.
+    /// Frees all that is kept for later buffers.
     pub fn trim(&mut self) {
+        self.large.clear();
+        self.free_spare_block();
+    }
+
+    /// It does nothing if the block is in use again.
+    fn free_spare_block(&mut self) {
         if let Some(spare) = self.spare.take().filter(|&spare| self.free.remove_block(spare)) {
             self.block_bytes -= self.blocks.remove(&spare).map_or(0, |(_, size)| size);
         }

@@ -12,6 +12,7 @@ mod encoder;
 mod error;
 mod features;
 mod guard;
+mod handle;
 mod heap;
 mod identity;
 mod instance;
@@ -26,6 +27,7 @@ mod queue;
 mod ranges;
 mod refusal;
 mod sequence;
+mod spares;
 mod subgroups;
 mod survey;
 mod timeline;
@@ -239,7 +241,8 @@ unsafe impl Driver for VulkanDriver {
     }
 
     fn allocated_bytes(&self) -> Option<u64> {
-        Some(self.device.allocated.load(Ordering::Relaxed))
+        let spare = self.device.spares().map_or(0, |spares| spares.footprint());
+        Some(self.device.allocated.load(Ordering::Relaxed).saturating_sub(spare))
     }
 
     fn open_queue(&self) -> Result<Option<Box<dyn Driver>>> {

@@ -2,7 +2,7 @@
 
 use std::process::{self, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Mutex, mpsc};
+use std::sync::{Barrier, Mutex, mpsc};
 use std::time::Duration;
 use std::{env, thread};
 
@@ -54,6 +54,12 @@ pub fn handlers_and_destructors_can_launch(device: &Device) -> Result<()> {
     Ok(())
 }
 
+/// NVIDIA's Vulkan driver deadlocks if a thread ends while another destroys a device.
+pub fn threads_end_while_devices_close(device: &Device) -> Result<()> {
+    play(device, "close all", 0, "");
+    Ok(())
+}
+
 pub fn a_child_of_fork_is_refused(device: &Device) -> Result<()> {
     play(device, "fork all", 0, "");
     Ok(())
@@ -70,6 +76,7 @@ pub fn run_if_child() -> bool {
         ("first", step) => first(step.parse().unwrap()),
         ("long", how) => long(how == "waited"),
         ("handlers", _) => handlers(),
+        ("close", _) => close(),
         _ => fork(),
     }
     .unwrap();
@@ -119,6 +126,28 @@ fn start_threads(work: &str) -> Result<()> {
         });
     }
     assert_eq!(starts.iter().take(3).count(), 3);
+    Ok(())
+}
+
+/// In each round some threads close their devices at once, and others end one by one meanwhile.
+fn close() -> Result<()> {
+    const OWNERS: u64 = 4;
+    const THREADS: u64 = 64;
+    let shared = Device::best()?;
+    for _ in 0..5 {
+        let ready = Barrier::new(THREADS as usize);
+        let work = |number: u64| {
+            let device = if number < OWNERS { Device::best() } else { Ok(shared.clone()) };
+            let used = device.and_then(|device| round_trip(&device).map(|()| device));
+            ready.wait();
+            thread::sleep(Duration::from_millis(4 * number.saturating_sub(OWNERS)));
+            used.map(drop)
+        };
+        thread::scope(|scope| {
+            let threads = Vec::from_iter((0..THREADS).map(|at| scope.spawn(move || work(at))));
+            threads.into_iter().try_for_each(|it| it.join().unwrap())
+        })?;
+    }
     Ok(())
 }
 

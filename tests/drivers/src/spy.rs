@@ -23,6 +23,9 @@ pub struct Spy {
     /// Dispatches that were written to command buffers.
     pub encoded: usize,
     pub buffers_made: usize,
+    pub buffers_destroyed: usize,
+    /// Whether no buffer can be made until one has been destroyed.
+    pub is_full: bool,
     /// Whether each pipeline asked for full subgroups or named their size.
     pub constrained: Vec<bool>,
     /// The index of a submission that signals its semaphore and runs nothing, as after a reset.
@@ -98,6 +101,7 @@ fn hook(name: &CStr) -> Option<*const c_void> {
         b"vkCmdFillBuffer" => fill as _,
         b"vkCreateBuffer" => create_buffer as _,
         b"vkCreateComputePipelines" => create_pipelines as _,
+        b"vkDestroyBuffer" => destroy_buffer as _,
         b"vkQueueSubmit" => submit as _,
         b"vkWaitSemaphores" => wait as _,
         _ => return None,
@@ -161,8 +165,20 @@ extern "system" fn create_buffer(
     allocator: *const vk::AllocationCallbacks,
     made: *mut vk::Buffer,
 ) -> vk::Result {
+    if spy(|spy| spy.is_full) {
+        return vk::Result::ERROR_OUT_OF_DEVICE_MEMORY;
+    }
     spy(|spy| spy.buffers_made += 1);
     forward!(fp_v1_0.create_buffer(device, info, allocator, made))
+}
+
+extern "system" fn destroy_buffer(
+    device: vk::Device,
+    buffer: vk::Buffer,
+    allocator: *const vk::AllocationCallbacks,
+) {
+    spy(|spy| (spy.buffers_destroyed, spy.is_full) = (spy.buffers_destroyed + 1, false));
+    forward!(fp_v1_0.destroy_buffer(device, buffer, allocator));
 }
 
 extern "system" fn create_pipelines(
