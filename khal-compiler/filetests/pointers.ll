@@ -11,6 +11,33 @@ define i32 @kernel(ptr addrspace(1) %in, i64 %len, ptr addrspace(1) %status, i32
 }
 ; check: error: `` (``) holds a reference
 
+;; case: nor is one that a recursion is given
+define internal i32 @walk(ptr %p, i32 %n) {
+  %x = load i32, ptr %p
+  %y = call i32 @walk(ptr %p, i32 %x)
+  ret i32 %y
+}
+define i32 @kernel(ptr addrspace(1) %in, i64 %len, ptr addrspace(1) %status, i32 %launch) {
+  %p = load ptr, ptr addrspace(1) %in
+  %x = call i32 @walk(ptr %p, i32 1)
+  ret i32 %x
+}
+; check: error: `` (``) holds a reference
+
+;; case: nor one that a recursion finds in an element
+define internal i32 @walk(ptr %element, i32 %n) {
+  %p = load ptr, ptr %element
+  %x = load i32, ptr %p
+  %y = call i32 @walk(ptr %element, i32 %x)
+  ret i32 %y
+}
+define i32 @kernel(ptr addrspace(1) %in, i64 %len, ptr addrspace(1) %status, i32 %launch) {
+  %element = addrspacecast ptr addrspace(1) %in to ptr
+  %x = call i32 @walk(ptr %element, i32 1)
+  ret i32 %x
+}
+; check: error: `` (``) holds a reference
+
 ;; case: nor is one that may be chosen
 define i32 @kernel(i64 %value, i1 %c, ptr addrspace(1) %status, i32 %launch) {
   %p = inttoptr i64 %value to ptr

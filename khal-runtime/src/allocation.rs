@@ -64,6 +64,12 @@ impl Allocation {
         Access { allocation: self, writes }
     }
 
+    /// Leaves the memory allocated, for the caller to free.
+    pub fn into_address(mut self) -> u64 {
+        self.bytes = 0;
+        self.address
+    }
+
     fn release(&self) -> Result<()> {
         self.home.check_process()?;
         let driver = self.home.driver();

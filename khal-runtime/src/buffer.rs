@@ -111,6 +111,7 @@ impl<T: Data> Buffer<T> {
     pub(crate) fn bytes_for(context: &Context, len: usize) -> Result<u64> {
         const { assert!(align_of::<T>() <= ALLOCATION_ALIGN, "elements align to 256 bytes at most") };
         data::refuse_destructor::<T>();
+        data::refuse_hidden_destructor::<T>()?;
         let (info, bytes) =
             (context.info(), (len as u128 * size_of::<T>() as u128).next_multiple_of(4));
         if bytes > info.limits.allocation.min(MAX_BUFFER_LEN).into() {

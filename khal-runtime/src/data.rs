@@ -3,6 +3,8 @@
 use std::hint::black_box;
 use std::mem::{ManuallyDrop, MaybeUninit};
 
+use crate::{Error, Result};
+
 /// The type of a buffer's elements, or of a value that a kernel takes: any that is `Clone + 'static`.
 ///
 /// It has the host's layout on every device, and is copied as bytes, with no call to `clone`. So the
@@ -26,6 +28,22 @@ pub fn refuse_destructor<T>() {
              use an array, or a buffer of its elements"
         );
     }
+}
+
+/// `ManuallyDrop` hides the destructor of a `Box` or a `Vec`, and safe code could take one out of each copy. Only
+/// the name of a type shows that, so this misses it in a field.
+pub fn refuse_hidden_destructor<T>() -> Result<()> {
+    let name = std::any::type_name::<T>();
+    let has_owner = |(_, inner): (&str, &str)| inner.contains("alloc::");
+    if size_of::<T>() >= size_of::<usize>()
+        && name.split_once("::ManuallyDrop<").is_some_and(has_owner)
+    {
+        return Err(Error::Invalid(format!(
+            "`{name}` cannot go to a device: its bytes are copied, so what `ManuallyDrop` holds would \
+             have two owners; use an array, or a buffer of its elements"
+        )));
+    }
+    Ok(())
 }
 
 /// The bytes of `values`, to copy. Those of padding are arbitrary.

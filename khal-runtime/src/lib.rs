@@ -41,6 +41,7 @@ mod profile;
 mod queue;
 mod recording;
 mod replays;
+mod scratch;
 mod staging;
 mod tensor_map;
 mod timer;

@@ -14,6 +14,7 @@ use std::sync::{Arc, Mutex};
 use crate::allocation::Access;
 use crate::fork::ShortMutex;
 use crate::profile::Timed;
+use crate::scratch::Scratch;
 use crate::staging::Staging;
 use crate::variants::Variants;
 use crate::{Command, Context, Driver, Error, Handle, Result, recording};
@@ -27,6 +28,7 @@ pub struct Queue {
     /// The launches of a profile that have not been waited for.
     pub timed: ShortMutex<Vec<Arc<Timed>>>,
     pub staging: Staging,
+    pub scratch: Scratch,
     /// It starts at one.
     epoch: AtomicU64,
     /// The last epoch that has finished, and whose faults have been reported.
@@ -39,6 +41,12 @@ pub struct Queue {
     deferred: ShortMutex<Vec<Error>>,
 }
 
+impl Drop for Queue {
+    fn drop(&mut self) {
+        self.scratch.release(&*self.driver);
+    }
+}
+
 impl Queue {
     pub fn new(driver: Box<dyn Driver>) -> Self {
         let (kernels, timed, staging, finished, awaited, sources, deferred) = Default::default();
@@ -47,6 +55,7 @@ impl Queue {
             kernels,
             timed,
             staging,
+            scratch: Scratch::default(),
             epoch: AtomicU64::new(1),
             finished,
             awaited,

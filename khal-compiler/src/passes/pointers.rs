@@ -8,13 +8,15 @@
 //! store ptr @NAME, ptr %particle       =>     error: a kernel cannot store a reference in `Particle`
 //! ```
 //!
-//! It follows the bytes of such parameters through copies, casts, choices and locals. The IR is not changed.
+//! It follows the bytes of such parameters through copies, casts, choices and locals, and into the calls of a
+//! recursion. The IR is not changed.
 
 use std::collections::{HashMap, HashSet};
 
 use khal_runtime::layout::{Field, Role};
 
 use crate::llvm::{Module, Opcode, Value};
+use crate::passes::calls::defined_callee;
 use crate::passes::devirtualize::{gcd, is_function};
 use crate::{Error, Kernel, Result};
 
@@ -43,7 +45,16 @@ pub fn check(kernel: &Kernel<'_>, parameters: &[usize]) -> Result<()> {
     if origins.is_empty() {
         return Ok(());
     }
-    let (module, instructions) = (&kernel.module, kernel.entry().instructions());
+    let (module, mut functions) = (&kernel.module, vec![kernel.entry()]);
+    let mut instructions = Vec::new();
+    let mut visited = 0;
+    while let Some(function) = functions.get(visited) {
+        for at in function.instructions() {
+            instructions.push(at);
+            functions.extend(defined_callee(at).filter(|it| !functions.contains(it)));
+        }
+        visited += 1;
+    }
     // No origin is replaced, so this ends.
     while instructions.iter().filter(|&&at| propagate(at, &mut origins)).count() > 0 {}
 
@@ -87,6 +98,20 @@ fn propagate(at: Value, origins: &mut HashMap<Value, Origin>) -> bool {
         of(pointer)
             .map(|(Origin::Memory(index) | Origin::Copy(index) | Origin::Bytes(index))| index)
     };
+    if let Some(callee) = defined_callee(at) {
+        // A number in the place of a pointer may be an enum's payload, and a callee may put its own
+        // addresses in a local. So only what was a pointer in the parameter, or points into it, is passed on.
+        let passed = |(argument, parameter): (Value, Value)| match of(argument)? {
+            origin @ Origin::Memory(_) => Some((parameter, origin)),
+            origin @ Origin::Bytes(_) if argument.ty().is_pointer() && base(argument).is(Load) => {
+                Some((parameter, origin))
+            }
+            _ => None,
+        };
+        let mut pairs = at.arguments().into_iter().zip(callee.parameters()).filter_map(passed);
+        let new = pairs.find(|(parameter, _)| !origins.contains_key(parameter));
+        return new.map(|(parameter, origin)| origins.insert(parameter, origin)).is_some();
+    }
     let (target, origin) = match (at.opcode(), accesses(at)) {
         (Some(Load), _) => (at, contents(at.operand(0)).map(Origin::Bytes)),
         (_, (read, Some(written))) => {

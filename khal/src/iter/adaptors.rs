@@ -14,6 +14,7 @@ macro_rules! with_closure {
         type Host<'a> = (S::Host<'a>, F);
 
         const LIMITS: [usize; 2] = S::LIMITS;
+        const ELEMENT_BYTES: usize = S::ELEMENT_BYTES;
 
         #[inline]
         fn describe(visit: &mut impl Visitor) {
@@ -39,6 +40,7 @@ macro_rules! transparent {
     () => {
         type Host<'a> = S::Host<'a>;
 
+        const ELEMENT_BYTES: usize = S::ELEMENT_BYTES;
         const IS_FILTERED: bool = S::IS_FILTERED;
 
         #[inline]

@@ -15,6 +15,7 @@
 
 mod adaptors;
 mod collect;
+mod compact;
 mod fold;
 mod for_each;
 mod reducers;

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::iter::{empty, once};
 use std::marker::PhantomData;
+use std::num::NonZeroUsize;
 
 use khal_runtime::Result;
 
@@ -176,7 +177,8 @@ where
     }
 }
 
-/// Each value goes with its index, which decides between equal ones. That makes it commutative.
+/// Each value goes with its index, which decides between equal ones of different lanes. That counts from
+/// one, so that a total needs no tag.
 #[derive(Clone)]
 struct Extreme<F, T, const IS_MAX: bool>(F, Of<T>);
 
@@ -184,9 +186,7 @@ impl<T: Output, F, const IS_MAX: bool> Reducer for Extreme<F, T, IS_MAX>
 where
     F: Fn(&T, &T) -> Ordering + Capture,
 {
-    type Total = Option<(usize, T)>;
-
-    const TAKES_RUNS: bool = true;
+    type Total = Option<(NonZeroUsize, T)>;
 
     #[inline]
     fn identity(&self) -> Self::Total {
@@ -194,22 +194,32 @@ where
     }
 
     #[inline]
-    fn combine(&self, a: Self::Total, b: Self::Total) -> Self::Total {
-        let (a, b) = match (a, b) {
-            (Some(a), Some(b)) => (a, b),
-            (a, b) => return a.or(b),
-        };
-        let is_greater = self.0(&a.1, &b.1).then(a.0.cmp(&b.0)).is_gt();
-        Some(if is_greater == IS_MAX { a } else { b })
+    fn combine(&self, earlier: Self::Total, later: Self::Total) -> Self::Total {
+        choose(earlier, later, |a, b| self.0(&a.1, &b.1).is_gt() == IS_MAX)
+    }
+
+    #[inline]
+    fn merge(&self, first: Self::Total, second: Self::Total) -> Self::Total {
+        choose(first, second, |a, b| self.0(&a.1, &b.1).then(a.0.cmp(&b.0)).is_gt() == IS_MAX)
+    }
+}
+
+/// The one that is there, or of two the one that `is_first` tells.
+#[inline]
+fn choose<T>(a: Option<T>, b: Option<T>, is_first: impl Fn(&T, &T) -> bool) -> Option<T> {
+    match (a, b) {
+        (Some(a), Some(b)) => Some(if is_first(&a, &b) { a } else { b }),
+        (a, b) => a.or(b),
     }
 }
 
 impl<S: Values, F, const IS_MAX: bool> Lift<S> for Extreme<F, S::Value, IS_MAX>
 where
-    Self: Reducer<Total = Option<(usize, S::Value)>>,
+    Self: Reducer<Total = Option<(NonZeroUsize, S::Value)>>,
 {
     #[inline]
     fn lift(&self, index: usize, item: S::Item<'_>) -> Self::Total {
-        Some((index, S::value(item)))
+        // SAFETY: an index is below a length.
+        Some((unsafe { NonZeroUsize::new_unchecked(index.unchecked_add(1)) }, S::value(item)))
     }
 }

@@ -75,6 +75,8 @@ macro_rules! buffers {
             type Item<'x> = &'x $($mut)? T;
             type Host<'a> = $host<'a, T>;
 
+            const ELEMENT_BYTES: usize = size_of::<T>();
+
             #[inline]
             fn describe(visit: &mut impl Visitor) {
                 visit_as::<T>($kind, concat!("par_iter", $method), false, visit);

@@ -33,6 +33,10 @@ pub unsafe trait Stage: Sized + 'static {
     #[doc(hidden)]
     const LIMITS: [usize; 2] = [0; 2];
 
+    /// The bytes of an index's elements, in the buffers where those of neighbouring indices are neighbours.
+    #[doc(hidden)]
+    const ELEMENT_BYTES: usize = 0;
+
     /// Whether some index may have no item.
     #[doc(hidden)]
     const IS_FILTERED: bool = false;
@@ -91,6 +95,7 @@ macro_rules! tuples {
                 $(let limits = either(limits, $stage::LIMITS);)*
                 limits
             };
+            const ELEMENT_BYTES: usize = 0 $(+ $stage::ELEMENT_BYTES)*;
             const IS_FILTERED: bool = $($stage::IS_FILTERED)||*;
 
             #[inline]

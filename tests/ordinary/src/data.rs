@@ -1,6 +1,9 @@
 //! Types that are not `Pod`, and the parameters that reach them.
 
+use std::mem::ManuallyDrop;
+
 use bytemuck::{Pod, Zeroable};
+use khal::prelude::*;
 use khal::{Device, Grid, Result};
 use khal_std::Args;
 use khal_std::prelude::*;
@@ -63,6 +66,23 @@ pub fn elements_need_not_be_pod(device: &Device) -> Result<()> {
     step::launch(device, Grid::covering(100), &mut bodies, &device.upload(&kinds)?, true)?;
     host.iter_mut().enumerate().for_each(|(at, body)| body.step(kinds[at % 3], true));
     assert_eq!(bodies.to_vec()?, host);
+    Ok(())
+}
+
+pub fn an_owner_is_not_copied(device: &Device) -> Result<()> {
+    let owners = [(1u8, ManuallyDrop::new(Box::new(7u32)))];
+    let error = device.upload(&owners).map(drop).unwrap_err().to_string();
+    assert!(error.contains("Box<u32>") && error.contains("two owners"), "{error}");
+    drop(owners.map(|(_, owner)| ManuallyDrop::into_inner(owner)));
+    assert_eq!(*device.upload(&[ManuallyDrop::new(7u64)])?.to_vec()?[0], 7);
+    Ok(())
+}
+
+pub fn a_reference_that_is_not_followed_comes_back(device: &Device) -> Result<()> {
+    let named = |word: u32| (["a", "bc", "def"][word as usize % 3], word);
+    let host = Vec::from_iter(words(500).into_iter().map(named));
+    let kept = device.upload(&host)?.par_iter().filter(|it| it.0.len() == 2).collect()?;
+    assert!(kept.to_vec()?.iter().eq(host.iter().filter(|it| it.0.len() == 2)));
     Ok(())
 }
 

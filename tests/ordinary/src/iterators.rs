@@ -3,7 +3,7 @@
 use khal::prelude::*;
 use khal::{Device, Error, Result};
 
-use crate::{fault, mix, words};
+use crate::{fault, is_compiled, mix, words};
 
 /// None, a part of a subgroup, and several workgroups with a ragged end.
 const LENGTHS: [usize; 5] = [0, 1, 33, 1000, 20_011];
@@ -76,6 +76,9 @@ pub fn a_reduction_keeps_its_order(device: &Device) -> Result<()> {
     for len in LENGTHS.into_iter().chain([many(device)]) {
         let total = device.par_iter(0..len).map(step).reduce(|| (1, 0), compose)?;
         assert_eq!(total, (0..len).map(step).fold((1, 0), compose), "of {len}");
+        // Elements are loaded several rows at a time.
+        let steps = device.upload(&Vec::from_iter((0..len).map(step)))?;
+        assert_eq!(steps.par_iter().reduce(|| (1, 0), compose)?, total, "of {len} elements");
     }
     Ok(())
 }
@@ -94,6 +97,45 @@ pub fn collect_keeps_the_order(device: &Device) -> Result<()> {
         buffer.par_iter().map(|x| Some((*x as u8, true))).collect_into(&mut all)?;
         assert!(all.to_vec()?.into_iter().eq(host.iter().map(|x| Some((*x as u8, true)))));
     }
+    Ok(())
+}
+
+/// Elements of whole words are copied as words, and so many take several batches.
+pub fn a_long_filter_keeps_the_order(device: &Device) -> Result<()> {
+    // Over 2²¹ items are several groups of segments on every device, and too many for fibers.
+    let host = words(many(device).max(usize::from(is_compiled(device)) << 21) + 5);
+    // Some stretches keep nothing, and some everything.
+    let pick =
+        |(at, x): (usize, &u32)| (*x as usize % 3 < at / 3000 % 4).then_some([*x, 7, at as u32]);
+    let kept = device.upload(&host)?.par_iter().enumerate().filter_map(pick).collect()?;
+    assert!(kept.to_vec()?.into_iter().eq(host.iter().enumerate().filter_map(pick)));
+    Ok(())
+}
+
+/// The workgroups' totals are in memory that the last reduction has used.
+pub fn a_fault_leaves_no_stale_total(device: &Device) -> Result<()> {
+    let highest = |value: u32| {
+        let combine = move |a: u32, b: u32| {
+            assert!(a.max(b) <= value, "a total of another call");
+            a.max(b)
+        };
+        device.par_iter(0..5000u32).map(move |_| 9 / value * value).reduce(|| 0, combine)
+    };
+    assert_eq!(highest(9)?, 9);
+    let fault = fault(highest(0));
+    assert!(fault.message.contains("divide by zero") && fault.later.is_empty(), "{fault}");
+    Ok(())
+}
+
+pub fn totals_take_no_new_memory(like: &Device) -> Result<()> {
+    let device = Device::open(&format!("{}:{}", like.info().backend, like.info().index))?;
+    let sum = |len: u32| device.par_iter(0..len).sum::<u32>();
+    let before = device.allocated_bytes();
+    assert_eq!(sum(1000)?, 499_500);
+    device.synchronize()?;
+    let kept = device.allocated_bytes();
+    assert!(kept > before, "{kept:?} bytes are kept, from {before:?}");
+    assert_eq!((sum(10)?, sum(2000)?, device.allocated_bytes()), (45, 1_999_000, kept));
     Ok(())
 }
 

@@ -25,6 +25,8 @@ fn main() {
             calls::limits_are_faults,
             calls::blank_assembly_keeps_its_values,
             data::elements_need_not_be_pod,
+            data::an_owner_is_not_copied,
+            data::a_reference_that_is_not_followed_comes_back,
             data::a_lane_owns_its_element_or_chunk,
             data::fields_are_written_apart,
             data::structs_and_options_are_arguments,
@@ -33,12 +35,17 @@ fn main() {
             iterators::totals_are_those_of_the_host,
             iterators::a_reduction_keeps_its_order,
             iterators::collect_keeps_the_order,
+            iterators::a_long_filter_keeps_the_order,
+            iterators::a_fault_leaves_no_stale_total,
             iterators::mistakes_are_errors,
             messages::have_their_values,
             messages::each_launch_has_its_own,
             printing::has_the_hosts_text,
         ])
-        .on(&["cuda", "vulkan"], tests![printing::overflow_is_counted])
+        .on(
+            &["cuda", "vulkan"],
+            tests![printing::overflow_is_counted, iterators::totals_take_no_new_memory],
+        )
         .on(
             &["check"],
             tests![data::fields_are_written_apart, data::a_lane_owns_its_element_or_chunk],
