@@ -13,6 +13,7 @@ use super::collect::Store;
 use super::fold::{BYTES_IN_FLIGHT, items_per_workgroup, items_within};
 use super::for_each::LANES;
 use super::stage::Chain;
+use super::words::write_by_words;
 use super::{Iter, IterMut, Output, ParIter, Values};
 use crate::Device;
 
@@ -55,7 +56,7 @@ fn pack<B: Backend, S: Values<Value: Output>>(
     let (width, below) = (subgroup.width(), (1u128 << subgroup.lane()) - 1);
     let rows = const { items_within(BYTES_IN_FLIGHT, size_of::<S::Value>(), MOST_ROWS) };
     // SAFETY: no other lane has this index.
-    let get = |index| unsafe { items.get(index) }.map(S::value);
+    let get = |index| unsafe { items.get(index) };
     for segment in segments(lane) {
         let (start, mut count) = (segment * each, 0);
         let mut keep = |value: Option<S::Value>| {
@@ -63,20 +64,29 @@ fn pack<B: Backend, S: Values<Value: Output>>(
             if let Some(value) = value {
                 let place = start + (count + (kept & below).count_ones()) as usize;
                 // SAFETY: no other lane has this place, which is not beyond the index.
-                unsafe { output.0.add(place).write(value) };
+                unsafe { write_by_words(output.0.add(place), &value) };
             }
             count += kept.count_ones();
         };
         let (own, left) = (start + subgroup.lane(), len.saturating_sub(start).min(each));
-        // A ballot waits for its load, so several rows are loaded before the first ballot.
+        // A ballot waits for its load, so several rows are tested before the first ballot.
         let batches = if B::hardware().lanes_run_in_parallel { left / (rows * width) } else { 0 };
         for batch in 0..batches {
-            let mut values = [const { None }; MOST_ROWS];
-            (0..rows).for_each(|row| values[row] = get(own + (batch * rows + row) * width));
-            (0..rows).for_each(|row| keep(values[row].take()));
+            let get = |row| get(own + (batch * rows + row) * width);
+            if const { size_of::<S::Value>() == align_of::<S::Value>() } {
+                let mut values = [const { None }; MOST_ROWS];
+                (0..rows).for_each(|row| values[row] = get(row).map(S::value));
+                (0..rows).for_each(|row| keep(values[row].take()));
+            } else {
+                // The other fields of an element are loaded only if it is kept, and that branch waits too.
+                let mut found = [const { None }; MOST_ROWS];
+                (0..rows).for_each(|row| found[row] = get(row));
+                (0..rows).for_each(|row| keep(found[row].take().map(S::value)));
+            }
         }
         for row in batches * rows..left.div_ceil(width) {
-            keep(if row * width + subgroup.lane() < left { get(own + row * width) } else { None });
+            let is_there = row * width + subgroup.lane() < left;
+            keep(if is_there { get(own + row * width).map(S::value) } else { None });
         }
         if subgroup.lane() == 0 {
             counts.write(segment, count);

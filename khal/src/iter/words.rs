@@ -40,6 +40,38 @@ fn join<T>(mut word: impl FnMut(usize) -> u32) -> MaybeUninit<T> {
     unsafe { padded.as_ptr().cast::<MaybeUninit<T>>().read() }
 }
 
+/// Writes the bytes of `value`. LLVM keeps a struct in local memory if it is only ever copied whole.
+///
+/// # Safety
+/// `place` is valid for a write.
+#[inline]
+pub unsafe fn write_by_words<T>(place: *mut T, value: &T) {
+    /// # Safety
+    /// As above, and `T` is up to 16 aligned `W`s.
+    #[inline]
+    unsafe fn copy<T, W>(place: *mut T, value: *const T) {
+        let (to, from) = (place.cast::<MaybeUninit<W>>(), value.cast::<MaybeUninit<W>>());
+        // The compiler looks for addresses before it unrolls loops, and would lose them in one.
+        macro_rules! words {
+            ($($at:literal)*) => {$(
+                if const { $at < size_of::<T>() / size_of::<W>() } {
+                    // SAFETY: the word lies within each.
+                    unsafe { to.add($at).write(from.add($at).read()) };
+                }
+            )*};
+        }
+        words!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+    }
+    // SAFETY: the caller's promise. An address stays in one word, where the compiler can refuse it.
+    unsafe {
+        match const { (size_of::<T>(), align_of::<T>()) } {
+            (..=128, 8..) => copy::<T, u64>(place, value),
+            (..=64, 4) => copy::<T, u32>(place, value),
+            _ => place.copy_from_nonoverlapping(value, 1),
+        }
+    }
+}
+
 /// The `value` of the lane `delta` further on, or else this lane's, unless a lane of the subgroup has
 /// faulted. Every lane of the subgroup calls it.
 #[inline]

@@ -56,7 +56,9 @@ pub fn handlers_and_destructors_can_launch(device: &Device) -> Result<()> {
 
 /// NVIDIA's Vulkan driver deadlocks if a thread ends while another destroys a device.
 pub fn threads_end_while_devices_close(device: &Device) -> Result<()> {
-    play(device, "close all", 0, "");
+    for delay in [5, 10, 20, 40, 80, 160] {
+        play(device, &format!("close {delay}"), 0, "");
+    }
     Ok(())
 }
 
@@ -76,7 +78,7 @@ pub fn run_if_child() -> bool {
         ("first", step) => first(step.parse().unwrap()),
         ("long", how) => long(how == "waited"),
         ("handlers", _) => handlers(),
-        ("close", _) => close(),
+        ("close", delay) => close(Duration::from_millis(delay.parse().unwrap())),
         _ => fork(),
     }
     .unwrap();
@@ -129,26 +131,24 @@ fn start_threads(work: &str) -> Result<()> {
     Ok(())
 }
 
-/// In each round some threads close their devices at once, and others end one by one meanwhile.
-fn close() -> Result<()> {
-    const OWNERS: u64 = 4;
-    const THREADS: u64 = 64;
-    let shared = Device::best()?;
-    for _ in 0..5 {
-        let ready = Barrier::new(THREADS as usize);
-        let work = |number: u64| {
-            let device = if number < OWNERS { Device::best() } else { Ok(shared.clone()) };
-            let used = device.and_then(|device| round_trip(&device).map(|()| device));
-            ready.wait();
-            thread::sleep(Duration::from_millis(4 * number.saturating_sub(OWNERS)));
-            used.map(drop)
-        };
-        thread::scope(|scope| {
-            let threads = Vec::from_iter((0..THREADS).map(|at| scope.spawn(move || work(at))));
-            threads.into_iter().try_for_each(|it| it.join().unwrap())
-        })?;
-    }
-    Ok(())
+/// The thread that loaded the driver ends soon after this one has begun to close some devices.
+fn close(delay: Duration) -> Result<()> {
+    let (turn, open) =
+        (Barrier::new(2), || Device::best().and_then(|it| round_trip(&it).map(|()| it)));
+    thread::scope(|scope| {
+        let first = scope.spawn(|| {
+            let used = open().map(drop);
+            turn.wait();
+            turn.wait();
+            thread::sleep(delay);
+            used
+        });
+        turn.wait();
+        let devices = [(); 3].map(|()| open());
+        turn.wait();
+        let closed = devices.into_iter().try_for_each(|device| device.map(drop));
+        first.join().unwrap().and(closed)
+    })
 }
 
 /// Exits soon after another thread has begun that step, with no call to khal on this one.
