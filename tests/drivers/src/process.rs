@@ -2,7 +2,7 @@
 
 use std::process::{self, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Mutex, mpsc};
+use std::sync::{Barrier, Mutex, mpsc};
 use std::time::Duration;
 use std::{env, thread};
 
@@ -54,6 +54,14 @@ pub fn handlers_and_destructors_can_launch(device: &Device) -> Result<()> {
     Ok(())
 }
 
+/// NVIDIA's Vulkan driver deadlocks if a thread ends while another destroys a device.
+pub fn threads_end_while_devices_close(device: &Device) -> Result<()> {
+    for delay in [5, 10, 20, 40, 80, 160] {
+        play(device, &format!("close {delay}"), 0, "");
+    }
+    Ok(())
+}
+
 pub fn a_child_of_fork_is_refused(device: &Device) -> Result<()> {
     play(device, "fork all", 0, "");
     Ok(())
@@ -70,6 +78,7 @@ pub fn run_if_child() -> bool {
         ("first", step) => first(step.parse().unwrap()),
         ("long", how) => long(how == "waited"),
         ("handlers", _) => handlers(),
+        ("close", delay) => close(Duration::from_millis(delay.parse().unwrap())),
         _ => fork(),
     }
     .unwrap();
@@ -120,6 +129,26 @@ fn start_threads(work: &str) -> Result<()> {
     }
     assert_eq!(starts.iter().take(3).count(), 3);
     Ok(())
+}
+
+/// The thread that loaded the driver ends soon after this one has begun to close some devices.
+fn close(delay: Duration) -> Result<()> {
+    let (turn, open) =
+        (Barrier::new(2), || Device::best().and_then(|it| round_trip(&it).map(|()| it)));
+    thread::scope(|scope| {
+        let first = scope.spawn(|| {
+            let used = open().map(drop);
+            turn.wait();
+            turn.wait();
+            thread::sleep(delay);
+            used
+        });
+        turn.wait();
+        let devices = [(); 3].map(|()| open());
+        turn.wait();
+        let closed = devices.into_iter().try_for_each(|device| device.map(drop));
+        first.join().unwrap().and(closed)
+    })
 }
 
 /// Exits soon after another thread has begun that step, with no call to khal on this one.
