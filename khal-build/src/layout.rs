@@ -5,10 +5,24 @@ use std::time::SystemTime;
 
 use crate::{files, rustc};
 
-/// The target folder that holds `out_dir`, which is a build script's in a build for `triple`.
-pub fn target_folder<'a>(out_dir: &'a Path, triple: &str) -> Option<&'a Path> {
-    let folder = profile_folder(out_dir)?.parent()?;
-    if folder.ends_with(triple) { folder.parent() } else { Some(folder) }
+/// The target folder that holds `out_dir`, which is a build script's. With `--target`, that is one level up.
+pub fn target_folder(out_dir: &Path, has_target: bool) -> Option<&Path> {
+    profile_folder(out_dir)?.ancestors().nth(1 + usize::from(has_target))
+}
+
+/// khal's own folder in `target`. Cargo cannot tell that another version of khal would have written other
+/// files there, so each version of the code that writes them has its own.
+pub fn own_folder(target: &Path) -> PathBuf {
+    let writers = [
+        include_str!("device/deferred.rs"),
+        include_str!("device/scripts.rs"),
+        include_str!("device/wrapper.rs"),
+        include_str!("host/graph.rs"),
+        include_str!("host/survey.rs"),
+        include_str!("rustc.rs"),
+        include_str!("trampoline.rs"),
+    ];
+    target.join("khal").join(&files::digest(writers)[..6])
 }
 
 fn profile_folder(out_dir: &Path) -> Option<&Path> {
