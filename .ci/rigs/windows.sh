@@ -5,7 +5,7 @@ triple=x86_64-pc-windows-msvc suffix=.exe
 make_sdk() {
     local sdk=$1 mingw=x86_64-w64-mingw32 sources=$khal/.ci/rigs/windows name
     mkdir "$sdk"
-    for name in advapi32 bcrypt dbghelp kernel32 ntdll ole32 oleaut32 shell32 user32 userenv ws2_32; do
+    for name in advapi32 bcrypt dbghelp kernel32 ntdll ole32 shell32 user32 userenv ws2_32; do
         cp "/usr/$mingw/lib/lib$name.a" "$sdk/$name.lib"
     done
     for name in crt exe dll; do
