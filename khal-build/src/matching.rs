@@ -10,7 +10,8 @@ use crate::Shaders;
 
 /// The code of `source`, for the launches of `instance`, which is one of `all` that the host has.
 pub fn code_for(instance: &Instance, all: &[Instance], source: &Instance) -> Shaders {
-    let type_id = (!is_plain(instance, all)).then_some(instance.type_id);
+    // A name is preferred, since `Active` in a closure's signature gives it another `TypeId` on the host.
+    let type_id = has_namesake(instance, all).then_some(instance.type_id);
     source.shaders.clone().only_for(instance.site, type_id)
 }
 
@@ -22,7 +23,11 @@ pub fn without_exact_build(ordinary: &[Instance]) -> impl Iterator<Item = Shader
 
 /// Whether its site and its name are enough to identify `instance` among `all`, in any build.
 fn is_plain(instance: &Instance, all: &[Instance]) -> bool {
-    !instance.is_local && all.iter().filter(|other| other.is_like(instance)).count() == 1
+    !instance.is_local && !has_namesake(instance, all)
+}
+
+fn has_namesake(instance: &Instance, all: &[Instance]) -> bool {
+    all.iter().filter(|other| other.is_like(instance)).count() > 1
 }
 
 /// The one instance of the `ordinary` build that matches `instance` of the `exact` build. Its code is

@@ -5,14 +5,30 @@
 
 use core::marker::PhantomData;
 
-/// The targets that [`Chosen`] has a backend of its own for, in the order of its parameters.
+use crate::Backend;
+
+/// The targets that [`Chosen`] has a backend of its own for.
 pub const TARGETS: [&str; 3] = ["cuda", "spirv", "cpu"];
 
-crate::intrinsics! {
-    /// The target's index in [`TARGETS`], or their number for any other target.
-    pub fn target() -> u32;
+/// The target's index in [`TARGETS`], or their number for any other target. On the host, where all the choices
+/// are alike, it keeps this body.
+#[inline]
+pub fn target() -> u32 {
+    0
+}
+
+/// A backend for each target.
+pub trait Choices: Copy + 'static {
+    /// The one for the first of [`TARGETS`].
+    type Cuda: Backend;
+    /// For the second.
+    type Spirv: Backend;
+    /// For the third.
+    type Cpu: Backend;
+    /// For any other target.
+    type Other: Backend;
 }
 
 /// Forwards to the backend of the target that a kernel is compiled for.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Chosen<Cuda, Spirv, Cpu, Other>(PhantomData<(Cuda, Spirv, Cpu, Other)>);
+pub struct Chosen<C>(PhantomData<C>);

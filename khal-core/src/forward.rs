@@ -39,9 +39,7 @@ macro_rules! backend_trait {
         }
 
         // SAFETY: where the trait is unsafe, each of the backends has made the same promises.
-        $($safety)? impl<Cuda: $name, Spirv: $name, Cpu: $name, Other: $name> $name
-            for $crate::chosen::Chosen<Cuda, Spirv, Cpu, Other>
-        {
+        $($safety)? impl<C: $crate::chosen::Choices> $name for $crate::chosen::Chosen<C> {
             $crate::for_each_method!([choose] $($items)*);
         }
 
@@ -119,10 +117,10 @@ macro_rules! forward_method {
         $($safety)? fn $name<$($generic: $bound),*>($($argument: $type),*) $(-> $result)? {
             $($safety)? {
                 match $crate::chosen::target() {
-                    0 => Cuda::$name::<$($generic),*>($($argument),*),
-                    1 => Spirv::$name::<$($generic),*>($($argument),*),
-                    2 => Cpu::$name::<$($generic),*>($($argument),*),
-                    _ => Other::$name::<$($generic),*>($($argument),*),
+                    0 => C::Cuda::$name::<$($generic),*>($($argument),*),
+                    1 => C::Spirv::$name::<$($generic),*>($($argument),*),
+                    2 => C::Cpu::$name::<$($generic),*>($($argument),*),
+                    _ => C::Other::$name::<$($generic),*>($($argument),*),
                 }
             }
         }

@@ -1,8 +1,18 @@
 //! The one place that selects on the target.
 
+use khal_core::chosen::{Choices, Chosen};
+
 /// The backend of the target that is being compiled. It is `Cpu` on the host. In compiled kernels it
 /// forwards to `Cuda`, `Spirv` or `SplitCpu`, or to what `khal_core::export_backend!` named.
 pub type Active = Selected;
+
+/// As [`Active`], but one type in every build. A closure's `TypeId` covers the types of its parameters, and must
+/// be the same on the host as in the device build.
+pub type Current = Chosen<Backends>;
+
+/// The backends that [`Current`] chooses among.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Backends;
 
 cfg_select! {
     khal_device => {
@@ -10,8 +20,14 @@ cfg_select! {
 
         use khal_core::exported::{Exported, Source, Table};
 
-        type Selected =
-            khal_core::chosen::Chosen<Cuda, Spirv, khal_backend_cpu::SplitCpu, Exported<Outside>>;
+        type Selected = Current;
+
+        impl Choices for Backends {
+            type Cuda = Cuda;
+            type Spirv = Spirv;
+            type Cpu = khal_backend_cpu::SplitCpu;
+            type Other = Exported<Outside>;
+        }
 
         #[cfg(not(khal_without = "cuda"))]
         use khal_backend_cuda::Cuda;
@@ -41,6 +57,13 @@ cfg_select! {
     }
     _ => {
         use khal_backend_cpu::Cpu as Selected;
+
+        impl Choices for Backends {
+            type Cuda = Selected;
+            type Spirv = Selected;
+            type Cpu = Selected;
+            type Other = Selected;
+        }
     }
 }
 

@@ -9,6 +9,7 @@ mod parameter;
 mod spelling;
 mod targets;
 
+pub use crate::active::Current;
 pub use khal_macros::embed_kernels;
 pub use khal_runtime::embedded::register_table;
 pub use khal_runtime::identity::site;

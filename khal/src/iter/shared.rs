@@ -4,8 +4,9 @@ use std::marker::PhantomData;
 
 use khal_runtime::{ArgumentReader, Arguments, Buffer, BufferSlice, BufferSliceMut, Data, Result};
 use khal_runtime::{BufferView, BufferViewMut};
+use khal_std::glue::Current;
 use khal_std::glue::{Parameter, Visitor};
-use khal_std::{Active, Pod, SliceMut, View, ViewMut};
+use khal_std::{Pod, SliceMut, View, ViewMut};
 
 use super::{Indexed, Stage};
 
@@ -71,11 +72,11 @@ stages! {
     /// The stage of a buffer to read.
     Whole<T: Data>: <'x> &'x [T], false;
     /// The stage of a buffer to write.
-    WholeMut<T: Pod>: <'x> SliceMut<'x, Active, T>, true;
+    WholeMut<T: Pod>: <'x> SliceMut<'x, Current, T>, true;
     /// The stage of a view to read.
     Array<T: Pod, N>: <'x> View<'x, T, N>, true;
     /// The stage of a view to write.
-    ArrayMut<T: Pod, N>: <'x> ViewMut<'x, Active, T, N>, true;
+    ArrayMut<T: Pod, N>: <'x> ViewMut<'x, Current, T, N>, true;
 }
 
 macro_rules! buffers {

@@ -44,6 +44,12 @@ pub fn chunks_and_shared_buffers(device: &Device) -> Result<()> {
     }
     assert_eq!((rows.to_vec()?, counts.to_vec()?), (host, expected.to_vec()));
     assert_eq!(rows.par_chunks(100).map(<[u32]>::len).min()?, Some(3));
+
+    // These kernels have one name, and their closures' signatures name a backend.
+    device.par_iter(0..16usize).with(&mut counts).for_each(|(at, out)| out.write(at, 1))?;
+    assert_eq!(counts.to_vec()?, [1; 16]);
+    device.par_iter(0..16usize).with(&mut counts).for_each(|(at, out)| out.write(at, 2))?;
+    assert_eq!(counts.to_vec()?, [2; 16]);
     Ok(())
 }
 
