@@ -32,6 +32,7 @@ pages! {
     iterators: "docs/iterators.md",
     kernels: "docs/kernels.md",
     performance: "docs/performance.md",
+    platforms: "docs/platforms.md",
     porting: "docs/porting.md",
     primitives: "docs/primitives.md",
     rust: "docs/rust.md",
