@@ -23,6 +23,9 @@ use crate::{Error, Result, files, rustc, targets, trampoline};
 /// The variable that names the [`Setup`] of a device build.
 pub const DEVICE_BUILD: &str = "KHAL_DEVICE_BUILD";
 
+/// The variable that names this program to every process of a device build.
+pub const COMPILER: &str = "KHAL_COMPILER";
+
 /// The device build of one program.
 #[derive(Clone)]
 pub struct DeviceBuild {
@@ -191,7 +194,7 @@ impl DeviceBuild {
             .env("CARGO_ENCODED_RUSTFLAGS", self.encoded_flags())
             .env("RUSTC_WORKSPACE_WRAPPER", "");
         let compiler = env::current_exe().map_err(Error::file("the compiler".as_ref()))?;
-        command.env(DEVICE_BUILD, self.folder.join("setup.json")).env("KHAL_COMPILER", compiler);
+        command.env(DEVICE_BUILD, self.folder.join("setup.json")).env(COMPILER, compiler);
         Ok(command)
     }
 

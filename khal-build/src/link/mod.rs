@@ -12,6 +12,7 @@ use khal_compiler::front::{self, Registration};
 
 pub use self::driver::{CompilerDriver, WRAPPER_NAME};
 use crate::compile::{self, Compiled};
+use crate::device::COMPILER;
 use crate::host::Caller;
 use crate::plan::{Plan, VARIABLES};
 use crate::targets::TargetFilter;
@@ -19,6 +20,10 @@ use crate::{Error, Result, Target, cargo, dep_info, embed, files};
 
 /// Links the program with its kernels, and tells whether the real linker succeeds.
 pub fn run(plan: &Plan, own_targets: Vec<Box<dyn Target>>) -> Result<bool> {
+    // A device build links a crate for its build scripts, and would wait here for its own lock.
+    if env::var_os(COMPILER).is_some() {
+        return link(plan, &[]);
+    }
     let caller = match Caller::find() {
         Err(_) if TargetFilter::from_environment().is_for_fibers() => return link(plan, &[]),
         found => found?,
