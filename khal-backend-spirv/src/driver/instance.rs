@@ -63,6 +63,8 @@ impl Instance {
         let raw = unsafe { entry.create_instance(&info, None) }.map_err(does_not_start)?;
         if validated.is_some() {
             validation::listen(&entry, &raw).map_err(does_not_start)?;
+            // The layer makes statics in any call, and at exit would destroy them ahead of the gate.
+            std::mem::forget(super::GATE.begin_loading());
         }
         Ok(Self { raw, validated, _library: entry })
     }
