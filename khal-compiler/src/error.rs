@@ -73,7 +73,9 @@ impl Frame {
             !["khal_", "khal::", "core::"].iter().any(|it| name.starts_with(it))
         });
         let is_ours = ours.iter().any(|name| path.starts_with(name)) && !is_extension;
-        let is_dispatch = path.starts_with("core::marker::PhantomData<khal_backend_");
+        let is_dispatch = path.strip_prefix("core::marker::PhantomData<").is_some_and(|backend| {
+            backend.starts_with("khal_backend_") || backend.starts_with("khal_core::")
+        });
         self.is_std() || self.line == 0 || is_ours || is_dispatch
     }
 }
