@@ -35,7 +35,7 @@ fn says(program: &mut Command, device: &Device, words: &[&str]) -> Result<()> {
 }
 
 fn vector_add(device: &Device) -> Result<()> {
-    says(&mut program("vector-add"), device, &["[0.5, 1.5, 2.5]", "vector-add.rs:12", "lane 15"])
+    says(&mut program("vector-add"), device, &["[0.5, 1.5, 2.5]", "vector-add.rs:14", "lane 15"])
 }
 
 fn reduction(device: &Device) -> Result<()> {
@@ -87,5 +87,5 @@ fn with_ash(device: &Device) -> Result<()> {
 }
 
 fn with_cust(device: &Device) -> Result<()> {
-    says(&mut program("with-cust"), device, &["[0.5, 2.5, 4.5]", "with-cust.rs:14", "lane 255"])
+    says(&mut program("with-cust"), device, &["[0.5, 2.5, 4.5]", "with-cust.rs:16", "lane 255"])
 }
