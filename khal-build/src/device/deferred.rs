@@ -96,15 +96,18 @@ pub fn force(setup: &Setup, output: &Path) -> Result<()> {
         setup.graph.libraries.get(&deferred.manifest).filter(|_| rustc.has_type("proc-macro"));
     let host =
         host.filter(|host| host.features.is_superset(&rustc.features())).map(|it| &it.library);
-    // This file says what the output was made from. A macro is copied again whenever the host's changes.
+    // This file says what the output was made from. A local macro is copied again whenever the host's changes.
     let (receipt, origin) =
         (path.with_extension("forced"), files::digest(host.map(|it| (it, files::modified(it)))));
-    if fs::read_to_string(&receipt).is_ok_and(|known| host.is_none() || known == origin) {
+    let known = fs::read_to_string(&receipt).ok();
+    let cannot_change = host.is_none() || rustc.is_downloaded();
+    if known.as_ref().is_some_and(|known| cannot_change || *known == origin) {
         return Ok(());
     }
 
-    // Cargo would take newer files as a reason to build their dependents again.
-    let stubs = rustc.library_files().into_iter();
+    // Cargo takes newer files as a reason to build their dependents again. That is wanted only of those that
+    // were compiled with an earlier copy.
+    let stubs = rustc.library_files().into_iter().filter(|_| known.is_none());
     let times: Vec<(PathBuf, SystemTime)> =
         stubs.filter_map(|file| Some((file.clone(), files::modified(&file)?))).collect();
     match host {
