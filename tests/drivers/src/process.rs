@@ -148,7 +148,15 @@ fn close(delay: Duration) -> Result<()> {
         turn.wait();
         let closed = devices.into_iter().try_for_each(|device| device.map(drop));
         first.join().unwrap().and(closed)
-    })
+    })?;
+    // The deadlock is rare. It needs the driver to join its own threads, so none of those may end.
+    let (device, threads) = (open()?, || std::fs::read_dir("/proc/self/task").unwrap().count());
+    if device.info().backend == "vulkan" && device.info().name.starts_with("NVIDIA") {
+        let before = threads();
+        drop(device);
+        assert_eq!(threads(), before, "the device was destroyed");
+    }
+    Ok(())
 }
 
 /// Exits soon after another thread has begun that step, with no call to khal on this one.
