@@ -11,6 +11,7 @@ mod abi;
 #[cfg(feature = "codegen")]
 mod codegen;
 #[cfg(feature = "driver")]
+#[cfg_attr(target_family = "wasm", path = "driver/absent.rs")]
 mod driver;
 mod intrinsics;
 

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use khal_compiler::front::{self, Instance, Options, Program};
+use khal_compiler::manifest::display_name;
 
 use crate::device::DeviceBuild;
 use crate::error::refuse_failures;
 use crate::files::digest;
 use crate::host::{self, Caller};
-use crate::plan::Plan;
+use crate::plan::{NATIVE_BACKENDS, Plan};
 use crate::targets::{self, TargetFilter};
 use crate::{Error, Result, Shaders, Target, matching};
 
@@ -34,14 +35,7 @@ pub fn program(
     own_targets: Vec<Box<dyn Target>>,
 ) -> Result<Compiled> {
     let filter = TargetFilter::from_environment();
-    let (gpus, specializes) = (filter.gpus(own_targets)?, plan.specializes()?);
-    if !gpus.is_empty() && !plan.is_laid_out_as_gpus {
-        return Err(Error::Setting(format!(
-            "GPU kernels need a 64-bit, little-endian program, and this build is for {}; set \
-             KHAL_TARGETS=cpu to build for the CPU alone",
-            plan.triple
-        )));
-    }
+    let (gpus, specializes) = (suitable(plan, filter.gpus(own_targets)?)?, plan.specializes()?);
     let splits = filter.allows("cpu") && plan.is_laid_out_as_gpus && plan.can_split;
     if gpus.is_empty() && !splits {
         return Ok(Compiled::default());
@@ -64,6 +58,20 @@ pub fn program(
         }
         compiled => compiled,
     }
+}
+
+/// Those of `gpus` that the program has drivers for. It is an error if one cannot compile such a program.
+fn suitable(plan: &Plan, mut gpus: Vec<Box<dyn Target>>) -> Result<Vec<Box<dyn Target>>> {
+    gpus.retain(|gpu| !(plan.is_wasm32 && NATIVE_BACKENDS.contains(&display_name(gpu.name()))));
+    let suits = |name: &&str| plan.is_laid_out_as_gpus || (plan.is_wasm32 && *name == "webgpu");
+    if let Some(name) = gpus.iter().map(|gpu| display_name(gpu.name())).find(|it| !suits(it)) {
+        let (triple, remedy) = (&plan.triple, if plan.is_wasm32 { "webgpu" } else { "cpu" });
+        return Err(Error::Setting(format!(
+            "kernels for `{name}` need a 64-bit, little-endian program, and this build is for \
+             {triple}; set KHAL_TARGETS={remedy} to build for that target alone"
+        )));
+    }
+    Ok(gpus)
 }
 
 struct Job<'a> {
@@ -186,5 +194,49 @@ impl Job<'_> {
         );
         let specializes = self.specializes;
         Ok(program.compile(picked, Options { targets, specializes, is_supplement, cache, name })?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use khal_compiler::llvm::Function;
+    use khal_compiler::{Kernel, Symbol};
+
+    use super::*;
+
+    struct Named(&'static str);
+
+    impl Target for Named {
+        fn name(&self) -> &str {
+            self.0
+        }
+
+        fn extension(&self) -> &str {
+            "bin"
+        }
+
+        fn bind(&self, _: Function, _: &Symbol) {}
+
+        fn compile(&self, _: &mut Kernel<'_>) -> khal_compiler::Result<Vec<u8>> {
+            Ok(Vec::new())
+        }
+    }
+
+    #[test]
+    fn a_32_bit_program_gets_no_code_but_webgpu_on_wasm32() {
+        let kept = |plan: &Plan, names: &[&'static str]| {
+            let gpus = names.iter().map(|&name| Box::new(Named(name)) as Box<dyn Target>);
+            let kept = suitable(plan, gpus.collect()).map_err(|error| error.to_string())?;
+            Ok::<_, String>(Vec::from_iter(kept.iter().map(|it| it.name())).join(" "))
+        };
+        let (all, narrow) = (["cuda", "spirv", "webgpu", "own"], Plan::default());
+        let wide = Plan { is_laid_out_as_gpus: true, ..Plan::default() };
+        let wasm = Plan { is_wasm32: true, ..Plan::default() };
+        assert_eq!(kept(&wide, &all).unwrap(), "cuda spirv webgpu own");
+        assert_eq!(kept(&wasm, &all[..3]).unwrap(), "webgpu");
+        assert!(kept(&wasm, &all).unwrap_err().contains("`own` need a 64-bit"));
+        for name in all {
+            assert!(kept(&narrow, &[name]).unwrap_err().contains("KHAL_TARGETS=cpu"));
+        }
     }
 }

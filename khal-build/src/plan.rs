@@ -18,8 +18,12 @@ pub const VARIABLES: &[&str] = &[
     "KHAL_TARGETS",
 ];
 
+/// The backends whose drivers a wasm32 program does not have, whatever its features.
+pub const NATIVE_BACKENDS: [&str; 2] = ["cuda", "vulkan"];
+
 /// The settings that Cargo gives a build script, and the compiler cannot find out.
 #[derive(Deserialize, Serialize)]
+#[cfg_attr(test, derive(Default))]
 pub struct Plan {
     /// The folder that holds this and the compiler, in the script's `OUT_DIR`.
     #[serde(skip)]
@@ -30,12 +34,14 @@ pub struct Plan {
     pub triple: String,
     /// Whether pointers have 64 bits and numbers are little-endian, as on a GPU.
     pub is_laid_out_as_gpus: bool,
+    /// Whether it is wasm32, the only 32-bit architecture that gets device code.
+    pub is_wasm32: bool,
     /// Whether split code can be made for the program's architecture.
     pub can_split: bool,
     /// Whether the program has x86's `cfg(target_feature = "fma")`.
     pub has_fma: bool,
     pub optimize: bool,
-    /// The `--cfg`s among the user's flags for rustc, which can choose dependencies.
+    /// The `--cfg`s that can choose dependencies: the user's, and those that leave out a backend.
     pub flags: Vec<String>,
     /// The flags that choose the processor.
     pub processor_flags: Vec<String>,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use crate::link::{CompilerDriver, WRAPPER_NAME};
-use crate::plan::Plan;
+use crate::plan::{NATIVE_BACKENDS, Plan};
 use crate::rustc::Invocation;
 use crate::targets::TargetFilter;
 use crate::{Build, Error, Result, files};
@@ -25,6 +25,7 @@ pub fn run(build: Build) -> Result<()> {
         triple,
         is_laid_out_as_gpus: variable("CARGO_CFG_TARGET_POINTER_WIDTH")? == "64"
             && variable("CARGO_CFG_TARGET_ENDIAN")? == "little",
+        is_wasm32: architecture == "wasm32",
         can_split: matches!(&*architecture, "x86_64" | "aarch64"),
         has_fma: architecture == "x86_64" && features.split(',').any(|name| name == "fma"),
         optimize: variable("OPT_LEVEL")? != "0",
@@ -33,6 +34,9 @@ pub fn run(build: Build) -> Result<()> {
         keep_going: build.keep_going,
         has_own_targets: !build.targets.is_empty(),
     };
+    if plan.is_wasm32 {
+        plan.flags.extend(NATIVE_BACKENDS.map(|name| format!("--cfg=khal_without=\"{name}\"")));
+    }
     install(&plan.folder.join(format!("compiler{}", env::consts::EXE_SUFFIX)))?;
     println!("cargo::rustc-link-search=native={}", plan.folder.display());
 

@@ -120,3 +120,14 @@ define void @kernel(i32 %n) {
   ret void
 }
 ; check: error: a recursive function cannot have a barrier
+
+;; case: the number of a function fits a 32-bit pointer
+; wasm32
+@near = internal constant [2 x ptr] [ptr @one, ptr @two]
+define i32 @kernel(i32 %i) {
+  %at = getelementptr ptr, ptr @near, i32 %i
+  %f = load ptr, ptr %at
+  %r = call i32 %f(i32 7)
+  ret i32 %r
+}
+; check: [ptr inttoptr (i32 2142666752 to ptr), ptr inttoptr (i32 2142666753 to ptr)]

@@ -553,3 +553,27 @@ end:
   ret void
 }
 ; check: br i1 %b, label %end, label %printing
+
+;; case: with a 32-bit length, a check of `i - 1` does not stand for that of `i + 1`
+; wasm32
+define void @kernel(ptr addrspace(1) %buffer, i32 %len, i32 %i, ptr %status, i32 %launch) {
+entry:
+  %before = add i32 %i, -1
+  %ok0 = icmp ult i32 %before, %len
+  br i1 %ok0, label %check1, label %fault
+check1:
+  %ok1 = icmp ult i32 %i, %len
+  br i1 %ok1, label %check2, label %fault
+check2:
+  %after = add i32 %i, 1
+  %ok2 = icmp ult i32 %after, %len
+  br i1 %ok2, label %exit, label %fault
+exit:
+  ret void
+fault:
+  call void @khal.fault(i32 0)
+  unreachable
+}
+; check: $(after=$V) = add i32 %i, 1
+; check: icmp ult i32 $after, %len
+; check: br i1

@@ -99,3 +99,14 @@ define void @kernel(ptr %to) {
   ret void
 }
 ; check: call void @khal.memset.like
+
+;; case: a loop counts in 32 bits where pointers have 32
+; wasm32
+define void @kernel(ptr %to, ptr %from, i32 %n) {
+  call void @llvm.memcpy.p0.p0.i32(ptr %to, ptr %from, i32 %n, i1 false)
+  ret void
+}
+; check: @kernel
+; not: i64
+; check: phi i32
+; not: i64

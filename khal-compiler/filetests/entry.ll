@@ -96,3 +96,16 @@ define void @kernel(ptr %block) {
 ; check: ptr addrspace(1) $(status=$V), i32 $(launch=$V))
 ; check: $(generic=$V) = addrspacecast ptr addrspace(1) $status to ptr
 ; nextln: @use(ptr $generic, i32 $launch)
+
+;; case: a 32-bit length is below 2^31, and fills its field
+; wasm32
+; parameter = data Input 4 4
+define void @kernel(ptr %block) {
+  %at = getelementptr i8, ptr %block, i64 8
+  %x = load i64, ptr %at
+  call void (...) @use(i64 %x)
+  ret void
+}
+; check: i32 noundef range(i32 0, -2147483648) $(len=$V),
+; check: $(wide=$V) = zext i32 $len to i64
+; check: @use(i64 $wide)

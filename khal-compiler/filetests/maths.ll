@@ -149,3 +149,16 @@ join:
 }
 ; check: br i1 %is_real
 ; check: @llvm.sqrt
+
+;; case: a 128-bit result that comes through a pointer is returned directly
+; wasm32
+; run: return-directly
+define void @khal.math.udiv128(ptr %result, i128 %a, i128 %b) {
+  ret void
+}
+define void @kernel() {
+  ret void
+}
+; check: i128 @khal.math.udiv128(i128 $(a=$V), i128 $(b=$V))
+; check: call void @indirect.khal.math.udiv128(ptr $(result=$V), i128 $a, i128 $b)
+; nextln: load i128, ptr $result

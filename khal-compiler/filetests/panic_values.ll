@@ -30,3 +30,14 @@ define void @kernel(ptr %x, ptr %bytes) {
 ; not: %bytes
 ; check: @khal.fault_with(i32 0, i64 $V, i64 undef,
 ; check: Text(" {}")], arguments: [Unsigned(2)]
+
+;; case: a 32-bit index fills its word
+; wasm32
+define void @kernel(i32 %i, i32 %len) {
+  call void @"khal.panic.core::panicking::panic_bounds_check y"(i32 %i, i32 %len, ptr null)
+  unreachable
+}
+declare void @"khal.panic.core::panicking::panic_bounds_check y"(i32, i32, ptr) noreturn
+; check: $(len=$V) = zext i32 %len to i64
+; check: $(i=$V) = zext i32 %i to i64
+; check: @khal.fault_with(i32 0, i64 $len, i64 $i,

@@ -209,3 +209,13 @@ define void @kernel() {
 ; check: call void @_RNvNtC4core9panicking5count()
 ; nextln: call void @_RNvNtC4mine9panicking4halt()
 ; not: site
+
+;; case: a location and a `&str` have 32-bit lengths where pointers have 32 bits
+; wasm32
+@short_place = constant <{ ptr, i32, i32, i32 }> <{ ptr @file, i32 6, i32 12, i32 5 }>
+@message = constant <{ ptr, i32 }> <{ ptr @text, i32 9 }>
+define void @kernel() {
+  call void @_RINvNtC4core9panicking13panic_displayReE(ptr @message, ptr @short_place)
+  unreachable
+}
+; check: site 0 at lib.rs:12:5: no {luck}$(=\n)

@@ -106,3 +106,14 @@ define void @kernel(ptr addrspace(1) %out, i64 %len, ptr addrspace(1) %status, i
   ret void
 }
 ; check: error: a kernel cannot store a reference
+
+;; case: a 32-bit number of a function is found in a table
+; wasm32
+@methods = internal constant [2 x i32] [i32 -1, i32 u0x7fb68001]
+define void @kernel(ptr addrspace(1) %out, i32 %len, ptr addrspace(1) %status, i32 %launch) {
+  %at = getelementptr i32, ptr @methods, i32 %len
+  %method = load i32, ptr %at
+  store i32 %method, ptr addrspace(1) %out
+  ret void
+}
+; check: error: a kernel cannot store a reference

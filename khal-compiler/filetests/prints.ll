@@ -35,3 +35,21 @@ define void @kernel(ptr %x) {
 ; check: a value of type `own::Cell`
 ; check: call void @khal.unprintable(
 ; check: [] []
+
+;; case: arguments, slices and `usize` have the width of a 32-bit program
+; wasm32
+declare i32 @short_begin(i64, i32)
+declare i32 @short_append(i32, ptr, i32)
+declare i1 @"<&[usize] as core::fmt::Debug>::fmt"(ptr, ptr)
+define void @kernel(ptr %x) {
+  %array = alloca [8 x i8]
+  store ptr %x, ptr %array
+  %a = getelementptr i8, ptr %array, i32 4
+  store ptr @"<&[usize] as core::fmt::Debug>::fmt", ptr %a
+  call void @khal.print(ptr @short_begin, ptr @short_append, i1 true, ptr @template, ptr %array)
+  ret void
+}
+; check: $(second=$V) = getelementptr i8, ptr %x, i64 4
+; check: $(len=$V) = load i32, ptr $second
+; check: mul i32 $len, 4
+; check: Slice(Unsigned(4))

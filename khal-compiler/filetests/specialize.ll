@@ -476,3 +476,27 @@ entry:
 ; nextln: %next = add i64
 ; nextln: store volatile i64 %next
 ; check: %kept = freeze
+
+;; case: a counter has the width of the pointer that it replaces
+; wasm32
+define void @kernel(ptr addrspace(1) %input, i32 %len, ptr addrspace(1) %status, i32 %launch) {
+entry:
+  %start = addrspacecast ptr addrspace(1) %input to ptr
+  %stop = getelementptr i32, ptr %start, i32 %len
+  br label %loop
+loop:
+  %p = phi ptr [ %start, %entry ], [ %next, %body ]
+  %is_done = icmp eq ptr %p, %stop
+  br i1 %is_done, label %end, label %body
+body:
+  store volatile i32 0, ptr %p
+  %next = getelementptr i8, ptr %p, i32 4
+  br label %loop
+end:
+  ret void
+}
+; run: pointers
+; not: phi ptr
+; check: $(k=$V) = phi i32 [ 0, %entry ]
+; check: getelementptr [4 x i8], ptr %start, i32 $k
+; check: icmp uge i32 $k, %len

@@ -188,3 +188,12 @@ exit:
   ret void
 }
 ; not: @COUNT
+
+;; case: a 32-bit program is refused by a target whose machine has 64-bit pointers
+; wasm32
+; run: optimize
+define void @kernel(ptr %out, i32 %launch) {
+  ret void
+}
+; check: error:
+; sameln: cannot compile a 32-bit program

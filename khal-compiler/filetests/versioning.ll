@@ -303,3 +303,32 @@ fault:
   unreachable
 }
 ; not: !khal.safe
+
+;; case: the size of a buffer with a 32-bit length is computed in 64 bits
+; wasm32
+define i32 @kernel(ptr addrspace(1) %input, i32 %len, i32 %n, i32 %stride, ptr addrspace(1) %status, i32 %launch) {
+entry:
+  br label %loop
+loop:
+  %k = phi i32 [ 0, %entry ], [ %next, %latch ]
+  %sum = phi i32 [ 0, %entry ], [ %total, %latch ]
+  %q = getelementptr i32, ptr addrspace(1) %input, i32 %k
+  %c = load i32, ptr addrspace(1) %q, align 4
+  %ok = icmp ult i32 %c, %len
+  br i1 %ok, label %latch, label %fault
+latch:
+  %p = getelementptr i32, ptr addrspace(1) %input, i32 %c
+  %x = load i32, ptr addrspace(1) %p
+  %total = add i32 %sum, %x
+  %next = add i32 %k, 1
+  %more = icmp ne i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret i32 %total
+fault:
+  call void @khal.fault(i32 7)
+  unreachable
+}
+; check: !khal.safe
+; check: $(len=$V) = zext i32 %len to i64
+; nextln: mul i64 $len, 4

@@ -63,7 +63,8 @@ fn table(module: &Module, shaders: &Shaders, triple: &str) -> Global {
         if !part.ty().is_pointer() {
             variable.set_section(section);
         }
-        Value::structure(&[variable.value(), Value::u64(module.size_of(part.ty()))])
+        let len = Value::int(module.usize(), module.size_of(part.ty()).into());
+        Value::structure(&[variable.value(), len])
     };
     let code = shaders.iter().map(|(shader, code)| match is_object(shader) {
         true => module.add_variable(&shader.entry, Type::int(8), 0).value(),
@@ -78,7 +79,7 @@ fn add_constructor(module: &Module, table: Global, count: usize, is_private: boo
     // A program that has no use for khal-runtime does not link it, and then the symbol is null.
     let pointer = Type::pointer(0);
     let register =
-        module.declare(REGISTER_SYMBOL, Type::void().function(&[pointer, Type::int(64)]), &[]);
+        module.declare(REGISTER_SYMBOL, Type::void().function(&[pointer, module.usize()]), &[]);
     register.set_linkage(Linkage::Weak);
     if is_private {
         register.hide();
@@ -93,7 +94,7 @@ fn add_constructor(module: &Module, table: Global, count: usize, is_private: boo
         end,
     );
     builder.go_to(call);
-    builder.call(register, &[table.value(), Value::u64(count as u64)]);
+    builder.call(register, &[table.value(), builder.usize(count as u64)]);
     builder.branch(end);
     builder.go_to(end);
     builder.ret(None);

@@ -1,7 +1,7 @@
 //! Runs one pass on a kernel that is written as LLVM IR, for the file tests of every target.
 //!
 //! The kernel is the function `@kernel`. Lines of comment set its options: `; workgroup_size = 8 4`
-//! (64 lanes unless given), and `; fast_math`.
+//! (64 lanes unless given), `; fast_math`, and `; wasm32` for a program with 32-bit pointers.
 
 use std::fmt::Write;
 use std::path::PathBuf;
@@ -36,7 +36,8 @@ pub fn report(ir: &str, analysis: impl FnOnce(&mut Kernel<'_>) -> Result<String>
     let run = || {
         library::load(&std::env::var_os("RUSTC").map_or("rustc".into(), PathBuf::from))?;
         let module = Module::parse_text(ir)?;
-        module.set_machine(&Machine::gpu()?);
+        let pointer_bytes = if ir.lines().any(|line| line == "; wasm32") { 4 } else { 8 };
+        module.set_machine(&Machine::gpu_with_pointer_bytes(pointer_bytes)?);
         module.verify()?;
         // A case defines whatever it needs of the maths library.
         let maths = Module::new("no_maths").to_bitcode();
@@ -63,7 +64,7 @@ pub fn describe_parameters(kernel: &mut Kernel<'_>) {
             let is_input = value.name().starts_with("in");
             parameter.kind = if is_input { ParameterKind::Input } else { ParameterKind::Output };
             (parameter.element_size, parameter.element_align) = (4, 4);
-            parameter.size += values.next().map_or(0, |_length| 8);
+            parameter.size = values.next().map_or(8, |_length| 16);
         }
         offset += parameter.size.next_multiple_of(8);
         kernel.shader.parameters.push(parameter);

@@ -95,7 +95,7 @@ fn replace_locations(module: &Module) -> Vec<Line> {
     let mut lines = Vec::new();
     for variable in module.variables() {
         if variable.is_read_only()
-            && module.size_of(variable.value_type()) == 24
+            && module.size_of(variable.value_type()) == panics::location_bytes(module)
             && let Some(site) = panics::location(module, variable.value())
             && is_location_file(module, variable.initializer(), &site.file)
         {
@@ -113,10 +113,7 @@ fn replace_locations(module: &Module) -> Vec<Line> {
 /// Whether `constant` points to `file` and then a null byte, unlike a `&str` that a kernel may read.
 fn is_location_file(module: &Module, constant: Option<Value>, file: &str) -> bool {
     let memory = constant.and_then(|constant| module.constant_bytes(constant));
-    let text = memory.and_then(|it| {
-        let is_whole = it.bytes[12..16] == [0; 4];
-        module.constant_bytes(it.pointers[0].1.initializer().filter(|_| is_whole)?)
-    });
+    let text = memory.and_then(|it| module.constant_bytes(it.pointers[0].1.initializer()?));
     file.ends_with(".rs") && text.is_some_and(|it| it.bytes == [file.as_bytes(), &[0]].concat())
 }
 

@@ -94,13 +94,13 @@ pub fn half_conversion(symbol: &Symbol) -> Option<Conversion> {
 
 /// Adds a test for a feature of the device, as `khal_core::compiled::has` does.
 pub fn has_feature(builder: &Builder, name: &str) -> Value {
-    let arguments = [builder.constant_bytes(name.as_bytes()), Value::u64(name.len() as u64)];
+    let arguments = [builder.constant_bytes(name.as_bytes()), builder.usize(name.len() as u64)];
     Common::HasFeature.call(builder, Type::int(1), &arguments)
 }
 
 /// Makes the kernel need a feature if this place can be reached, as `khal_core::compiled::require` does.
 pub fn require_feature(builder: &Builder, name: &str) {
-    let arguments = [builder.constant_bytes(name.as_bytes()), Value::u64(name.len() as u64)];
+    let arguments = [builder.constant_bytes(name.as_bytes()), builder.usize(name.len() as u64)];
     Common::RequireFeature.call(builder, Type::void(), &arguments);
 }
 

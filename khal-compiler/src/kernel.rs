@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use khal_runtime::layout::{Field, Role};
 use khal_runtime::manifest::{FaultSite, Shader};
-use khal_runtime::{DEFAULT_HEAP_BYTES, DEFAULT_RECURSION_DEPTH};
+use khal_runtime::{DEFAULT_HEAP_BYTES, DEFAULT_RECURSION_DEPTH, MAX_BUFFER_LEN};
 
 use crate::cache::hash;
 use crate::discover::Description;
@@ -15,7 +15,7 @@ use crate::passes::{
     checked_loops, checks, counters, early_checks, entry, faults, features, inline, maths, panics,
     polls,
 };
-use crate::{GridValue, Result, Services, Target, convergence, specialize};
+use crate::{Error, GridValue, Result, Services, Target, convergence, specialize};
 
 /// The address space of workgroup memory. That of buffers is 1.
 pub const WORKGROUP_SPACE: u32 = 3;
@@ -23,10 +23,12 @@ pub const WORKGROUP_SPACE: u32 = 3;
 /// A kernel as one function, with everything inlined.
 ///
 /// - The function's parameters are, for each of the manifest's: a pointer into address space 1 and
-///   an `i64` length for a buffer; two `i64` for workgroup memory; an integer or an array of them
+///   a `usize` length for a buffer; two `usize` for workgroup memory; an integer or an array of them
 ///   for a value that has a size, or a `byval` pointer into address space 0 if that is over 128
 ///   bytes. The address of the status block and the `i32` number of the launch
 ///   come last.
+/// - Pointers and `usize` have the [program's width](Module::pointer_bytes). Where that is 32 bits, such a
+///   parameter is the low half of its field.
 /// - Workgroup memory is variables in [`WORKGROUP_SPACE`]; what is sized at launch is a declaration.
 /// - A panic is a call that [`fault_site`](crate::fault_site) knows, followed by `unreachable`.
 pub struct Kernel<'a> {
@@ -66,7 +68,7 @@ impl<'a> Kernel<'a> {
         shader.file = format!("{}.{}", shader.entry, target.extension());
         shader.fast_math = description.fast_math;
         let mut kernel = Self::from_parts(module, shader, maths);
-        kernel.module.set_machine(&Machine::gpu()?);
+        kernel.module.set_machine(&Machine::gpu_for(&kernel.module)?);
         entry::build(&kernel, &description.body)?;
         kernel.dump("linked");
         if !kernel.fast_math {
@@ -170,6 +172,11 @@ impl<'a> Kernel<'a> {
         self.fields().filter(|(field, _)| field.role == Role::Length).map(|it| it.1).collect()
     }
 
+    /// The most elements in a buffer, which is the program's own `MAX_BUFFER_LEN`.
+    pub(crate) fn max_buffer_len(&self) -> u64 {
+        MAX_BUFFER_LEN.min((1 << (8 * self.module.pointer_bytes() - 1)) - 1)
+    }
+
     /// Makes the kernel need `feature` of a device.
     pub fn require(&mut self, feature: &str) {
         if !self.shader.requires(feature) {
@@ -186,7 +193,14 @@ impl<'a> Kernel<'a> {
         machine: &Machine,
         replace: fn(Value) -> Option<&'static str>,
     ) -> Result<()> {
+        let pointer_bytes = self.module.pointer_bytes();
         self.module.set_machine(machine);
+        if self.module.pointer_bytes() != pointer_bytes {
+            let (target, bits) = (&self.shader.target, 8 * pointer_bytes);
+            let what = format!("the target `{target}` cannot compile a {bits}-bit program");
+            let hint = "its machine must have the program's pointers, as `Machine::gpu_for` has";
+            return Err(Error::unsupported(self.entry().entry().start(), what, hint));
+        }
         workgroup_memory::allocate(self, false)?;
         maths::supply(self, replace)?;
         latches::merge(self.entry());

@@ -175,8 +175,24 @@ fn bitcode(member: &[u8]) -> Option<&[u8]> {
     if member.starts_with(b"BC\xc0\xde") || member.starts_with(b"\xde\xc0\x17\x0b") {
         return Some(member);
     }
+    if let Some(sections) = member.strip_prefix(b"\0asm\x01\0\0\0") {
+        return wasm_bitcode(sections);
+    }
     let file = object::File::parse(member).ok()?;
     file.section_by_name(".llvmbc").or_else(|| file.section_by_name("__bitcode"))?.data().ok()
+}
+
+/// `object` reads WebAssembly only with `wasmparser`, which every first build would then compile.
+fn wasm_bitcode(mut sections: &[u8]) -> Option<&[u8]> {
+    loop {
+        // A section has a kind, and then its size in LEB128. A custom one starts with its name.
+        let kind = *sections.split_off_first()?;
+        let size = sections.split_off(..=sections.iter().position(|byte| byte & 0x80 == 0)?)?;
+        let size = size.iter().rfold(0, |high, byte| high << 7 | usize::from(byte & 0x7f));
+        if let (0, Some(code)) = (kind, sections.split_off(..size)?.strip_prefix(b"\x07.llvmbc")) {
+            return Some(code);
+        }
+    }
 }
 
 #[cfg(test)]
@@ -198,5 +214,13 @@ mod tests {
             let error = parse(damaged).unwrap_err();
             assert!(matches!(&error, Error::File(path, _) if path == file.path()), "{error}");
         }
+    }
+
+    #[test]
+    fn bitcode_is_found_among_the_sections_of_a_wasm_object() {
+        let other = [&[10, 0x80, 1][..], &[0; 128], b"\0\x05\x04name"].concat();
+        let object = [&b"\0asm\x01\0\0\0"[..], &other, b"\0\x8a\x80\0\x07.llvmbcBC"].concat();
+        assert_eq!(bitcode(&object), Some(&b"BC"[..]));
+        assert!((8..object.len()).all(|len| bitcode(&object[..len]).is_none()));
     }
 }

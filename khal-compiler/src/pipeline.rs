@@ -110,13 +110,13 @@ impl Program {
         let bodies = jobs.iter().map(|job| job.kernel.body.clone());
         let roots = bodies.chain(faults::helper_symbols()).chain(self.exports.iter().cloned());
         discover::keep_only(&module, &roots.collect())?;
-        let bitcode = module.to_bitcode();
+        let (bitcode, pointer_bytes) = (module.to_bitcode(), module.pointer_bytes());
 
         let by_target = Vec::from_iter(jobs.chunk_by(|a, b| a.target == b.target));
         let bound = in_parallel(&by_target, |jobs| {
             let target = options.targets[jobs[0].target];
             let cache = Cache::open(&options.cache.join(format!("maths-{}", target.name())));
-            let maths = maths::library(program, target, &cache)?;
+            let maths = maths::library(program, pointer_bytes, target, &cache)?;
             cache.sweep();
             Ok((maths, bind_and_split(&bitcode, program, target, jobs)?))
         });

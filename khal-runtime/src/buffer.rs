@@ -12,8 +12,8 @@ use crate::allocation::{Access, Allocation};
 use crate::data::{self, Data};
 use crate::{ALLOCATION_ALIGN, Binding, Command, Context, Error, Handle, Result, recording};
 
-/// The most elements in a buffer. Compiled kernels count on it to simplify their checks.
-pub const MAX_BUFFER_LEN: u64 = (1 << 48) - 1;
+/// The most elements, and the most bytes, in a buffer. Compiled kernels count on it to simplify their checks.
+pub const MAX_BUFFER_LEN: u64 = if usize::BITS < 64 { isize::MAX as u64 } else { (1 << 48) - 1 };
 
 /// Elements in a device's memory. It can be dropped at any time, even while a launch uses it.
 ///

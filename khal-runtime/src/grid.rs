@@ -84,7 +84,7 @@ pub struct GridLimit {
 }
 
 impl GridLimit {
-    const LANES: u64 = i64::MAX as u64;
+    const LANES: u64 = isize::MAX as u64;
 
     /// Workgroups along each axis.
     pub fn axes(&self) -> [u32; 3] {

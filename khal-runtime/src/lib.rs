@@ -75,6 +75,9 @@ pub use replays::enter_kernel_thread;
 pub use timer::Timer;
 pub use view::{BufferView, BufferViewMut};
 
+/// Whether a thread can wait for a device, and read a clock. In a browser it can do neither.
+const CAN_BLOCK: bool = !cfg!(target_family = "wasm");
+
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

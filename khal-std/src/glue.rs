@@ -9,6 +9,8 @@ mod parameter;
 mod spelling;
 mod targets;
 
+pub use std::sync::Once;
+
 pub use crate::active::Current;
 pub use khal_macros::embed_kernels;
 pub use khal_runtime::embedded::register_table;

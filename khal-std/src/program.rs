@@ -44,8 +44,12 @@ macro_rules! __register {
             }
 
             extern "C" fn register() {
+                // On wasm32, the linker runs the constructors at every call of an export.
+                static ONCE: $crate::glue::Once = $crate::glue::Once::new();
                 // SAFETY: the compiler wrote the table, as constants.
-                unsafe { $crate::glue::register_table(&raw const TABLE, $count) }
+                ONCE.call_once(|| unsafe {
+                    $crate::glue::register_table(&raw const TABLE, $count)
+                });
             }
 
             #[used]

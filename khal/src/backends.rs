@@ -15,14 +15,14 @@ pub struct Backend {
 
 /// Of two devices of one kind, the one whose backend comes first is the better.
 pub const BACKENDS: &[Backend] = &[
-    #[cfg(all(feature = "cuda", not(khal_device)))]
+    #[cfg(all(feature = "cuda", not(any(khal_device, target_family = "wasm"))))]
     Backend {
         name: "cuda",
         listed: true,
         devices: khal_backend_cuda::devices,
         open: |index| khal_backend_cuda::CudaDriver::open(index).map(Context::new),
     },
-    #[cfg(all(feature = "vulkan", not(khal_device)))]
+    #[cfg(all(feature = "vulkan", not(any(khal_device, target_family = "wasm"))))]
     Backend {
         name: "vulkan",
         listed: true,
@@ -41,7 +41,7 @@ pub const BACKENDS: &[Backend] = &[
         devices: || Ok(vec![Ok(open_fibers(0)?.info().clone())]),
         open: open_fibers,
     },
-    #[cfg(all(feature = "check", not(khal_device)))]
+    #[cfg(all(feature = "check", not(any(khal_device, target_family = "wasm"))))]
     Backend {
         name: "check",
         listed: false,
@@ -61,7 +61,7 @@ fn open_fibers(_: usize) -> Result<Context> {
 /// The code of `K` for `backend`, if that runs kernels on the host.
 pub fn entry<K: Kernel>(backend: &str) -> HostEntry {
     match backend {
-        #[cfg(all(feature = "check", not(khal_device)))]
+        #[cfg(all(feature = "check", not(any(khal_device, target_family = "wasm"))))]
         "check" => host_entry::<K, khal_backend_check::Checked>(),
         _ => host_entry::<K, Cpu>(),
     }

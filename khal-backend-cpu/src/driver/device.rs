@@ -11,6 +11,10 @@ use crate::intrinsics::running;
 
 /// The code of one lane of `K` with the backend `B`, for a [`CpuDriver`] to run.
 pub fn host_entry<K: Kernel, B: Backend>() -> HostEntry {
+    // No device runs it there, so the program need not hold it.
+    if cfg!(target_family = "wasm") {
+        return |_| unreachable!("WebAssembly has no CPU device");
+    }
     |arguments| {
         running::set::<B>();
         // SAFETY: a driver calls a launch's entry with that launch's arguments.

@@ -4,6 +4,7 @@
 mod device;
 mod grid;
 mod memory;
+mod options;
 mod overflow;
 mod panics;
 mod scheduler;
@@ -24,52 +25,12 @@ use khal_runtime::{DeviceInfo, DeviceKind, Driver, Error, Fault, Launch};
 use khal_runtime::{Handle, KernelInfo, PinnedMemory, Result};
 
 pub use device::{HostDevice, host_entry};
-pub use split::CpuMode;
+pub use options::{CpuMode, CpuOptions};
 
 use crate::abi;
 use crate::intrinsics::workgroup::Shape;
 use memory::{Heap, pointer};
 use threads::Threads;
-
-/// How a [`CpuDriver`] runs kernels.
-#[derive(Clone, Copy, Debug)]
-pub struct CpuOptions {
-    subgroup_size: u32,
-    threads: Option<usize>,
-    vector_lanes: Option<u32>,
-    stack_mib: Option<u32>,
-}
-
-impl Default for CpuOptions {
-    fn default() -> Self {
-        Self { subgroup_size: 32, threads: None, vector_lanes: None, stack_mib: None }
-    }
-}
-
-impl CpuOptions {
-    /// Sets the lanes in a subgroup: a power of two from 4 to 128. The default is 32, and
-    /// any other size means fibers.
-    pub fn subgroup_size(self, subgroup_size: u32) -> Self {
-        Self { subgroup_size, ..self }
-    }
-
-    /// Gives the device threads of its own. By default all devices share one for each core.
-    pub fn threads(self, threads: usize) -> Self {
-        Self { threads: Some(threads), ..self }
-    }
-
-    /// Runs split code with `lanes` lanes in a vector: 4, or on x86-64 also 8 (AVX2) or 16 (AVX-512).
-    /// The default is `KHAL_CPU_LANES`, or else the most that the processor has.
-    pub fn vector_lanes(self, lanes: u32) -> Self {
-        Self { vector_lanes: Some(lanes), ..self }
-    }
-
-    /// Gives each lane that runs as a fiber a stack of `mib` MiB, from 1 to 1,024. The default is
-    /// `KHAL_CPU_STACK_MIB`, or else 16. A lane that overflows it ends the process.
-    pub fn stack_mib(self, mib: u32) -> Self {
-        Self { stack_mib: Some(mib), ..self }
-    }
-}
 
 /// Runs kernels on the host's cores.
 pub struct CpuDriver {

@@ -2,7 +2,6 @@
 
 use std::any::TypeId;
 use std::collections::HashMap;
-use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -15,31 +14,6 @@ use super::threads::Threads;
 use super::trials::{LEGS, Trials, Turn};
 use super::{lock, memory, scratch};
 use crate::abi::{self, Entry, Frame, STOPPED, Table, WIDTHS};
-
-/// How a CPU device runs a kernel.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum CpuMode {
-    /// As loops over vectors of lanes, cut at its barriers.
-    Split {
-        /// Lanes in a vector.
-        lanes: u32,
-    },
-    /// As the program's own code, with a fiber for each lane.
-    Fibers {
-        /// Why it is not split.
-        reason: String,
-    },
-}
-
-impl fmt::Display for CpuMode {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Split { lanes } => write!(f, "split into vectors of {lanes} lanes"),
-            Self::Fibers { reason } => write!(f, "fibers, because {reason}"),
-        }
-    }
-}
 
 /// One kernel's split code, at one vector width.
 #[derive(Clone)]

@@ -1,6 +1,9 @@
 //! The backend's traits, for lanes that are fibers.
 
-#![cfg_attr(not(feature = "driver"), allow(dead_code, reason = "only the driver makes workgroups"))]
+#![cfg_attr(
+    any(not(feature = "driver"), target_family = "wasm"),
+    allow(dead_code, reason = "only the driver makes workgroups")
+)]
 
 mod barrier;
 mod half;

@@ -53,6 +53,12 @@ impl Builder {
         llvm!(core::LLVMGetGlobalParent(self.block().function().value().0))
     }
 
+    /// A constant of the program's `usize`.
+    pub fn usize(&self, value: u64) -> Value {
+        let layout = llvm!(target::LLVMGetModuleDataLayout(self.module()));
+        Value::int(Type::int(8 * llvm!(target::LLVMPointerSize(layout))), value.into())
+    }
+
     /// The address of a new constant that holds `bytes`.
     pub(crate) fn constant_bytes(&self, bytes: &[u8]) -> Value {
         let contents = Value::bytes(bytes);

@@ -13,6 +13,14 @@ pub struct ConstantBytes {
     pub pointers: Vec<(u64, Global, i64)>,
 }
 
+impl ConstantBytes {
+    /// The unsigned integer in the `len` bytes at `at`, which are at most 8.
+    pub(crate) fn number(&self, at: u64, len: u64) -> Option<u64> {
+        let bytes = self.bytes.get(at as usize..(at + len) as usize)?;
+        Some(bytes.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte)))
+    }
+}
+
 impl Value {
     /// An integer of type `ty` with the low bits of `value`.
     pub fn int(ty: Type, value: u128) -> Self {
@@ -35,9 +43,9 @@ impl Value {
         Self::int(Type::int(64), value.into())
     }
 
-    /// The pointer with this address.
-    pub(crate) fn address(address: u64) -> Self {
-        Self(llvm!(core::LLVMConstIntToPtr(Self::u64(address).0, Type::pointer(0).0)))
+    /// The pointer whose address is the integer constant `address`.
+    pub(crate) fn address(address: Self) -> Self {
+        Self(llvm!(core::LLVMConstIntToPtr(address.0, Type::pointer(0).0)))
     }
 
     /// This constant pointer, moved by `bytes`.

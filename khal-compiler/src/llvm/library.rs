@@ -142,7 +142,7 @@ fn try_open(path: &Path, oldest: u32) -> Result<Loaded, String> {
 }
 
 fn start(library: &Library) {
-    for target in ["NVPTX", "X86", "AArch64", "RISCV", "PowerPC"] {
+    for target in ["NVPTX", "X86", "AArch64", "RISCV", "PowerPC", "WebAssembly"] {
         for part in ["TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"] {
             let name = format!("LLVMInitialize{target}{part}");
             if let Ok(initialize) = unsafe { library.get::<unsafe extern "C" fn()>(name.as_str()) }

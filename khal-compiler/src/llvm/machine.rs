@@ -42,9 +42,19 @@ impl Machine {
         ))))
     }
 
-    /// A typical GPU, whose costs suit any target that has no back end in LLVM.
+    /// A typical GPU, whose costs suit any target that has no back end in LLVM. Its pointers have 64 bits.
     pub fn gpu() -> Result<Self> {
-        Self::new("nvptx64-nvidia-cuda", "sm_70", "+ptx63")
+        Self::gpu_with_pointer_bytes(8)
+    }
+
+    /// The same, with the pointers of the program that `module` is from.
+    pub fn gpu_for(module: &Module) -> Result<Self> {
+        Self::gpu_with_pointer_bytes(module.pointer_bytes())
+    }
+
+    pub(crate) fn gpu_with_pointer_bytes(bytes: u64) -> Result<Self> {
+        let triple = if bytes == 4 { "nvptx-nvidia-cuda" } else { "nvptx64-nvidia-cuda" };
+        Self::new(triple, "sm_70", "+ptx63")
     }
 
     /// The module as assembly text.

@@ -269,6 +269,16 @@ impl Module {
         llvm!(target::LLVMGetModuleDataLayout(self.0))
     }
 
+    /// The size of a pointer, which is the program's: 8, or 4 for wasm32.
+    pub fn pointer_bytes(&self) -> u64 {
+        self.size_of(Type::pointer(0))
+    }
+
+    /// The program's `usize`.
+    pub fn usize(&self) -> Type {
+        Type::int(8 * self.pointer_bytes() as u32)
+    }
+
     /// The distance between two `ty` in an array.
     pub fn size_of(&self, ty: Type) -> u64 {
         llvm!(target::LLVMABISizeOfType(self.layout(), ty.0))

@@ -296,15 +296,18 @@ impl<'a> Hoister<'a> {
     /// those before it hold.
     ///
     /// Unconditional checks `base + offset < len` that share a base and a buffer's length form a
-    /// group. A length is below 2^48 and an offset below 2^32, so if the check with the lowest offset
-    /// passes, no higher offset wraps. That check and the one with the highest offset then imply the
+    /// group. A length and an offset are both below half the range of a `usize`, so if the check with the
+    /// lowest offset passes, no higher offset wraps. That check and the one with the highest offset then imply the
     /// rest. Those two are tested no later than the first check that they replace, since
     /// later conditions may be poison unless that one holds.
     fn conditions(&mut self, lengths: &[Value]) -> Vec<Value> {
         let checks = &self.region.checks;
         let bound = |check: &Check| {
             let is_unconditional = self.path_condition(check.block).is_none();
-            check.as_bound().filter(|(_, _, len)| is_unconditional && lengths.contains(len))
+            check.as_bound().filter(|&(_, offset, len)| {
+                let is_negative = Value::int(len.ty(), offset.into()).as_i64() < Some(0);
+                is_unconditional && lengths.contains(&len) && !is_negative
+            })
         };
         let bounds: Vec<_> = checks.iter().map(bound).collect();
         let mut extremes = HashMap::new();

@@ -118,7 +118,9 @@ impl Transfer {
 
     fn expand(mut self, call: Value) {
         let (b, unit) = (Builder::before(call), u64::from(self.unit));
-        let (mut len, mut step) = (b.resize(self.len, 64, false), unit);
+        let zero = b.usize(0);
+        let bits = zero.ty().bits().expect("it is an integer");
+        let (mut len, mut step) = (b.resize(self.len, bits, false), unit);
         match len.as_u64() {
             Some(bytes) if bytes / unit <= UNROLLED && bytes <= UNROLLED_BYTES => {
                 return self.copy(&b, (0..bytes).step_by(unit as usize).map(Value::u64));
@@ -129,7 +131,7 @@ impl Transfer {
                 let batched = bytes - bytes % step;
                 self.copy(&b, (batched..bytes).step_by(unit as usize).map(Value::u64));
                 self.unit = self.widest;
-                len = Value::u64(batched);
+                len = b.usize(batched);
             }
             _ => {}
         }
@@ -146,7 +148,7 @@ impl Transfer {
         let b = Builder::at_end(before);
         b.branch_if(b.compare_with(IntPredicate::Eq, len, 0), after, body);
         b.go_to(body);
-        let done = b.phi(Type::int(64), &[(Value::u64(0), before)]);
+        let done = b.phi(zero.ty(), &[(zero, before)]);
         let next = b.binary_with(Opcode::Add, done, step.into());
         let offset =
             backwards.map_or(done, |is| b.select(is, b.binary(Opcode::Sub, len, next), done));

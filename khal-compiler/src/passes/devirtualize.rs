@@ -19,12 +19,16 @@ use crate::passes::calls::defined_callee;
 use crate::passes::faults;
 use crate::passes::pointers::base;
 
-/// No device or host has this address, and data is unlikely to have its high bits.
-const FIRST_NUMBER: u64 = 0x6b68_616c_f000_0000;
+/// The number of the first function. Data is unlikely to have its bits above the trailing zeros.
+fn first_number(module: &Module) -> u64 {
+    // As an `f32`, the short one is a signalling NaN.
+    if module.pointer_bytes() == 4 { 0x7fb6_8000 } else { 0x6b68_616c_f000_0000 }
+}
 
 /// Whether `number` stands for a function.
-pub fn is_function(number: u64) -> bool {
-    number >> 28 == FIRST_NUMBER >> 28
+pub fn is_function(module: &Module, number: u64) -> bool {
+    let first = first_number(module);
+    (number ^ first) >> first.trailing_zeros() == 0
 }
 
 /// The functions that a kernel can reach, and the targets of their indirect calls.
@@ -181,9 +185,9 @@ pub fn gcd(a: u64, b: u64) -> u64 {
 /// A call with no target is left for validation to refuse, unless it is of a method in a vtable that may be
 /// the kernel's own. Every destructor can be null, for one.
 pub fn run(kernel: &mut Kernel<'_>, graph: CallGraph) {
-    let number = |(function, number): (&Function, u64)| (*function, Value::address(number));
-    let numbers: HashMap<Function, Value> =
-        graph.taken.iter().zip(FIRST_NUMBER..).map(number).collect();
+    let address = |number: u64| Value::address(Value::int(kernel.module.usize(), number.into()));
+    let addresses = (first_number(&kernel.module)..).map(address);
+    let numbers: HashMap<Function, Value> = graph.taken.iter().copied().zip(addresses).collect();
     for (call, targets) in &graph.indirect {
         let is_forged = |method: Value| base(method.operand(0)).is(Opcode::IntToPtr);
         if targets.is_empty() && !call.called().is_some_and(|it| is_method(it) && !is_forged(it)) {

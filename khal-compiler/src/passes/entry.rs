@@ -15,13 +15,12 @@
 //!
 //! The attributes hold because the runtime checks each length, and a launch borrows its buffers.
 
-use khal_runtime::MAX_BUFFER_LEN;
 use khal_runtime::layout::{Field, Role};
 use khal_runtime::manifest::Shader;
 
 use crate::cache::hash;
 use crate::intrinsic::{Axis, Callee, Common};
-use crate::llvm::{Builder, Function, IntPredicate, Linkage, Opcode, Type, Value};
+use crate::llvm::{Builder, IntPredicate, Linkage, Module, Opcode, Type, Value};
 use crate::{Error, Kernel, Result};
 
 /// A larger value is read where the launch left it, and not copied to every lane.
@@ -44,7 +43,7 @@ pub fn name(shader: &Shader, salt: Option<u64>) -> String {
 }
 
 /// The type of the parameter that carries `field`.
-fn ty(field: Field<'_>) -> Type {
+fn ty(module: &Module, field: Field<'_>) -> Type {
     match field.role {
         Role::Value if field.size > LARGE_VALUE => Type::pointer(0),
         Role::Value => {
@@ -53,12 +52,13 @@ fn ty(field: Field<'_>) -> Type {
             if count == 1 { word } else { word.array(count) }
         }
         Role::Address { .. } => Type::pointer(1),
-        _ => Type::int(64),
+        _ => module.usize(),
     }
 }
 
 /// Says what is known of the entry's parameter `index`, and copies it to its place in `block`.
-fn receive(entry: Function, index: usize, field: Field<'_>, builder: &Builder, block: Value) {
+fn receive(kernel: &Kernel<'_>, index: usize, field: Field<'_>, builder: &Builder, block: Value) {
+    let entry = kernel.entry();
     let (mut value, parameter) = (entry.parameters()[index], field.parameter);
     let set = |attribute, value| entry.add_parameter_attribute(index, attribute, value);
     let place = || builder.offset(block, Value::u64(field.offset));
@@ -88,21 +88,24 @@ fn receive(entry: Function, index: usize, field: Field<'_>, builder: &Builder, b
             let is_address = builder.compare(IntPredicate::Ne, value, Value::zero(value.ty()));
             builder.intrinsic("llvm.assume", &[], &[is_address]);
         }
-        Role::Length => entry.set_parameter_limit(index, MAX_BUFFER_LEN + 1),
+        Role::Length => entry.set_parameter_limit(index, kernel.max_buffer_len() + 1),
         Role::WorkgroupOffset | Role::WorkgroupLength if parameter.element_size > 0 => {
             entry.set_parameter_limit(index, WORKGROUP_LIMIT);
         }
         _ => {}
     }
     set("noundef", 0);
+    if field.role != Role::Value && !value.ty().is_pointer() {
+        value = builder.resize(value, 8 * field.size as u32, false);
+    }
     builder.store(value, place(), 1);
 }
 
 pub fn build(kernel: &Kernel<'_>, body: &str) -> Result<()> {
     let (module, shader) = (&kernel.module, &kernel.shader);
     let body = module.function(body).ok_or_else(|| Error::Bug(format!("`{body}` is missing")))?;
-    let types: Vec<Type> =
-        shader.fields().map(ty).chain([Type::pointer(1), Type::int(32)]).collect();
+    let types = shader.fields().map(|field| ty(module, field));
+    let types = Vec::from_iter(types.chain([Type::pointer(1), Type::int(32)]));
     let entry = module.declare(&shader.entry, Type::void().function(&types), &["convergent"]);
     let builder = Builder::at_end(entry.append_block());
     let block = builder.alloca(Type::int(8).array(shader.argument_bytes()));
@@ -110,7 +113,7 @@ pub fn build(kernel: &Kernel<'_>, body: &str) -> Result<()> {
     // no more aligned than the value itself.
     block.set_alignment(1);
     for (index, field) in shader.fields().enumerate() {
-        receive(entry, index, field, &builder, block);
+        receive(kernel, index, field, &builder, block);
     }
     builder.call(body, &[block]);
     builder.ret(None);

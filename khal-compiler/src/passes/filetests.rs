@@ -223,6 +223,10 @@ fn maths_step(kernel: &mut Kernel<'_>, name: &str) -> Result<()> {
     match name {
         "supply" => maths::supply(kernel, |_| None),
         "supply-division" => maths::supply(kernel, |at| at.is(Opcode::FDiv).then_some("divf")),
+        "return-directly" => {
+            maths::return_directly(&kernel.module);
+            Ok(())
+        }
         "forbid-speculation" => {
             maths::forbid_speculation(kernel);
             Ok(())

@@ -17,9 +17,6 @@ use khal_runtime::format::{Count, Format, Piece, Placeholder, Shape, Style};
 use crate::llvm::{Builder, Function, Module, Opcode, Type, Value};
 use crate::passes::panic_messages::{resolve, string_at};
 
-/// The size of an element of the array.
-const ARGUMENT_BYTES: i64 = 16;
-
 /// The longest array of `&str` that is formatted. Each of its elements is an argument.
 const MOST_STRINGS: u64 = 64;
 
@@ -28,7 +25,7 @@ const MOST_STRINGS: u64 = 64;
 pub enum Source {
     /// In this `i64`.
     Word(Value),
-    /// At an address, and so many of them.
+    /// At an address, and so many of them, as a `usize`.
     Memory { address: Value, bytes: Value },
 }
 
@@ -65,6 +62,11 @@ impl<'a> Draft<'a> {
         self.text("{}");
     }
 
+    /// The offset of `word`, which is 0 or 1, in element `index` of an array of pairs of words.
+    fn in_pairs(&self, index: u64, word: u64) -> u64 {
+        (2 * index + word) * self.module.pointer_bytes()
+    }
+
     /// Adds an argument, and gives its index.
     fn argument(&mut self, shape: Shape, source: Source) -> Option<usize> {
         if let Some(room) = &mut self.room {
@@ -77,8 +79,8 @@ impl<'a> Draft<'a> {
 
     /// Adds a `usize` as an argument.
     pub fn word(&mut self, value: Value) -> Option<usize> {
-        (value.ty() == Type::int(64)).then_some(())?;
-        self.argument(Shape::Unsigned(8), Source::Word(value))
+        (value.ty() == self.module.usize()).then_some(())?;
+        self.argument(Shape::Unsigned(8), Source::Word(self.builder.resize(value, 64, false)))
     }
 
     /// Adds a `usize` to the text.
@@ -120,7 +122,7 @@ impl<'a> Draft<'a> {
             self.text("[");
             for index in 0..len {
                 self.text(if index == 0 { "" } else { ", " });
-                let element = self.builder.offset(address, Value::u64(16 * index));
+                let element = self.builder.offset(address, Value::u64(self.in_pairs(index, 0)));
                 self.value_with("&str", element, placeholder.clone());
             }
             return self.text("]");
@@ -133,19 +135,19 @@ impl<'a> Draft<'a> {
 
     /// Loads the references that lead from `address` to a type with none.
     fn follow(&self, ty: &str, address: Value) -> Option<(Shape, Source)> {
-        let b = &self.builder;
+        let (b, word) = (&self.builder, self.module.pointer_bytes());
         let Some(target) = ty.strip_prefix("&mut ").or(ty.strip_prefix('&')) else {
-            let shape = shape(ty)?;
-            let bytes = Value::u64(shape.size()? as u64);
+            let shape = shape(ty, word)?;
+            let bytes = b.usize(shape.size()? as u64);
             return Some((shape, Source::Memory { address, bytes }));
         };
-        let start = b.load(Type::pointer(0), address, 8);
-        let (shape, stride) = match shape(target) {
+        let start = b.load(Type::pointer(0), address, word as u32);
+        let (shape, stride) = match shape(target, word) {
             Some(Shape::Str) => (Shape::Str, 1),
             Some(Shape::Slice(element)) => (Shape::Slice(element.clone()), element.size()?),
             _ => return self.follow(target, start),
         };
-        let len = b.load(Type::int(64), b.offset(address, Value::u64(8)), 8);
+        let len = b.load(self.module.usize(), b.offset(address, Value::u64(word)), word as u32);
         let bytes = b.binary_with(Opcode::Mul, len, stride as u128);
         (stride > 0).then_some((shape, Source::Memory { address: start, bytes }))
     }
@@ -173,12 +175,12 @@ impl<'a> Draft<'a> {
         mut placeholder: Placeholder,
     ) -> Option<()> {
         let word =
-            |offset| *stored.get(&(placeholder.argument as i64 * ARGUMENT_BYTES + offset))?;
-        let (address, (ty, style)) = (word(0)?, implementation(word(8)?.as_function()?)?);
+            |word| *stored.get(&(self.in_pairs(placeholder.argument as u64, word) as i64))?;
+        let (address, (ty, style)) = (word(0)?, implementation(word(1)?.as_function()?)?);
         for count in [&mut placeholder.width, &mut placeholder.precision] {
             if let Some(Count::Argument(index)) = count {
-                let offset = Value::u64(*index as u64 * ARGUMENT_BYTES as u64 + 8);
-                let (address, bytes) = (self.builder.offset(array, offset), Value::u64(2));
+                let offset = Value::u64(self.in_pairs(*index as u64, 1));
+                let (address, bytes) = (self.builder.offset(array, offset), self.builder.usize(2));
                 *index = self.argument(Shape::Unsigned(2), Source::Memory { address, bytes })?;
             }
         }
@@ -221,16 +223,17 @@ fn implementation(formatter: Function) -> Option<(String, Style)> {
     Some((ty.to_owned(), styles.find(|style| format!("{style:?}") == name)?))
 }
 
-fn shape(ty: &str) -> Option<Shape> {
+/// The shape of `ty` in a program whose `usize` has `word` bytes.
+fn shape(ty: &str, word: u64) -> Option<Shape> {
     if let Some(inner) = ty.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
-        let sized = |ty| shape(ty).filter(|element| element.size().is_some()).map(Box::new);
+        let sized = |ty| shape(ty, word).filter(|element| element.size().is_some()).map(Box::new);
         return match inner.rsplit_once("; ").map(|(element, len)| (element, len.parse())) {
             Some((element, Ok(len))) => Some(Shape::Array(sized(element)?, len)),
             _ => sized(inner).map(Shape::Slice),
         };
     }
     let size = || match &ty[1..] {
-        "size" => Some(8),
+        "size" => Some(word as usize),
         bits => bits.parse::<usize>().ok().map(|bits| bits / 8),
     };
     match ty {

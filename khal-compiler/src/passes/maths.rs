@@ -40,12 +40,17 @@ pub fn is_c_function(name: &str) -> bool {
 }
 
 /// The bitcode of `khal-math` for `target`, with everything inlined into each of its functions.
-pub fn library(program: &ProgramBitcode, target: &dyn Target, cache: &Cache) -> Result<Vec<u8>> {
+pub fn library(
+    program: &ProgramBitcode,
+    pointer_bytes: u64,
+    target: &dyn Target,
+    cache: &Cache,
+) -> Result<Vec<u8>> {
     let sources = program.crates.iter().filter(|rlib| rlib.is("khal_math") || rlib.is("libm"));
     let key: Vec<_> = sources.clone().map(crate::link::Crate::stamp).collect();
     let build = || {
         let module = Module::new("khal_math");
-        module.set_machine(&Machine::gpu()?);
+        module.set_machine(&Machine::gpu_with_pointer_bytes(pointer_bytes)?);
         let symbols = sources.flat_map(|rlib| &rlib.symbols);
         let mut names: Vec<String> =
             symbols.filter(|name| maths_name(name).is_some()).cloned().collect();
@@ -64,6 +69,7 @@ pub fn library(program: &ProgramBitcode, target: &dyn Target, cache: &Cache) -> 
         roots.remove("exports");
         discover::keep_only(&module, &roots)?;
         module.strip_debug_info();
+        return_directly(&module);
         inline::everything(&module)?;
         for function in module.functions() {
             // These are the overflow and bounds checks of code that is tested never to fail them.
@@ -85,6 +91,28 @@ pub fn library(program: &ProgramBitcode, target: &dyn Target, cache: &Cache) -> 
         Ok(vec![module.to_bitcode()])
     };
     Ok(cache.get((key, target.settings()), build)?.remove(0))
+}
+
+/// A 32-bit program returns a 128-bit integer through a pointer. This gives each such function of the
+/// library the signature that it has in a 64-bit one.
+pub fn return_directly(module: &Module) {
+    for indirect in module.functions() {
+        let name = indirect.name();
+        let is_wide = maths_name(&name).is_some_and(|name| name.ends_with("128"));
+        if !is_wide || indirect.result_type() != Type::void() {
+            continue;
+        }
+        indirect.set_name(&format!("indirect.{name}"));
+        indirect.set_linkage(Linkage::Internal);
+        let types = Vec::from_iter(indirect.parameters()[1..].iter().map(|it| it.ty()));
+        let direct = module.declare(&name, Type::int(128).function(&types), &[]);
+        direct.define(|b, arguments| {
+            let result = b.alloca(Type::int(128));
+            b.call(indirect, &[&[result], arguments].concat());
+            b.load(Type::int(128), result, 16)
+        });
+        direct.set_linkage(Linkage::External);
+    }
 }
 
 /// The function of `khal-math` that implements `instruction`, if no GPU has it natively.

@@ -120,7 +120,7 @@ fn loaded(module: &Module, load: Value) -> Option<Value> {
         true => (pointer.operand(0), constant_offset(module, pointer)?),
         false => (pointer, 0),
     };
-    Some(stored_pair(module, local)?[word(offset)?]).filter(|word| word.ty() == load.ty())
+    Some(stored_pair(module, local)?[word(module, offset)?]).filter(|word| word.ty() == load.ty())
 }
 
 fn constant_offset(module: &Module, address: Value) -> Option<i64> {
@@ -129,8 +129,8 @@ fn constant_offset(module: &Module, address: Value) -> Option<i64> {
 }
 
 /// Which word of a pair is at `offset`.
-fn word(offset: i64) -> Option<usize> {
-    [0, 8].iter().position(|at| *at == offset)
+fn word(module: &Module, offset: i64) -> Option<usize> {
+    [0, module.pointer_bytes() as i64].iter().position(|at| *at == offset)
 }
 
 pub fn string(module: &Module, text: Value, len: Value) -> Option<String> {
@@ -156,7 +156,7 @@ pub fn string_at(module: &Module, pointer: Value) -> Option<String> {
     };
     let memory = module.constant_bytes(global.initializer().filter(|_| global.is_read_only())?)?;
     let &[(0, text, 0), ..] = &memory.pointers[..] else { return None };
-    let len = u64::from_le_bytes(memory.bytes.get(8..16)?.try_into().ok()?);
+    let len = memory.number(module.pointer_bytes(), module.pointer_bytes())?;
     module.constant_string(text.value(), len)
 }
 
@@ -172,7 +172,7 @@ pub fn stored_pair(module: &Module, local: Value) -> Option<[Value; 2]> {
                     pointers.push((user, offset + constant_offset(module, user)?));
                 }
                 Opcode::Store if user.operand(0) != pointer => {
-                    if words[word(offset)?].replace(user.operand(0)).is_some() {
+                    if words[word(module, offset)?].replace(user.operand(0)).is_some() {
                         return None;
                     }
                 }

@@ -95,7 +95,7 @@ fn pack(draft: &Draft<'_>, call: Value) -> Vec<Value> {
         match *source {
             Source::Word(value) => b.store(value, at(end), 1),
             Source::Memory { address, bytes } => {
-                let (types, plain) = ([address.ty(), address.ty(), word], Value::bool(false));
+                let (types, plain) = ([address.ty(), address.ty(), bytes.ty()], Value::bool(false));
                 b.intrinsic("llvm.memcpy", &types, &[at(end), address, bytes, plain])
             }
         };

@@ -83,10 +83,17 @@ pub fn to_faults_in(kernel: &mut Kernel<'_>, function: Function) {
 pub fn location(module: &Module, pointer: Value) -> Option<FaultSite> {
     let pointer = panic_messages::resolve(module, pointer);
     let memory = module.constant_bytes(module.constant_address(pointer)?.0.initializer()?)?;
-    let (&[(0, file, 0)], 24) = (&memory.pointers[..], memory.bytes.len()) else { return None };
-    let word = |at: usize| u32::from_le_bytes(std::array::from_fn(|byte| memory.bytes[at + byte]));
-    let file = module.constant_string(file.value(), word(8).into())?;
-    Some(FaultSite { file, line: word(16), column: word(20), message: String::new() })
+    let &[(0, file, 0)] = &memory.pointers[..] else { return None };
+    (memory.bytes.len() as u64 == location_bytes(module)).then_some(())?;
+    let word = module.pointer_bytes();
+    let file = module.constant_string(file.value(), memory.number(word, word)?)?;
+    let [line, column] = [memory.number(2 * word, 4)?, memory.number(2 * word + 4, 4)?];
+    Some(FaultSite { file, line: line as u32, column: column as u32, message: String::new() })
+}
+
+/// The size of a `Location`.
+pub fn location_bytes(module: &Module) -> u64 {
+    2 * module.pointer_bytes() + 8
 }
 
 /// The user's own line that is closest to `call`.

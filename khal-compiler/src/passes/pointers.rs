@@ -82,7 +82,9 @@ pub fn check(kernel: &Kernel<'_>, parameters: &[usize]) -> Result<()> {
                 index,
                 "take it as `Own`, or use a `SliceMut` of numbers",
             );
-        } else if fields[index].0.parameter.element_size >= 8 && stores_address(module, at) {
+        } else if fields[index].0.parameter.element_size >= module.pointer_bytes()
+            && stores_address(module, at)
+        {
             let what = "a kernel cannot store a reference or a pointer in _, since the host cannot follow it";
             return refuse(what, index, "store an index or an enum");
         }
@@ -216,12 +218,12 @@ fn is_address(module: &Module, value: Value, seen: &mut HashSet<Value>) -> bool 
         }
         _ if value.is_constant() => {
             return module.constant_address(value).is_some()
-                || value.as_u64().is_some_and(is_function);
+                || value.as_u64().is_some_and(|number| is_function(module, number));
         }
         _ if value.is_parameter() || value.is(Alloca) => return value.ty().is_pointer(),
         Some(Load) => {
             let bytes = module.size_of(value.ty());
-            return bytes >= 8 && has_address(module, value.operand(0), bytes);
+            return bytes >= module.pointer_bytes() && has_address(module, value.operand(0), bytes);
         }
         Some(Phi | Select) => value.operands(),
         _ => return false,
@@ -237,12 +239,13 @@ fn has_address(module: &Module, mut pointer: Value, len: u64) -> bool {
         stride = steps.iter().fold(stride, |stride, step| gcd(stride, step.1));
         (pointer, offset) = (pointer.operand(0), offset.wrapping_add(bytes));
     }
-    let mut places = Vec::new();
+    let (mut places, word) = (Vec::new(), module.pointer_bytes());
     if let Some(memory) =
         pointer.as_variable().and_then(|it| module.constant_bytes(it.initializer()?))
     {
-        let words = memory.bytes.as_chunks().0.iter().zip((0..).step_by(8));
-        places.extend(words.filter(|it| is_function(u64::from_le_bytes(*it.0))).map(|it| it.1));
+        let words =
+            (0..).step_by(word as usize).map_while(|at| Some((at, memory.number(at, word)?)));
+        places.extend(words.filter(|it| is_function(module, it.1)).map(|it| it.0 as i64));
         places.extend(memory.pointers.iter().map(|it| it.0 as i64));
     } else if pointer.is(Opcode::Alloca) {
         add_stored_addresses(module, pointer, 0, &mut places);
@@ -252,7 +255,7 @@ fn has_address(module: &Module, mut pointer: Value, len: u64) -> bool {
         _ => place.wrapping_sub(offset).rem_euclid(stride as i64) as u64,
     };
     // A stride of bytes says nothing of which field is read.
-    stride.is_multiple_of(8) && places.into_iter().any(|place| distance(place) < len)
+    stride.is_multiple_of(word) && places.into_iter().any(|place| distance(place) < len)
 }
 
 /// Adds the offsets in a local at which the kernel stores an address of its own.

@@ -53,7 +53,7 @@ pub fn lower(kernel: &mut Kernel<'_>, function: Function) {
         let (is_error, Draft { format, sources, left_out, .. }) =
             (!call.operand(2).is_zero(), draft);
         if let Some(what) = left_out {
-            let text = [b.constant_bytes(what.as_bytes()), Value::u64(what.len() as u64)];
+            let text = [b.constant_bytes(what.as_bytes()), b.usize(what.len() as u64)];
             Common::Unprintable.call(&b, Type::void(), &text);
         } else {
             // JSON readers take numbers as `f64`.
@@ -74,7 +74,7 @@ fn record(b: &Builder, [begin, append]: [Function; 2], id: u64, sources: &[Sourc
         Source::Word(_) => unreachable!("the arguments of a template are in memory"),
     });
     // Each has a word for its length.
-    let words = spans.clone().fold(Value::u64(0), |words, (_, bytes)| {
+    let words = spans.clone().fold(b.usize(0), |words, (_, bytes)| {
         let own = b.binary_with(Opcode::LShr, b.binary_with(Opcode::Add, bytes, 7), 2);
         b.binary(Opcode::Add, words, own)
     });

@@ -174,7 +174,8 @@ fn prove_safe(kernel: &Kernel<'_>, bounds: &mut Bounds<'_>, load: Value) -> Opti
     (u64::from(load.alignment()) <= field.parameter.element_align).then_some(())?;
     let (high, b) = (bounds.highest(&address, 64)?, &bounds.builder);
     let end = b.binary_with(Opcode::Add, high, kernel.module.size_of(load.ty()).into());
-    let bytes = b.binary_with(Opcode::Mul, len, field.parameter.element_size.into());
+    let bytes =
+        b.binary_with(Opcode::Mul, b.resize(len, 64, false), field.parameter.element_size.into());
     let is_within = b.compare(IntPredicate::Ule, end, bytes);
     Some(b.binary(Opcode::And, is_within, bounds.is_aligned(&address, load.alignment())))
 }

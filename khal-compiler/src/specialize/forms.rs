@@ -116,7 +116,7 @@ impl Forms {
             let (constant, steps) = module.element_offset(at);
             let start = of(0).plus(1, &Form { constant, atoms: Vec::new() });
             return steps.into_iter().try_fold(start, |sum, (index, stride)| {
-                (bits(index) == Some(64)).then(|| sum.plus(stride as i64, &self.of(index)))
+                (index.ty() == module.usize()).then(|| sum.plus(stride as i64, &self.of(index)))
             });
         }
         let (width, constant) = (bits(at)?, || at.operand(1).as_i64());

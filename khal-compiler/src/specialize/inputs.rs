@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use khal_runtime::MAX_BUFFER_LEN;
 use khal_runtime::layout::{Field, Role};
 use khal_runtime::precondition::{Input, Interval, Operator, TermId};
 
@@ -80,7 +79,7 @@ impl Inputs {
             if offset + u64::from(bits / 8) <= field.size {
                 let input = Input::Argument((field.offset + offset) as u32, bits / 8);
                 let always = match field.role {
-                    Role::Length => Interval(0, MAX_BUFFER_LEN.into()),
+                    Role::Length => Interval(0, kernel.max_buffer_len().into()),
                     _ => Interval::signed(bits),
                 };
                 self.terms.insert(value, terms.input(input, always, samples(field, value, offset)));

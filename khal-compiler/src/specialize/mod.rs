@@ -63,7 +63,7 @@ pub fn run(kernel: &mut Kernel<'_>, machine: &Machine, grid_values: GridValues) 
     let mut terms = Terms::default();
     kernel.module.run("function(instcombine,loop-simplify)", None)?;
     analyse(kernel, grid_values, &mut terms, |_, ranges| steps::rewrite(ranges));
-    analyse(kernel, grid_values, &mut terms, |_, ranges| pointers::count(ranges));
+    analyse(kernel, grid_values, &mut terms, pointers::count);
     canonicalize(kernel, machine)?;
     if kernel.entry().instructions().into_iter().any(|at| at.is(Opcode::Alloca)) {
         analyse(kernel, grid_values, &mut terms, local_arrays::mark);

@@ -11,13 +11,14 @@
 //! ```
 //!
 //! The pointer first meets its end after the distance's number of steps, if no multiple of the step is
-//! lost to wrapping. The precondition keeps that number below 2^32.
+//! lost to wrapping. The precondition keeps that number below 2^32, and the distance within a `usize`.
 
 use khal_runtime::precondition::Interval;
 
 use super::conditions::comparisons;
-use super::forms::{Form, bits};
+use super::forms::Form;
 use super::ranges::Ranges;
+use crate::Kernel;
 use crate::graph::Loop;
 use crate::llvm::{Block, Builder, IntPredicate, Opcode, Type, Value};
 
@@ -30,14 +31,15 @@ struct Walk {
     entry: Block,
 }
 
-pub fn count(mut ranges: Ranges<'_>) {
-    let loops = ranges.nest.loops.iter();
-    let walks = Vec::from_iter(loops.filter_map(|cycle| find(&mut ranges, cycle)));
+pub fn count(kernel: &Kernel<'_>, mut ranges: Ranges<'_>) {
+    let (loops, bits) = (ranges.nest.loops.iter(), 8 * kernel.module.pointer_bytes() as u8);
+    let walks = Vec::from_iter(loops.filter_map(|cycle| find(&mut ranges, cycle, bits)));
     // A pointer can be in the count of an inner loop, so none is deleted.
     walks.into_iter().for_each(rewrite);
 }
 
-fn find(ranges: &mut Ranges<'_>, cycle: &Loop) -> Option<Walk> {
+/// Pointers have `bits` bits.
+fn find(ranges: &mut Ranges<'_>, cycle: &Loop, bits: u8) -> Option<Walk> {
     let (branch, stays_if) = ranges.header_test(cycle)?;
     comparisons(branch.condition()?, stays_if).into_iter().find_map(|(pointer, predicate, end)| {
         (predicate == IntPredicate::Ne && pointer.ty() == Type::pointer(0)).then_some(())?;
@@ -45,10 +47,11 @@ fn find(ranges: &mut Ranges<'_>, cycle: &Loop) -> Option<Walk> {
         let step = recurrence.step.filter(|it| it.atoms.is_empty())?.constant;
         let distance = ranges.forms.of(end).plus(-1, &ranges.forms.of(recurrence.first.0));
         let count = distance.divided(step).filter(|it| ranges.is_invariant(it, cycle))?;
-        (step.unsigned_abs() < 1 << 31 && count.atoms.iter().all(|it| bits(it.0) == Some(64)))
-            .then_some(())?;
+        let is_usize = |atom: &(Value, i64)| atom.0.ty() == Type::int(bits.into());
+        (step.unsigned_abs() < 1 << 31 && count.atoms.iter().all(is_usize)).then_some(())?;
+        let most = (Interval::unsigned(bits).1 / i128::from(step.abs())).min(u32::MAX.into());
         let (steps, limits) =
-            (ranges.sum(&count, 64, recurrence.first.1).term, Interval::unsigned(32));
+            (ranges.sum(&count, bits, recurrence.first.1).term, Interval(0, most));
         ranges.terms.may_fit(steps, limits).then(|| ranges.terms.require(steps, limits))?;
         let entry = ranges.nest.graph.blocks[recurrence.entry];
         Some(Walk { branch, stays_if, pointer, step, count, entry })
@@ -58,14 +61,18 @@ fn find(ranges: &mut Ranges<'_>, cycle: &Loop) -> Option<Walk> {
 fn rewrite(Walk { branch, stays_if, pointer, step, count, entry }: Walk) {
     let before = Builder::before(entry.terminator());
     let add = |sum, &(atom, factor): &(Value, i64)| {
-        before.binary(Opcode::Add, sum, before.binary(Opcode::Mul, atom, Value::u64(factor as u64)))
+        before.binary(
+            Opcode::Add,
+            sum,
+            before.binary(Opcode::Mul, atom, before.usize(factor as u64)),
+        )
     };
-    let count = count.atoms.iter().fold(Value::u64(count.constant as u64), add);
-    let counter = Builder::before(pointer).phi(Type::int(64), &[(Value::u64(0), entry)]);
+    let count = count.atoms.iter().fold(before.usize(count.constant as u64), add);
+    let counter = Builder::before(pointer).phi(count.ty(), &[(before.usize(0), entry)]);
     for (value, from) in pointer.incoming() {
         if from == entry {
             let b = Builder::before(pointer.block().start());
-            let index = b.binary(Opcode::Mul, counter, Value::u64(step.signum() as u64));
+            let index = b.binary(Opcode::Mul, counter, b.usize(step.signum() as u64));
             pointer.replace_uses(b.element(value, step.unsigned_abs(), index));
         } else {
             let next = Builder::before(from.terminator()).binary_with(Opcode::Add, counter, 1);

@@ -134,6 +134,10 @@ impl Context {
     /// Panics are reported as by [`synchronize`](Self::synchronize), and other queues keep theirs.
     pub fn profile(&self, work: impl FnOnce() -> Result<()>) -> Result<Profile> {
         recording::refuse(self, "start a profile")?;
+        if !crate::CAN_BLOCK {
+            let why = "a profile waits for the device, and nothing can wait in a browser";
+            return Err(crate::Error::Invalid(why.to_owned()));
+        }
         let stop = Stop(&self.shared.profilers, self.shared.profilers.start(self.info()));
         let profiler = stop.1.clone();
         work()?;

@@ -7,7 +7,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::launch::launch_instance;
 use crate::{Arguments, Error, Grid, HostEntry, Kernel, KernelInfo, Launcher, Result};
-use crate::{lock, recording};
+use crate::{CAN_BLOCK, lock, recording};
 
 /// One instance of a kernel, with its grid for this launch.
 pub struct Candidate {
@@ -41,7 +41,7 @@ pub unsafe fn launch(candidates: &[Candidate], arguments: &Arguments<'_>) -> Res
         check_parameters(candidates)?;
         let place = choices::Place::new(context.info(), candidates, key.1);
         choice = place.read(candidates);
-        if choice.is_none() && !recording::is_active(context) {
+        if choice.is_none() && CAN_BLOCK && !recording::is_active(context) {
             // SAFETY: the caller's promise, which is checked to hold for every candidate.
             choice = unsafe { trials::fastest(candidates, arguments) }?;
             choice.inspect(|&index| place.write(&candidates[index]));

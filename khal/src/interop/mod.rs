@@ -1,8 +1,8 @@
 //! Running kernels on the device and the buffers of a program that has its own.
 
-#[cfg(khal_device)]
+#[cfg(all(khal_device, not(target_family = "wasm")))]
 mod stand_ins;
-#[cfg(all(feature = "vulkan", not(khal_device)))]
+#[cfg(all(feature = "vulkan", not(any(khal_device, target_family = "wasm"))))]
 mod with_ash;
-#[cfg(all(feature = "cust", not(khal_device)))]
+#[cfg(all(feature = "cust", not(any(khal_device, target_family = "wasm"))))]
 mod with_cust;

@@ -95,7 +95,8 @@ impl Frames {
 
     /// The address at `offset` in the running call's frame.
     pub fn at(&self, b: &Builder, offset: u64) -> Value {
-        let frame = b.element(self.stack, self.bytes, b.resize(self.top.get(b), 64, false));
+        let bits = b.usize(0).ty().bits().expect("it is an integer");
+        let frame = b.element(self.stack, self.bytes, b.resize(self.top.get(b), bits, false));
         b.offset(frame, Value::u64(offset))
     }
 }
