@@ -2,6 +2,8 @@
 //!
 //! A test for a backend with no device shows as ignored, never as passed. Backends named in
 //! `KHAL_REQUIRE`, as in `cuda,vulkan`, fail instead. `KHAL_DEVICE` narrows the run to one device.
+//! `webgpu` needs that feature of `khal`, and `KHAL_DEVICE=webgpu-baseline` runs its tests within
+//! WebGPU's default limits.
 //! `KHAL_COMPILE_ONLY=1` runs no test, and has the Vulkan driver compile each of the program's shaders.
 //!
 //! Give the test target `harness = false`, and:
@@ -28,7 +30,7 @@ use khal::Device;
 pub use required::is_required;
 
 /// The backends that [`Suite::on_each_device`] covers.
-pub const BACKENDS: &[&str] = &["cpu", "cpu-fibers", "cuda", "vulkan"];
+pub const BACKENDS: &[&str] = &["cpu", "cpu-fibers", "cuda", "vulkan", "webgpu"];
 
 /// A test of one device. It fails by an error or a panic.
 pub type DeviceTest = fn(&Device) -> khal::Result<()>;
@@ -176,6 +178,7 @@ pub fn open(backend: &str) -> Result<Device, String> {
     let name = match chosen.split(':').next() {
         Some("") | None => backend,
         Some(name) if name == backend => &chosen,
+        Some("webgpu-baseline") if backend == "webgpu" => &chosen,
         Some(_) => return Err(format!("KHAL_DEVICE is `{chosen}`, and not `{backend}`")),
     };
     Device::open(name).map_err(|error| error.to_string())

@@ -1,16 +1,18 @@
 //! The list of built-in backends.
 
-use khal_backend_cpu::{Cpu, CpuDriver, CpuOptions, host_entry};
-use khal_runtime::{Context, DeviceInfo, HostEntry, Kernel, Result};
+use std::future::ready;
 
-/// How to find and open the devices of one backend.
+use khal_backend_cpu::{Cpu, CpuDriver, CpuOptions, host_entry};
+use khal_runtime::{Context, DeviceInfo, HostEntry, Kernel, Pending, Result};
+
+/// How to find and open the devices of one backend. Only in a browser is a future ever pending.
 pub struct Backend {
     pub name: &'static str,
     /// Whether its devices are used without being asked for by name.
     pub listed: bool,
     /// Each of its devices in order, or why that is of no use; or why it has none.
-    pub devices: fn() -> Result<Vec<Result<DeviceInfo>>>,
-    pub open: fn(usize) -> Result<Context>,
+    pub devices: fn() -> Pending<Vec<Result<DeviceInfo>>>,
+    pub open: fn(usize) -> Pending<Context>,
 }
 
 /// Of two devices of one kind, the one whose backend comes first is the better.
@@ -19,42 +21,91 @@ pub const BACKENDS: &[Backend] = &[
     Backend {
         name: "cuda",
         listed: true,
-        devices: khal_backend_cuda::devices,
-        open: |index| khal_backend_cuda::CudaDriver::open(index).map(Context::new),
+        devices: || now(khal_backend_cuda::devices()),
+        open: |index| now(khal_backend_cuda::CudaDriver::open(index).map(Context::new)),
     },
     #[cfg(all(feature = "vulkan", not(any(khal_device, target_family = "wasm"))))]
     Backend {
         name: "vulkan",
         listed: true,
-        devices: khal_backend_spirv::devices,
-        open: |index| khal_backend_spirv::VulkanDriver::open(index).map(Context::new),
+        devices: || now(khal_backend_spirv::devices()),
+        open: |index| now(khal_backend_spirv::VulkanDriver::open(index).map(Context::new)),
     },
+    #[cfg(all(
+        any(
+            feature = "webgpu",
+            all(
+                feature = "webgpu-if-needed",
+                any(target_vendor = "apple", target_family = "wasm")
+            )
+        ),
+        not(khal_device)
+    ))]
     Backend {
-        name: "cpu",
+        name: "webgpu",
         listed: true,
-        devices: || Ok(vec![Ok(open_cpu(0)?.info().clone())]),
-        open: open_cpu,
+        devices: || Box::pin(khal_backend_webgpu::devices()),
+        open: |index| {
+            use khal_backend_webgpu::{Level, WebGpuDriver};
+            Box::pin(async move { WebGpuDriver::open(index, Level::Best).await.map(Context::new) })
+        },
     },
+    #[cfg(all(
+        any(
+            feature = "webgpu",
+            all(
+                feature = "webgpu-if-needed",
+                any(target_vendor = "apple", target_family = "wasm")
+            )
+        ),
+        not(khal_device)
+    ))]
+    Backend {
+        name: "webgpu-baseline",
+        listed: false,
+        devices: || Box::pin(khal_backend_webgpu::devices()),
+        open: |index| {
+            use khal_backend_webgpu::{Level, WebGpuDriver};
+            Box::pin(
+                async move { WebGpuDriver::open(index, Level::Baseline).await.map(Context::new) },
+            )
+        },
+    },
+    Backend { name: "cpu", listed: true, devices: || only(open_cpu()), open: |_| now(open_cpu()) },
     Backend {
         name: "cpu-fibers",
         listed: false,
-        devices: || Ok(vec![Ok(open_fibers(0)?.info().clone())]),
-        open: open_fibers,
+        devices: || only(open_fibers()),
+        open: |_| now(open_fibers()),
     },
     #[cfg(all(feature = "check", not(any(khal_device, target_family = "wasm"))))]
     Backend {
         name: "check",
         listed: false,
-        devices: || Ok(vec![Ok(khal_backend_check::device()?.info().clone())]),
-        open: |_| Ok(Context::clone(&*khal_backend_check::device()?)),
+        devices: || only(open_check()),
+        open: |_| now(open_check()),
     },
 ];
 
-fn open_cpu(_: usize) -> Result<Context> {
+pub fn now<T: Send + 'static>(result: Result<T>) -> Pending<T> {
+    Box::pin(ready(result))
+}
+
+/// The list of a backend that has one device.
+fn only(device: Result<Context>) -> Pending<Vec<Result<DeviceInfo>>> {
+    now(device.map(|device| vec![Ok(device.info().clone())]))
+}
+
+#[cfg(all(feature = "check", not(khal_device)))]
+fn open_check() -> Result<Context> {
+    Ok(Context::clone(&*khal_backend_check::device()?))
+}
+
+fn open_cpu() -> Result<Context> {
     Ok(Context::new(CpuDriver::with_split_code(CpuOptions::default())?))
 }
 
-fn open_fibers(_: usize) -> Result<Context> {
+fn open_fibers() -> Result<Context> {
     Ok(Context::new(CpuDriver::new(CpuOptions::default())?.named("cpu-fibers")))
 }
 

@@ -8,6 +8,8 @@ mod backends;
 mod device;
 mod interop;
 pub mod iter;
+#[cfg(feature = "wgpu")]
+pub mod wgpu;
 
 pub use device::Device;
 pub use khal_backend_cpu::{Cpu, CpuMode, CpuOptions, HostDevice, host_geometry};

@@ -1,0 +1,92 @@
+//! What is known of an adapter beyond its features: how it rounds, and the workarounds that it needs.
+
+use wgpu::{AdapterInfo, Backend};
+
+const NVIDIA: u32 = 0x10de;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Identity {
+    /// The size of the subgroups of every pipeline. wgpu cannot choose one, if there are several.
+    pub subgroup_size: Option<u32>,
+    /// `fma` rounds once.
+    pub fuses: bool,
+    /// Conversions of `f16` round to the nearest, and keep denormals.
+    pub converts_halves: bool,
+    /// It is lavapipe before Mesa 24.
+    pub needs_loop_guards: bool,
+    /// A browser compiles its shaders, and not naga.
+    pub is_browser: bool,
+}
+
+impl Identity {
+    pub fn of(adapter: &AdapterInfo) -> Self {
+        let AdapterInfo { backend, subgroup_min_size: least, subgroup_max_size: most, .. } =
+            *adapter;
+        let is_nvidia =
+            backend == Backend::Vulkan && adapter.vendor == NVIDIA && adapter.driver != "NVK";
+        // Metal does not report its sizes.
+        let is_apple = backend == Backend::Metal && adapter.name.starts_with("Apple");
+        let mesa = adapter.driver_info.strip_prefix("Mesa ");
+        let mesa = mesa.and_then(|version| version.split('.').next()?.parse::<u32>().ok());
+        Self {
+            subgroup_size: is_apple.then_some(32).or((least == most && least > 0).then_some(least)),
+            fuses: is_nvidia || backend == Backend::Metal,
+            converts_halves: is_nvidia,
+            needs_loop_guards: adapter.driver == "llvmpipe" && mesa.is_none_or(|major| major < 24),
+            is_browser: backend == Backend::BrowserWebGpu,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn identity(backend: Backend, edit: impl FnOnce(&mut AdapterInfo)) -> Identity {
+        let mut adapter = AdapterInfo::new(wgpu::DeviceType::Other, backend);
+        edit(&mut adapter);
+        Identity::of(&adapter)
+    }
+
+    #[test]
+    fn only_old_lavapipe_needs_loop_guards() {
+        for (driver, version, needs) in [
+            ("llvmpipe", "Mesa 22.3.6 (LLVM 15.0.6)", true),
+            ("llvmpipe", "Mesa 24.0.1 (LLVM 17.0.6)", false),
+            ("radv", "Mesa 22.3.6", false),
+        ] {
+            let edit = |it: &mut AdapterInfo| {
+                (it.driver, it.driver_info) = (driver.into(), version.into())
+            };
+            assert_eq!(identity(Backend::Vulkan, edit).needs_loop_guards, needs, "{version}");
+        }
+    }
+
+    #[test]
+    fn a_subgroup_size_is_known_only_if_it_cannot_vary() {
+        for (backend, name, range, size) in [
+            (Backend::Vulkan, "NVIDIA H200", (32, 32), Some(32)),
+            (Backend::Vulkan, "AMD Radeon", (32, 64), None),
+            (Backend::Metal, "Apple M2", (4, 64), Some(32)),
+            (Backend::Metal, "Intel Iris", (4, 64), None),
+            (Backend::BrowserWebGpu, "", (0, 0), None),
+        ] {
+            let edit = |it: &mut AdapterInfo| {
+                (it.name, (it.subgroup_min_size, it.subgroup_max_size)) = (name.into(), range);
+            };
+            assert_eq!(identity(backend, edit).subgroup_size, size, "{name}");
+        }
+    }
+
+    #[test]
+    fn rounding_is_known_for_nvidias_vulkan_and_for_metal() {
+        let rounding = |backend, driver: &str| {
+            let it = identity(backend, |it| (it.vendor, it.driver) = (NVIDIA, driver.into()));
+            (it.fuses, it.converts_halves)
+        };
+        assert_eq!(rounding(Backend::Vulkan, "NVIDIA"), (true, true));
+        assert_eq!(rounding(Backend::Vulkan, "NVK"), (false, false));
+        assert_eq!(rounding(Backend::Dx12, ""), (false, false));
+        assert_eq!(rounding(Backend::Metal, ""), (true, false));
+    }
+}

@@ -1,0 +1,113 @@
+//! The driver's commands, on made-up addresses.
+
+use std::sync::Arc;
+
+use khal_runtime::{Binding, Launch, Result};
+
+use super::arguments::Argument;
+use super::batch::Batch;
+use super::device::Device;
+use super::launches::{Buffers, Launches};
+use super::memory::{self, Entry, Memory};
+use super::poller::Poller;
+use super::readback::Readback;
+use super::timestamp::{Clock, Reading};
+use super::transfer::Transfers;
+
+pub struct Queue {
+    pub batch: Batch,
+    pub memory: Memory,
+    pub launches: Launches,
+    pub poller: Poller,
+    transfers: Transfers,
+    clock: Clock,
+    /// Whether there has been a command since the reports were last collected.
+    has_new_work: bool,
+}
+
+impl Queue {
+    pub fn new(device: &Arc<Device>) -> Result<Self> {
+        let batch = Batch::new(device)?;
+        let launches = Launches::new(&batch)?;
+        let (memory, poller, transfers, clock, has_new_work) = Default::default();
+        Ok(Self { batch, memory, launches, poller, transfers, clock, has_new_work })
+    }
+
+    pub fn allocate(&mut self, bytes: u64) -> Result<u64> {
+        let buffer = memory::create_padded(&self.batch.device, bytes, wgpu::BufferUsages::empty())?;
+        self.memory.insert(&self.batch.device, Entry { buffer, is_shared: false })
+    }
+
+    pub fn free(&mut self, address: u64) -> Result<()> {
+        match self.memory.remove(address) {
+            Entry { buffer, is_shared: true } => self.batch.forget(buffer),
+            Entry { buffer, is_shared: false } => self.batch.retire(buffer),
+        }
+        self.batch.make_room()
+    }
+
+    /// Runs `work` as one command on the buffers at `addresses`.
+    fn transfer(
+        &mut self,
+        addresses: &[u64],
+        work: impl FnOnce(&mut Transfers, &mut Batch) -> Result<()>,
+    ) -> Result<()> {
+        self.has_new_work = true;
+        let is_shared = addresses.iter().any(|&address| self.memory.entry(address).is_shared);
+        self.batch.command(is_shared, |batch| work(&mut self.transfers, batch))
+    }
+
+    pub fn write(&mut self, address: u64, data: &[u8]) -> Result<()> {
+        let to = self.memory.range(address, data.len() as u64);
+        self.transfer(&[address], |transfers, batch| transfers.write(batch, &to, data))
+    }
+
+    pub fn copy(&mut self, from: u64, to: u64, bytes: u64) -> Result<()> {
+        let ranges = [from, to].map(|address| self.memory.range(address, bytes));
+        self.transfer(&[from, to], |transfers, batch| transfers.copy(batch, &ranges[0], &ranges[1]))
+    }
+
+    pub fn fill(&mut self, address: u64, bytes: u64, word: u32) -> Result<()> {
+        let to = self.memory.range(address, bytes);
+        self.transfer(&[address], |transfers, batch| transfers.fill(batch, &to, word))
+    }
+
+    /// Starts to read the words around a range. The wait that follows a read then has nothing to submit.
+    pub fn read(&mut self, address: u64, bytes: u64) -> Result<Readback> {
+        let words = self.memory.range(address, bytes).widened(4, 4);
+        self.flush()?;
+        self.batch.command(self.memory.entry(address).is_shared, |batch| batch.read(&[words], []))
+    }
+
+    pub fn launch(&mut self, launch: &Launch<'_>) -> Result<()> {
+        let mut is_shared = false;
+        let mut range = |binding: Binding| {
+            let address = binding.buffer.filter(|_| binding.bytes > 0)? + binding.offset;
+            is_shared |= self.memory.entry(address).is_shared;
+            Some(self.memory.range(address, binding.bytes))
+        };
+        let grid = launch.indirect.and_then(|grid| range(grid.buffer));
+        let argument = |binding| Argument { range: range(binding), writable: binding.writable };
+        let buffers =
+            Buffers { arguments: launch.buffers().map(argument).collect(), grid, is_shared };
+        self.has_new_work = true;
+        let is_isolated = !self.launches.prepare(&self.batch, launch)? || buffers.is_shared;
+        self.batch.command(is_isolated, |batch| {
+            self.launches.encode(batch, &mut self.transfers, launch, &buffers)
+        })
+    }
+
+    pub fn read_clock(&mut self) -> Result<Reading> {
+        self.clock.read(&mut self.batch)
+    }
+
+    /// Submits everything, with what a wait needs to report on it.
+    pub fn flush(&mut self) -> Result<()> {
+        if self.has_new_work {
+            self.launches.reports.collect(&mut self.batch)?;
+            self.has_new_work = false;
+        }
+        self.clock.collect(&mut self.batch)?;
+        self.batch.submit()
+    }
+}
