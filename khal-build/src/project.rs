@@ -59,7 +59,7 @@ impl Project {
         let (package, workspace) = package::read(&cargo, &manifest)?;
         let rustc = PathBuf::from(std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
         front::load_llvm(&rustc)?;
-        let targets = TargetFilter::from_environment().gpus(self.targets)?;
+        let targets = TargetFilter::from_environment().gpus(None, self.targets)?;
         let targets = &Vec::from_iter(targets.iter().map(|target| &**target));
         let cache = &layout::own_folder(&workspace.target).join("cache").join(&package.name);
         let mut instances = Vec::new();

@@ -54,8 +54,8 @@ pub fn run(build: Build) -> Result<()> {
         }
         // rustc shows nothing of what a linker prints when it succeeds.
         let filter = TargetFilter::from_environment();
-        let is_for_cpu =
-            filter.allows("cpu") && filter.gpus(build.targets).is_ok_and(|it| it.is_empty());
+        let is_for_cpu = filter.allows("cpu")
+            && filter.gpus(Some(&plan.triple), build.targets).is_ok_and(|it| it.is_empty());
         if is_for_cpu && let Err(error) = khal_compiler::front::load_llvm(&plan.rustc) {
             warn(&crate::compile::fibers_warning(&error));
         }

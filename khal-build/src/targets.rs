@@ -4,13 +4,19 @@ use khal_compiler::manifest::display_name;
 
 use crate::{Error, Result, Target};
 
-/// The backends that this crate's features leave out.
-pub const LEFT_OUT: &[&str] = &[
-    #[cfg(not(feature = "cuda"))]
-    "cuda",
-    #[cfg(not(feature = "vulkan"))]
-    "vulkan",
-];
+/// Whether a program for `triple`, or else for this machine, gets WebGPU's target.
+fn has_webgpu(triple: Option<&str>) -> bool {
+    let is_needed = |triple: &str| triple.contains("-apple-") || triple.starts_with("wasm32-");
+    let is_needed = triple.map_or(cfg!(target_vendor = "apple"), is_needed);
+    cfg!(feature = "webgpu") || (cfg!(feature = "webgpu-if-needed") && is_needed)
+}
+
+/// The backends that this crate's features leave out of such a program.
+pub fn left_out(triple: Option<&str>) -> impl Iterator<Item = &'static str> {
+    let (cuda, vulkan) = (cfg!(feature = "cuda"), cfg!(feature = "vulkan"));
+    let all = [("cuda", cuda), ("vulkan", vulkan), ("webgpu", has_webgpu(triple))];
+    all.into_iter().filter_map(|(name, is_present)| (!is_present).then_some(name))
+}
 
 fn built_in() -> Vec<Box<dyn Target>> {
     vec![
@@ -23,6 +29,8 @@ fn built_in() -> Vec<Box<dyn Target>> {
         ),
         #[cfg(feature = "vulkan")]
         Box::new(khal_backend_spirv::SpirvTarget),
+        #[cfg(feature = "webgpu-if-needed")]
+        Box::new(khal_backend_webgpu::WgslTarget::default()),
     ]
 }
 
@@ -46,9 +54,14 @@ impl TargetFilter {
         self.0 == ["cpu-fibers"]
     }
 
-    /// The built-in GPU targets and `others`, filtered. An unknown name is an error.
-    pub fn gpus(&self, others: Vec<Box<dyn Target>>) -> Result<Vec<Box<dyn Target>>> {
+    /// The built-in GPU targets of a program for `triple`, and `others`, filtered. An unknown name is an error.
+    pub fn gpus(
+        &self,
+        triple: Option<&str>,
+        others: Vec<Box<dyn Target>>,
+    ) -> Result<Vec<Box<dyn Target>>> {
         let mut targets = built_in();
+        targets.retain(|target| target.name() != "webgpu" || has_webgpu(triple));
         // One of the same name is the built-in target, configured by the user.
         targets.retain(|target| others.iter().all(|other| other.name() != target.name()));
         targets.extend(others);

@@ -17,7 +17,7 @@ const LOCATION: &str = "khal.location.";
 
 /// Crates that cannot change unless khal-std is compiled again, which a cache's key must cover. Each is spelt
 /// as in a symbol.
-const FIXED: [&str; 9] = [
+const FIXED: [&str; 10] = [
     "4core",
     "5alloc",
     "8bytemuck",
@@ -27,6 +27,7 @@ const FIXED: [&str; 9] = [
     "16khal_backend_cpu",
     "17khal_backend_cuda",
     "18khal_backend_spirv",
+    "19khal_backend_webgpu",
 ];
 
 /// A line of a file.

@@ -124,7 +124,8 @@ impl<'a> Kernel<'a> {
     }
 
     /// A copy with a module of its own.
-    pub(crate) fn duplicate(&self) -> Self {
+    #[doc(hidden)]
+    pub fn duplicate(&self) -> Self {
         let (module, shader, stage) =
             (self.module.clone(), self.shader.clone(), self.stage.clone());
         Self { module, shader, stage, ..*self }

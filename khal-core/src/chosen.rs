@@ -8,7 +8,7 @@ use core::marker::PhantomData;
 use crate::Backend;
 
 /// The targets that [`Chosen`] has a backend of its own for.
-pub const TARGETS: [&str; 3] = ["cuda", "spirv", "cpu"];
+pub const TARGETS: [&str; 4] = ["cuda", "spirv", "cpu", "webgpu"];
 
 /// The target's index in [`TARGETS`], or their number for any other target. On the host, where all the choices
 /// are alike, it keeps this body.
@@ -25,6 +25,8 @@ pub trait Choices: Copy + 'static {
     type Spirv: Backend;
     /// For the third.
     type Cpu: Backend;
+    /// For the fourth.
+    type WebGpu: Backend;
     /// For any other target.
     type Other: Backend;
 }

@@ -120,6 +120,7 @@ macro_rules! forward_method {
                     0 => C::Cuda::$name::<$($generic),*>($($argument),*),
                     1 => C::Spirv::$name::<$($generic),*>($($argument),*),
                     2 => C::Cpu::$name::<$($generic),*>($($argument),*),
+                    3 => C::WebGpu::$name::<$($generic),*>($($argument),*),
                     _ => C::Other::$name::<$($generic),*>($($argument),*),
                 }
             }

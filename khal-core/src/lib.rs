@@ -18,6 +18,8 @@ mod dot;
 #[doc(hidden)]
 pub mod exported;
 pub mod feature;
+#[doc(hidden)]
+pub mod float_keys;
 mod geometry;
 mod hardware;
 mod index;

@@ -61,6 +61,12 @@ macro_rules! fused_multiply_add {
 fused_multiply_add!(fmaf, single, f32, u64, multiply_single, native_single);
 fused_multiply_add!(fma, double, f64, u128, multiply_double, native_double);
 
+/// [`fmaf`] for a device whose sums and products flush denormals. If it is fused, this flushes them too.
+#[cfg_attr(khal_device, unsafe(export_name = "khal.math.flushing_fmaf"))]
+pub fn flushing_fmaf(x: f32, y: f32, z: f32) -> f32 {
+    if is_fused() { estimate::single::fma(x, y, z) } else { fmaf(x, y, z) }
+}
+
 #[inline]
 fn native_single(x: f32, y: f32, z: f32) -> Option<f32> {
     is_fused().then_some(())?;

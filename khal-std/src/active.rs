@@ -3,7 +3,7 @@
 use khal_core::chosen::{Choices, Chosen};
 
 /// The backend of the target that is being compiled. It is `Cpu` on the host. In compiled kernels it
-/// forwards to `Cuda`, `Spirv` or `SplitCpu`, or to what `khal_core::export_backend!` named.
+/// forwards to `Cuda`, `Spirv`, `WebGpu` or `SplitCpu`, or to what `khal_core::export_backend!` named.
 pub type Active = Selected;
 
 /// As [`Active`], but one type in every build. A closure's `TypeId` covers the types of its parameters, and must
@@ -26,6 +26,7 @@ cfg_select! {
             type Cuda = Cuda;
             type Spirv = Spirv;
             type Cpu = khal_backend_cpu::SplitCpu;
+            type WebGpu = WebGpu;
             type Other = Exported<Outside>;
         }
 
@@ -38,6 +39,11 @@ cfg_select! {
         use khal_backend_spirv::Spirv;
         #[cfg(khal_without = "vulkan")]
         type Spirv = Exported<Outside>;
+
+        #[cfg(not(khal_without = "webgpu"))]
+        use khal_backend_webgpu::WebGpu;
+        #[cfg(khal_without = "webgpu")]
+        type WebGpu = Exported<Outside>;
 
         /// Finds the backend that another crate exports for the target.
         #[derive(Clone, Copy, Debug, Default)]
@@ -62,6 +68,7 @@ cfg_select! {
             type Cuda = Selected;
             type Spirv = Selected;
             type Cpu = Selected;
+            type WebGpu = Selected;
             type Other = Selected;
         }
     }

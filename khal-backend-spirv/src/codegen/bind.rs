@@ -12,15 +12,13 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use khal_compiler::Symbol;
-use khal_compiler::intrinsic::{Named, half_conversion, has_feature, maths_name};
+use khal_compiler::intrinsic::has_feature;
 use khal_compiler::llvm::{AtomicOperation, Function, Value};
 use khal_compiler::shader::intrinsic::{Intrinsic, MemoryOrder, SubgroupOp};
+use khal_compiler::shader::maths;
 use khal_core::{Scope, Semantics};
 
 use crate::abi::DOT_PRODUCT;
-
-/// Starts the name of a conversion that stays one call until loops have been unrolled.
-pub const LATE: &str = "khal.late.";
 
 pub fn intrinsic(function: Function, symbol: &Symbol) {
     if let Some(name) = symbol.within("khal_backend_spirv::intrinsics::built_in") {
@@ -32,11 +30,8 @@ pub fn intrinsic(function: Function, symbol: &Symbol) {
         }
         return Intrinsic::from_name(name).expect("each is named after one").bind(function);
     }
-    if let Some(own) = maths_name(&symbol.path).and_then(maths) {
-        return own.bind(function);
-    }
-    if let Some(conversion) = half_conversion(symbol) {
-        return function.forward_to(&format!("{LATE}{}", conversion.name()), &["pure"]);
+    if maths::bind(function, symbol) {
+        return;
     }
     if let Some(name) = symbol.within("khal_core::dot::native") {
         return match Intrinsic::from_name(name) {
@@ -55,16 +50,6 @@ pub fn intrinsic(function: Function, symbol: &Symbol) {
     if bound.is_none() {
         let name = format!("khal.unsupported.{name}.{}", symbol.generics.join("."));
         function.forward_to(&name, &[]);
-    }
-}
-
-/// The intrinsic that replaces a function of `khal-math`.
-fn maths(name: &str) -> Option<Intrinsic> {
-    use Intrinsic::{Estimate, Has, PackHalf, UnpackHalf};
-    match name {
-        "native_fma" | "native_fmaf" => Some(Intrinsic::MultiplyAdd),
-        _ => Intrinsic::from_name(name)
-            .filter(|it| matches!(it, Estimate(_) | Has(_) | UnpackHalf | PackHalf)),
     }
 }
 

@@ -8,7 +8,7 @@ use khal_compiler::{Kernel, Result};
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Decoration, Op};
 
-use super::{SpirvTarget, emit, private_memory};
+use super::{SpirvTarget, emit};
 use crate::workarounds::Workaround;
 
 khal_filetest::filetests! {
@@ -17,10 +17,6 @@ khal_filetest::filetests! {
         Ok(())
     }),
     emit => |ir| report(ir, disassemble),
-    private_memory => |ir| transform(ir, |kernel| {
-        private_memory::relocate(kernel);
-        Ok(())
-    }),
     products => |ir| transform(ir, |kernel| {
         super::products::unpack(kernel)?;
         match khal_filetest::steps(ir).next() {

@@ -6,17 +6,15 @@ mod bind;
 mod emit;
 #[cfg(test)]
 mod filetests;
-mod private_memory;
 mod products;
 
-use khal_compiler::llvm::{Function, Machine, Opcode, Value};
-use khal_compiler::shader::structure::MAKE_REDUCIBLE;
+use khal_compiler::llvm::{Function, Machine};
 use khal_compiler::shader::{
-    atomics, barriers, copies, early_loads, exit, expand, intrinsic, pools, subgroups,
+    atomics, barriers, early_loads, intrinsic, large_locals, lower, maths, pools, subgroups,
 };
-use khal_compiler::{Kernel, Result, Services, Symbol, Target, Tier, convergence};
+use khal_compiler::{Kernel, Result, Services, Symbol, Target, Tier};
 
-use crate::abi::{FLOAT_ATOMIC_ADD, MATRIX_LAYOUT, SUBGROUP_SIZE_32};
+use crate::abi::{FLOAT_ATOMIC_ADD, MATRIX_LAYOUT, SUBGROUP_SIZE_32, private_memory};
 
 /// Compiles kernels to SPIR-V for Vulkan. The constant of the same name has every tier.
 #[derive(Clone, Copy, Debug)]
@@ -87,9 +85,6 @@ impl Target for SpirvTarget {
 
     fn compile(&self, kernel: &mut Kernel<'_>) -> Result<Vec<u8>> {
         let machine = Machine::gpu()?;
-        let run = |kernel: &Kernel<'_>, passes: &str| {
-            kernel.module.run(&format!("function({passes})"), Some(&machine))
-        };
         let has_32_lanes =
             [SUBGROUP_SIZE_32, MATRIX_LAYOUT].iter().any(|it| kernel.shader.requires(it));
         let max_subgroup_size = if has_32_lanes { 32 } else { 128 };
@@ -102,65 +97,18 @@ impl Target for SpirvTarget {
         early_loads::hoist(kernel);
         products::guard(kernel);
         products::check_layout(kernel);
-        kernel.expand_maths(|it| late_conversion(it).or_else(|| exact_version(it)))?;
+        kernel.expand_maths(maths::replacement)?;
         pools::join(kernel);
-        private_memory::relocate(kernel);
-        let form = barriers::make_uniform(kernel, max_subgroup_size)?;
-        exit::unify(kernel);
-        kernel.finish()?;
-        copies::expand(kernel);
-        run(kernel, "sroa")?;
-        kernel.infer_address_spaces(&machine)?;
-        run(kernel, "instcombine,simplifycfg,infer-alignment,scalarizer")?;
-        // SPIR-V has no `nuw`, so a driver could not tell that `x[i]` and `x[i + 1]` are neighbours.
-        run(kernel, "separate-const-offset-from-gep,early-cse")?;
-        // Nor does a driver turn a loop's products into running sums.
-        run(kernel, "loop-mssa(licm),loop(loop-reduce),early-cse,adce")?;
-        kernel.tune()?;
+        large_locals::relocate(kernel, private_memory::BYTES);
+        let form = barriers::make_uniform(kernel, barriers::Options::new(max_subgroup_size))?;
+        lower::to_scalars(kernel, &machine)?;
         kernel.bypass_wide_divisions();
-        expand::intrinsics(kernel)?;
-        run(kernel, "early-cse")?;
+        lower::intrinsics(kernel, &machine)?;
         if kernel.shader.requires(MATRIX_LAYOUT) {
             kernel.cluster_loads();
         }
-        kernel.vectorize_accesses(&machine)?;
-        // The vectoriser makes masked accesses across gaps. With no machine, this scalarises all.
-        kernel
-            .module
-            .run(&format!("function(scalarize-masked-mem-intrin,adce,{MAKE_REDUCIBLE})"), None)?;
-        // This comes last, since any pass that changes the loops changes where lanes reconverge.
-        if form != barriers::Form::Skeleton {
-            convergence::reconverge(kernel, &subgroups::convergence(kernel, max_subgroup_size))?;
-        }
-        kernel.module.run(&format!("function({MAKE_REDUCIBLE},lcssa)"), None)?;
-        kernel.dump("lowered");
-        kernel.module.verify()?;
+        lower::to_structure(kernel, &machine, form, max_subgroup_size)?;
         Ok(emit::module(kernel)?.into_iter().flat_map(u32::to_le_bytes).collect())
-    }
-}
-
-/// The function of `khal-math` for a conversion of a half that [`bind`] left as a call.
-fn late_conversion(instruction: Value) -> Option<&'static str> {
-    let name = instruction.callee_name()?;
-    let conversions = ["f16_to_f32", "f32_to_f16", "bf16_to_f32", "f32_to_bf16"];
-    conversions.into_iter().find(|&it| name.strip_prefix(bind::LATE) == Some(it))
-}
-
-/// The function of `khal-math` to use where Vulkan's own instruction need not round correctly.
-fn exact_version(instruction: Value) -> Option<&'static str> {
-    let is_single = instruction.ty().bits() == Some(32);
-    let is_long = || instruction.operand(0).ty().bits() == Some(64);
-    match instruction.opcode().filter(|_| !instruction.allows_fast_math())? {
-        Opcode::FDiv => Some(if is_single { "divf" } else { "div" }),
-        Opcode::UIToFP if is_single && is_long() => Some("u64_to_f32"),
-        Opcode::SIToFP if is_single && is_long() => Some("i64_to_f32"),
-        _ => match instruction.callee_name()?.as_str() {
-            "llvm.sqrt.f32" => Some("sqrtf"),
-            "llvm.sqrt.f64" => Some("sqrt"),
-            "llvm.fma.f32" => Some("fmaf"),
-            "llvm.fma.f64" => Some("fma"),
-            _ => None,
-        },
     }
 }
 

@@ -1,7 +1,8 @@
 //! The `OpGroupNonUniform` instructions.
 
+use khal_core::float_keys::{from_key, to_key};
 use khal_core::tile::Product;
-use khal_core::{Operation, Scalar, ScalarKind, Subgroup, compiled};
+use khal_core::{Operation, Scalar, Subgroup, compiled};
 use spirv_std::arch;
 
 use super::{Spirv, built_in};
@@ -53,32 +54,6 @@ form!(exclusive: subgroup_exclusive_i_add subgroup_exclusive_f_add subgroup_excl
     subgroup_exclusive_f_mul subgroup_exclusive_s_min subgroup_exclusive_u_min
     subgroup_exclusive_s_max subgroup_exclusive_u_max subgroup_exclusive_and subgroup_exclusive_or
     subgroup_exclusive_xor);
-
-/// The sign bit of the float `T`, and the bits to flip so that `operation` looks for the greatest.
-#[inline]
-fn sign_and_flip<T: Scalar>(operation: Operation) -> (u64, u64) {
-    let sign = if T::KIND == ScalarKind::F32 { 1 << 31 } else { 1 << 63 };
-    (sign, if operation == Operation::Min { sign } else { 0 })
-}
-
-/// Vulkan does not define its own minimum and maximum for NaN. So each float becomes an integer key
-/// with the same order, and NaN becomes zero, which loses to every other key.
-#[inline]
-fn to_key<T: Scalar>(operation: Operation, value: T) -> u64 {
-    let (sign, flip) = sign_and_flip::<T>(operation);
-    let (bits, infinity) = (value.to_word() ^ flip, T::identity(Operation::Min).to_word());
-    match bits & !sign > infinity {
-        true => 0,
-        false if bits & sign == 0 => bits | sign,
-        false => !bits,
-    }
-}
-
-#[inline]
-fn from_key<T: Scalar>(operation: Operation, key: u64) -> u64 {
-    let (sign, flip) = sign_and_flip::<T>(operation);
-    flip ^ if key & sign == 0 { !key } else { key ^ sign }
-}
 
 impl Subgroup for Spirv {
     /// A specialisation constant. The most common size has a variant of the kernel to itself, since

@@ -199,7 +199,8 @@ impl DeviceBuild {
     }
 
     fn encoded_flags(&self) -> String {
-        let without = targets::LEFT_OUT.iter().map(|name| format!("--cfg=khal_without=\"{name}\""));
+        let without = targets::left_out(self.triple.as_deref())
+            .map(|name| format!("--cfg=khal_without=\"{name}\""));
         let cfg = if self.is_exact { "--cfg=khal_exact" } else { "--cfg=khal_device" };
         Vec::from_iter(without.chain([cfg.to_owned()]).chain(self.flags.iter().cloned()))
             .join("\x1f")

@@ -285,7 +285,7 @@ impl Module {
     }
 
     /// The bytes that a store of `ty` writes.
-    pub(crate) fn stored_size_of(&self, ty: Type) -> u64 {
+    pub fn stored_size_of(&self, ty: Type) -> u64 {
         llvm!(target::LLVMStoreSizeOfType(self.layout(), ty.0))
     }
 

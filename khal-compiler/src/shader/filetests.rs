@@ -26,6 +26,11 @@ khal_filetest::filetests! {
         kernel.module.run("function(instsimplify)", None)
     }),
     intrinsic => |ir| report(ir, |kernel| Ok(describe_intrinsics(kernel))),
+    joins => |ir| run(ir, |kernel| super::joins::add(kernel)),
+    large_locals => |ir| transform(ir, |kernel| {
+        super::large_locals::relocate(kernel, 256 << 20);
+        Ok(())
+    }),
     points_to => |ir| report(ir, |kernel| Ok(describe_points_to(kernel))),
     pools => |ir| run(ir, |kernel| super::pools::join(kernel)),
     skeleton => make_uniform,
@@ -52,7 +57,9 @@ fn make_uniform(ir: &str) -> String {
     let mut form = None;
     let text = transform(ir, |kernel| {
         describe_parameters(kernel);
-        barriers::make_uniform(kernel, 128).map(|chosen| form = Some(chosen))
+        let lacks_subgroup_barriers = ir.contains("; no subgroup barriers");
+        let options = barriers::Options { lacks_subgroup_barriers, ..barriers::Options::new(128) };
+        barriers::make_uniform(kernel, options).map(|chosen| form = Some(chosen))
     });
     format!("{text}form: {form:?}\n")
 }

@@ -144,6 +144,12 @@ impl MemoryOrder {
             .union(Semantics::MAKE_VISIBLE)
             .union(Semantics::WORKGROUP_MEMORY),
     };
+
+    /// The same for buffers too.
+    pub const ALL_MEMORY: Self = Self {
+        scope: Scope::Workgroup,
+        semantics: Self::WORKGROUP_MEMORY.semantics.union(Semantics::UNIFORM_MEMORY),
+    };
 }
 
 crate::names! {

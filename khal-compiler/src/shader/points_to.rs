@@ -57,20 +57,33 @@ impl PointsTo {
                 this.sets.insert(parameter, BTreeSet::from([pointee]));
             }
         }
+        this.solve(kernel)
+    }
+
+    /// The analysis for a target with no addresses, where each pointer among the parameters is an object too.
+    /// Those are the first objects, in order, and no set has [`Pointee::Buffer`] or [`Pointee::Input`].
+    pub fn with_bindings(kernel: &Kernel<'_>) -> Self {
+        let mut this = Self { escaped: BTreeSet::from([Pointee::Nowhere]), ..Self::default() };
+        let pointers = kernel.entry().parameters().into_iter().filter(|it| it.ty().is_pointer());
+        pointers.for_each(|parameter| this.add_object(parameter));
+        this.solve(kernel)
+    }
+
+    fn solve(mut self, kernel: &Kernel<'_>) -> Self {
         let instructions = kernel.entry().instructions();
         for &instruction in &instructions {
             if is_local(instruction) {
-                this.add_object(instruction);
+                self.add_object(instruction);
             }
             for operand in
                 instruction.operands().into_iter().filter(|operand| operand.is_constant())
             {
-                this.add_constant(&kernel.module, operand, !operand.ty().is_pointer());
+                self.add_constant(&kernel.module, operand, !operand.ty().is_pointer());
             }
         }
         // The sets only grow, so this ends.
-        while instructions.iter().filter(|&&instruction| this.update(instruction)).count() > 0 {}
-        this
+        while instructions.iter().filter(|&&instruction| self.update(instruction)).count() > 0 {}
+        self
     }
 
     fn add_object(&mut self, object: Value) {

@@ -42,6 +42,13 @@ impl ControlTree {
         let statements = structure(&graph, exit::find(kernel).and_then(|exit| graph.number(exit)));
         Self { graph, statements }
     }
+
+    /// The same, but an early exit is no `break`, and so the code after it is nested deeper. WGSL takes all
+    /// of a loop to be divergent if some lanes can break out of it alone.
+    pub fn without_early_breaks(kernel: &Kernel<'_>) -> Self {
+        let graph = Graph::new(kernel.entry());
+        Self { statements: structure(&graph, None), graph }
+    }
 }
 
 /// A node of the tree. The tree has other edges than the graph, so each phi becomes a variable.

@@ -16,9 +16,12 @@ macro_rules! __target {
     (spirv) => {
         "spirv"
     };
+    (webgpu) => {
+        "webgpu"
+    };
     ($other:ident) => {
         ::core::compile_error!(
-            "expected `cpu`, `cuda` or `vulkan`, or in quotes a target from another crate"
+            "expected `cpu`, `cuda`, `vulkan` or `webgpu`, or in quotes a target from another crate"
         )
     };
 }

@@ -10,10 +10,11 @@ const FOLDERS: &[(&str, &str)] = &[
     ("khal-backend-cpu", "src/codegen"),
     ("khal-backend-cuda", "src/codegen"),
     ("khal-backend-spirv", "src/codegen"),
+    ("khal-backend-webgpu", "src/codegen"),
 ];
 
 /// The modules of every such folder that are not passes.
-const NOT_PASSES: &[&str] = &["mod", "filetests"];
+const NOT_PASSES: &[&str] = &["mod", "filetests", "lower"];
 
 /// The modules that only another pass calls: their crate, their name, and that pass's file.
 const HELPERS: &[(&str, &str, &str)] = &[

@@ -1,5 +1,5 @@
 //! A lane's own arrays: `Function` variables, or [parts of a
-//! buffer](crate::codegen::private_memory).
+//! buffer](khal_compiler::shader::large_locals).
 
 use khal_compiler::llvm::Value;
 use rspirv::spirv::{BuiltIn, Op, StorageClass};

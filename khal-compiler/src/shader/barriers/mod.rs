@@ -5,6 +5,8 @@
 //! remaining barriers are uniform in the workgroup, a faulted lane can take those branches with the
 //! others (`skeleton`). Any other kernel is rebuilt around a single barrier (`state_machine`), which
 //! costs a little at each. Each of those files shows its IR, and why it is sound.
+//!
+//! For a language with no subgroup barrier, both do the same for those, and leave only workgroup barriers.
 
 mod calls;
 mod skeleton;
@@ -13,11 +15,12 @@ mod variables;
 mod weaken;
 
 pub use self::calls::all;
+use self::calls::{barrier, subgroup_order};
 use self::skeleton::Skeleton;
 pub(super) use self::weaken::weaken;
 use super::structure::MAKE_REDUCIBLE;
 use super::subgroups;
-use crate::llvm::{Block, Value};
+use crate::llvm::{Block, Builder, Value};
 use crate::{Kernel, Result, fault_site};
 
 /// How lanes are brought to the barriers.
@@ -30,11 +33,32 @@ pub enum Form {
     StateMachine,
 }
 
-pub fn make_uniform(kernel: &Kernel<'_>, max_subgroup_size: u32) -> Result<Form> {
+/// What a target needs of its barriers.
+#[derive(Clone, Copy)]
+pub struct Options {
+    pub max_subgroup_size: u32,
+    /// Whether subgroup barriers must be made of workgroup barriers.
+    pub lacks_subgroup_barriers: bool,
+    /// Whether to make a state machine even of a kernel that has a skeleton.
+    pub needs_state_machine: bool,
+}
+
+impl Options {
+    pub fn new(max_subgroup_size: u32) -> Self {
+        Self { max_subgroup_size, lacks_subgroup_barriers: false, needs_state_machine: false }
+    }
+}
+
+pub fn make_uniform(kernel: &Kernel<'_>, options: Options) -> Result<Form> {
     if !all(kernel).is_empty() {
         weaken(kernel);
     }
-    if all(kernel).is_empty() {
+    let barriers = || {
+        let mut of_subgroups = kernel.entry().instructions();
+        of_subgroups.retain(|&at| options.lacks_subgroup_barriers && subgroup_order(at).is_some());
+        [all(kernel), of_subgroups].concat()
+    };
+    if barriers().is_empty() {
         return Ok(Form::NoBarriers);
     }
     let canonicalize = format!("{MAKE_REDUCIBLE},loop-simplify,break-crit-edges,instsimplify");
@@ -58,14 +82,23 @@ pub fn make_uniform(kernel: &Kernel<'_>, max_subgroup_size: u32) -> Result<Form>
         rest.split_before(barrier.next().expect("a call does not end a block"));
         barrier
     };
-    let barriers: Vec<Value> = all(kernel).into_iter().map(isolate).collect();
+    let barriers: Vec<Value> = barriers().into_iter().map(isolate).collect();
     // If subgroups need `convergence::reconverge`, that will restructure the loops, and only the
     // state machine's single barrier stays uniform through it.
-    let skeleton = Skeleton::find(kernel, &barriers)
-        .filter(|_| subgroups::convergence(kernel, max_subgroup_size).is_structured());
+    let skeleton = (!options.needs_state_machine).then(|| Skeleton::find(kernel, &barriers));
+    let skeleton = skeleton
+        .flatten()
+        .filter(|_| subgroups::convergence(kernel, options.max_subgroup_size).is_structured());
     let form = if skeleton.is_some() { Form::Skeleton } else { Form::StateMachine };
     match skeleton {
-        Some(skeleton) => skeleton.route_faulted_lanes(kernel),
+        Some(skeleton) => {
+            skeleton.route_faulted_lanes(kernel);
+            // The whole workgroup reaches each of these together.
+            for (call, order) in barriers.iter().filter_map(|&it| Some((it, subgroup_order(it)?))) {
+                barrier(&Builder::before(call), order);
+                call.erase();
+            }
+        }
         None => state_machine::rebuild(kernel, &barriers),
     }
     // With the new edges, some definitions no longer dominate their uses. This rebuilds SSA form.

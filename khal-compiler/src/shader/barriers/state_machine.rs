@@ -19,8 +19,12 @@
 //!
 //! The common barrier has the widest scope and all the semantics of those that it replaces, and a
 //! lane passes it once for each of them, so it orders at least as much.
+//!
+//! Subgroup barriers can be among them. Each takes one round, so the lanes of a subgroup stay in step. Subgroups
+//! can pass different numbers of them, so a lane stays at a workgroup barrier until a round has ended with no
+//! lane at a subgroup barrier. All that have not returned are then at the workgroup barrier.
 
-use super::calls::{barrier, memory_order};
+use super::calls::{barrier, memory_order, subgroup_order};
 use super::variables::{LaneVariable, WorkgroupVariable};
 use crate::Kernel;
 use crate::llvm::{AtomicOperation, Builder, IntPredicate, Opcode, Type, Value};
@@ -47,29 +51,43 @@ pub fn rebuild(kernel: &Kernel<'_>, barriers: &[Value]) {
     let b = Builder::at_end(prologue);
     last_round.set(&b, Value::u32(u32::MAX));
     returned.set(&b, Value::u32(0));
+    let of_subgroups = barriers.iter().filter(|call| subgroup_order(**call).is_some()).count();
+    let stragglers =
+        (1..barriers.len()).contains(&of_subgroups).then(|| Stragglers::new(kernel, &b));
     // If the first state were a constant, jump threading would enter the loop past its header.
     state.set(&b, Intrinsic::OpaqueZero.call(&b, &[]));
     barrier(&b, MemoryOrder::WORKGROUP_MEMORY);
     b.branch(dispatch);
 
-    let orders = barriers.iter().filter_map(|call| memory_order(*call));
+    let orders = barriers.iter().filter_map(|&call| memory_order(call).or(subgroup_order(call)));
     let order = orders.fold(MemoryOrder::WORKGROUP_MEMORY, |all, next| MemoryOrder {
         scope: if next.scope.exceeds_workgroup() { next.scope } else { all.scope },
         semantics: all.semantics | next.semantics,
     });
     let mut resume_at = vec![start];
-    for block in barriers.iter().map(|call| call.block()) {
+    let mut waits = vec![false];
+    for &call in barriers {
+        let (block, is_of_subgroup) = (call.block(), subgroup_order(call).is_some());
         resume_at.push(block.successors()[0]);
+        waits.push(!is_of_subgroup);
         block.instructions().into_iter().for_each(Value::erase);
         b.go_to(block);
+        if let Some(stragglers) = stragglers.as_ref().filter(|_| is_of_subgroup) {
+            stragglers.add(&b, round.get(&b));
+        }
         state.set(&b, Value::u32(resume_at.len() as u32 - 1));
         b.branch(latch);
     }
     b.go_to(dispatch);
     let current = state.get(&b);
-    for (number, block) in (0..).zip(resume_at) {
+    let all_arrived = stragglers.map(|stragglers| stragglers.were_absent(&b, round.get(&b)));
+    for ((number, block), waits) in (0..).zip(resume_at).zip(waits) {
         let otherwise = b.block().new_after();
-        b.branch_if(b.compare_with(IntPredicate::Eq, current, number), block, otherwise);
+        let mut resumes = b.compare_with(IntPredicate::Eq, current, number);
+        if let Some(all_arrived) = all_arrived.filter(|_| waits) {
+            resumes = b.binary(Opcode::And, resumes, all_arrived);
+        }
+        b.branch_if(resumes, block, otherwise);
         b.go_to(otherwise);
     }
     b.branch(latch);
@@ -104,4 +122,33 @@ pub fn rebuild(kernel: &Kernel<'_>, barriers: &[Value]) {
     b.branch_if(b.compare(IntPredicate::Ule, last_round.get(&b), ended), leave, dispatch);
     b.go_to(leave);
     b.ret(None);
+}
+
+/// One more than the last even round that a lane ended at a subgroup barrier, and the same for odd rounds.
+/// There are two, since some lanes read a round's while others are ending the next round.
+struct Stragglers([WorkgroupVariable; 2]);
+
+impl Stragglers {
+    fn new(kernel: &Kernel<'_>, b: &Builder) -> Self {
+        let variables =
+            ["even_stragglers", "odd_stragglers"].map(|it| WorkgroupVariable::new(kernel, it));
+        variables.iter().for_each(|variable| variable.set(b, Value::u32(0)));
+        Self(variables)
+    }
+
+    fn add(&self, b: &Builder, round: Value) {
+        let (next, parity) =
+            (b.binary_with(Opcode::Add, round, 1), b.binary_with(Opcode::And, round, 1));
+        for (variable, own) in self.0.iter().zip(0..) {
+            let value =
+                b.select(b.compare_with(IntPredicate::Eq, parity, own), next, Value::u32(0));
+            variable.update(b, AtomicOperation::UMax, value);
+        }
+    }
+
+    /// Whether the round before `round` had none.
+    fn were_absent(&self, b: &Builder, round: Value) -> Value {
+        let [even, odd] = self.0.each_ref().map(|it| b.compare(IntPredicate::Ne, it.get(b), round));
+        b.binary(Opcode::And, even, odd)
+    }
 }

@@ -1,7 +1,7 @@
 //! Moves a lane's largest locals to a buffer that the driver provides.
 //!
 //! NVIDIA's Vulkan driver cannot load a kernel with 16 KiB of `Function` variables, and lavapipe's
-//! time to compile them grows with the square of their size.
+//! time to compile them grows with the square of their size. WGSL promises only 8 KiB.
 //!
 //! ```llvm
 //! %table = alloca [16384 x i8]   =>   br i1 (workgroups > 256), label %fault, label %rest
@@ -13,19 +13,21 @@
 //! private as before. The driver splits a grid into dispatches that fit; one that cannot be split
 //! faults here, in all its lanes alike.
 
-use khal_compiler::Kernel;
-use khal_compiler::llvm::{Builder, IntPredicate, Opcode, Value};
-use khal_compiler::manifest::FaultSite;
-use khal_compiler::shader::intrinsic::{BuiltIn, Intrinsic};
+use super::intrinsic::{BuiltIn, Intrinsic};
+use crate::Kernel;
+use crate::llvm::{Builder, IntPredicate, Opcode, Value};
+use crate::manifest::FaultSite;
 
-use crate::abi::private_memory::{self, FEATURE};
+/// What a kernel with such locals requires.
+const FEATURE: &str = "private-memory";
 
 const ALIGN: u32 = 16;
 
 /// Locals stay where they are, smallest first, until they total this many bytes.
 const KEPT: u64 = 8 << 10;
 
-pub fn relocate(kernel: &mut Kernel<'_>) {
+/// `buffer_bytes` is the size of the driver's buffer.
+pub fn relocate(kernel: &mut Kernel<'_>, buffer_bytes: u64) {
     let size = |local: &Value| {
         kernel.module.size_of(local.allocated_type()) * local.operand(0).as_u64().unwrap_or(1)
     };
@@ -64,14 +66,14 @@ pub fn relocate(kernel: &mut Kernel<'_>) {
         local.replace(Intrinsic::PrivateArray.call(&b, &operands));
     }
 
-    let room = private_memory::workgroups(workgroup_bytes);
+    let room = buffer_bytes / workgroup_bytes;
     let dispatched = BuiltIn::WorkgroupsDispatched.read(&b);
     let fault = kernel.entry().append_block();
     b.branch_if(b.compare_with(IntPredicate::Ugt, dispatched, room.into()), fault, rest);
     b.go_to(fault);
     let message = format!(
-        "with {lane_bytes} bytes of locals in each lane, Vulkan allows at most {room} workgroups \
-         in an indirect grid or at a device-wide barrier"
+        "with {lane_bytes} bytes of locals in each lane, the device allows at most {room} \
+         workgroups in an indirect grid or at a device-wide barrier"
     );
     let site = FaultSite { file: "<the device>".to_owned(), message, ..FaultSite::default() };
     let site = kernel.add_fault_site(site);
