@@ -49,6 +49,9 @@ pub mod binding {
     pub const FIRST_BUFFER: u32 = 4;
 }
 
+/// The size of the largest binding. A shader's offsets are signed words.
+pub const MAX_BINDING_BYTES: u64 = 1 << 31;
+
 /// The most that a dispatch can use of [`binding::PRIVATE_MEMORY`]. Every device can bind as much.
 pub const PRIVATE_MEMORY_BYTES: u64 = 128 << 20;
 
