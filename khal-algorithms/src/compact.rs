@@ -58,7 +58,30 @@ impl<L: Launcher> Algorithms<L> {
         output: impl Into<BufferSliceMut<'a, T>>,
         predicate: P,
     ) -> Result<usize> {
-        let (device, input, output) = (&self.device, input.into(), output.into());
+        let mut kept = [0];
+        self.queue_compaction(input.into(), output.into(), predicate)?.read(&mut kept)?;
+        Ok(kept[0] as usize)
+    }
+
+    /// [`compact`](Self::compact), as a future.
+    pub async fn compact_async<'a, T: Pod, P: Predicate<T>>(
+        &mut self,
+        input: impl Into<BufferSlice<'a, T>>,
+        output: impl Into<BufferSliceMut<'a, T>>,
+        predicate: P,
+    ) -> Result<usize> {
+        let kept = self.queue_compaction(input.into(), output.into(), predicate)?;
+        Ok(kept.to_vec_async().await?[0] as usize)
+    }
+
+    /// Gives the word that the number of kept elements is written to.
+    fn queue_compaction<T: Pod, P: Predicate<T>>(
+        &mut self,
+        input: BufferSlice<T>,
+        output: BufferSliceMut<T>,
+        predicate: P,
+    ) -> Result<BufferSlice<'_, u32>> {
+        let device = &self.device;
         check_len(device.context(), "the input of `compact`", input.len(), MAX_LEN)?;
         check_equal("the output of `compact`", output.len(), input.len())?;
         let tiles = input.len().div_ceil(tile_len::<T>());
@@ -66,8 +89,6 @@ impl<L: Launcher> Algorithms<L> {
         words.fill(0)?;
         let ((mut count, states), grid) = (words.split_at_mut(1)?, Grid::workgroups(tiles));
         compact_tiles::<T, P>::launch(device, grid, input, output, &mut count, states, predicate)?;
-        let mut kept = [0];
-        count.read(&mut kept)?;
-        Ok(kept[0] as usize)
+        BufferSlice::from(words).slice(..1)
     }
 }

@@ -48,15 +48,32 @@ impl<L: Launcher> Algorithms<L> {
         input: impl Into<BufferSlice<'a, T>>,
         _operator: O,
     ) -> Result<T> {
-        let (device, input) = (&self.device, input.into());
-        let partials = partial_count::<T>(input.len());
-        let mut words = self.scratch.words(device.context(), words_for::<T>(partials + 1))?;
-        let mut elements = words.cast_mut::<T>()?;
-        let (partials, mut rest) = elements.split_at_mut(partials)?;
         let mut total = [T::zeroed()];
-        queue::<T, O>(device, input, partials, rest.slice_mut(..1)?)?;
-        rest.slice(..1)?.read(&mut total)?;
+        self.reduce_in_scratch::<T, O>(input.into())?.read(&mut total)?;
         Ok(total[0])
+    }
+
+    /// [`reduce`](Self::reduce), as a future.
+    pub async fn reduce_async<'a, T: Pod, O: Operator<T>>(
+        &mut self,
+        input: impl Into<BufferSlice<'a, T>>,
+        _operator: O,
+    ) -> Result<T> {
+        let total = self.reduce_in_scratch::<T, O>(input.into())?;
+        Ok(total.to_vec_async().await?[0])
+    }
+
+    /// Queues the reduction, and gives the element that it writes.
+    fn reduce_in_scratch<T: Pod, O: Operator<T>>(
+        &mut self,
+        input: BufferSlice<T>,
+    ) -> Result<BufferSlice<'_, T>> {
+        let (device, count) = (&self.device, partial_count::<T>(input.len()));
+        let mut words = self.scratch.words(device.context(), words_for::<T>(count + 1))?;
+        let mut elements = words.cast_mut::<T>()?;
+        let (partials, mut rest) = elements.split_at_mut(count)?;
+        queue::<T, O>(device, input, partials, rest.slice_mut(..1)?)?;
+        BufferSlice::from(words).cast()?.slice(count..=count)
     }
 
     /// As [`reduce`](Self::reduce), but leaves the result in the one element of `output`, and does

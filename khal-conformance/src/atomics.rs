@@ -4,8 +4,8 @@ use khal_runtime::{Grid, Launcher};
 use khal_std::Integer;
 use khal_std::prelude::*;
 
-use crate::case::ensure;
 use crate::case::vulkan::{F64, WIDE_ATOMICS, WIDE_WORKGROUP_ATOMICS};
+use crate::case::{case, ensure};
 use crate::log::{Log, Rows, same};
 use crate::number::Number;
 use crate::{Case, Outcome};
@@ -15,25 +15,39 @@ use Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 
 pub fn cases<L: Launcher>() -> Vec<Case<L>> {
     const WIDE: &[&str] = &[WIDE_ATOMICS, WIDE_WORKGROUP_ATOMICS];
-    vec![
-        Case::new("atomics::u32", check_type::<L, u32>),
-        Case::new("atomics::i32", check_type::<L, i32>),
-        Case::new("atomics::u64", check_type::<L, u64>).needs(WIDE),
-        Case::new("atomics::i64", check_type::<L, i64>).needs(WIDE),
-        Case::new("atomics::f32", check_type::<L, f32>),
-        Case::new("atomics::f64", check_type::<L, f64>).needs(WIDE).needs(&[F64]),
-        Case::new("atomics::nan_and_signed_zero", |device| {
-            check_special(device, f32::NAN, [0.0, -0.0, -3.0])
-        }),
-        Case::new("atomics::nan_and_signed_zero_f64", |device| {
-            check_special(device, f64::NAN, [0.0, -0.0, -3.0])
-        })
+    const SPECIAL: [f32; 3] = [0.0, -0.0, -3.0];
+    let ordered = [
+        case!("atomics::u32", check_type::<L, u32, true>),
+        case!("atomics::i32", check_type::<L, i32, true>),
+        case!("atomics::u64", check_type::<L, u64, true>).needs(WIDE),
+        case!("atomics::i64", check_type::<L, i64, true>).needs(WIDE),
+        case!("atomics::f32", check_type::<L, f32, true>),
+        case!("atomics::f64", check_type::<L, f64, true>).needs(WIDE).needs(&[F64]),
+        case!("atomics::nan_and_signed_zero", check_special::<L, _, true>, f32::NAN, SPECIAL),
+        case!(
+            "atomics::nan_and_signed_zero_f64",
+            check_special::<L, _, true>,
+            f64::NAN,
+            SPECIAL.map(f64::from)
+        )
         .needs(WIDE)
         .needs(&[F64]),
-        Case::new("atomics::bitwise_32", check_bitwise::<L, u32>),
-        Case::new("atomics::bitwise_64", check_bitwise::<L, i64>).needs(WIDE),
-        Case::new("atomics::tickets", check_tickets),
-    ]
+        case!("atomics::bitwise_32", check_bitwise::<L, u32, true>),
+        case!("atomics::bitwise_64", check_bitwise::<L, i64, true>).needs(WIDE),
+    ];
+    let relaxed = [
+        case!("atomics::relaxed_u32", check_type::<L, u32, false>),
+        case!("atomics::relaxed_i32", check_type::<L, i32, false>),
+        case!("atomics::relaxed_f32", check_special::<L, _, false>, f32::NAN, SPECIAL),
+        case!("atomics::relaxed_bitwise", check_bitwise::<L, u32, false>),
+        case!("atomics::tickets", check_tickets),
+    ];
+    ordered.map(Case::orders_memory).into_iter().chain(relaxed).collect()
+}
+
+/// `order` in a case that is `ORDERED`. The others are for a device whose atomics are all relaxed.
+fn at_most<const ORDERED: bool>(order: Ordering) -> Ordering {
+    if ORDERED { order } else { Relaxed }
 }
 
 const SIZE: usize = 45;
@@ -47,18 +61,23 @@ type Operands<T> = [T; 6];
 const CONTENDED: usize = 5;
 
 /// Every operation in turn, on an element that no other lane touches.
-fn alone<B: Backend, T: Number>(own: SliceMut<B, T>, operands: Operands<T>, log: &mut Log<B>) {
+fn alone<B: Backend, T: Number, const ORDERED: bool>(
+    own: SliceMut<B, T>,
+    operands: Operands<T>,
+    log: &mut Log<B>,
+) {
     let ([first, add, min, max, guess, new], cell) = (operands, own.atomic(0));
-    cell.store(first, Release);
-    log.put(cell.scope(Scope::Workgroup).fetch_min(min, Acquire));
-    log.put(cell.scope(Scope::Subgroup).fetch_max(max, Release));
-    log.put(cell.scope(Scope::Invocation).fetch_add(add, AcqRel));
-    log.put(cell.swap(first, SeqCst));
+    let order = at_most::<ORDERED>;
+    cell.store(first, order(Release));
+    log.put(cell.scope(Scope::Workgroup).fetch_min(min, order(Acquire)));
+    log.put(cell.scope(Scope::Subgroup).fetch_max(max, order(Release)));
+    log.put(cell.scope(Scope::Invocation).fetch_add(add, order(AcqRel)));
+    log.put(cell.swap(first, order(SeqCst)));
     for current in [guess, first] {
-        let (Ok(seen) | Err(seen)) = cell.compare_exchange(current, new, AcqRel);
+        let (Ok(seen) | Err(seen)) = cell.compare_exchange(current, new, order(AcqRel));
         log.put(seen);
     }
-    log.put(cell.load(Acquire));
+    log.put(cell.load(order(Acquire)));
     cell.store(first, Relaxed);
     log.put(own.read(0));
 }
@@ -80,7 +99,7 @@ fn together<B: Backend, T: Number>(
 
 /// `buffer` has the contended elements, all `start`, and then one for each lane.
 #[kernel(workgroup_size = SIZE)]
-fn updates<B: Backend, T: Number>(
+fn updates<B: Backend, T: Number, const ORDERED: bool>(
     lane: Lane<B>,
     operands: &[[T; 6]],
     start: T,
@@ -90,8 +109,8 @@ fn updates<B: Backend, T: Number>(
 ) {
     let (mut log, operands) = (Log::new(lane, log), operands[lane.global_index()]);
     let me = lane.local_index();
-    alone(buffer.slice(CONTENDED + lane.global_index()..), operands, &mut log);
-    alone(shared.slice(CONTENDED + me..), operands, &mut log);
+    alone::<B, T, ORDERED>(buffer.slice(CONTENDED + lane.global_index()..), operands, &mut log);
+    alone::<B, T, ORDERED>(shared.slice(CONTENDED + me..), operands, &mut log);
     together(buffer, Scope::Device, operands, start, &mut log);
     if me < CONTENDED {
         shared.write(me, start);
@@ -111,7 +130,7 @@ fn expected_alone<T: Number>([first, add, min, max, guess, new]: Operands<T>) ->
 }
 
 /// Launches [`updates`], and checks the uncontended results. Returns the other rows and the buffer.
-fn check_alone<L: Launcher, T: Number>(
+async fn check_alone<L: Launcher, T: Number, const ORDERED: bool>(
     device: &L,
     operands: &[Operands<T>],
     start: T,
@@ -119,8 +138,16 @@ fn check_alone<L: Launcher, T: Number>(
     let inputs = device.context().upload(operands)?;
     let mut buffer = device.context().upload(&[start; CONTENDED + LANES])?;
     let mut rows = Rows::record(device, LANES, 21, |log| {
-        updates::<T>::launch(device, Grid::covering(LANES), &inputs, start, &mut buffer, log)
-    })?;
+        updates::<T, ORDERED>::launch(
+            device,
+            Grid::covering(LANES),
+            &inputs,
+            start,
+            &mut buffer,
+            log,
+        )
+    })
+    .await?;
     let steps = ["store", "min", "max", "add", "swap", "one exchange", "two exchanges", "store"];
     for memory in ["a buffer", "workgroup memory"] {
         for (step, name) in steps.into_iter().enumerate() {
@@ -128,7 +155,7 @@ fn check_alone<L: Launcher, T: Number>(
             rows.expect(&what, |lane| expected_alone(operands[lane])[step])?;
         }
     }
-    Ok((rows, buffer.to_vec()?))
+    Ok((rows, buffer.to_vec_async().await?))
 }
 
 /// Checks `cells`, after the lanes with `operands` got `swapped` back and `won` the exchange.
@@ -155,12 +182,12 @@ fn check_together<T: Number>(
     same(&format!("the lanes that won an exchange in {memory}"), &winners, &cells[4..5])
 }
 
-fn check_contended<L: Launcher, T: Number>(
+async fn check_contended<L: Launcher, T: Number, const ORDERED: bool>(
     device: &L,
     operands: &[Operands<T>],
     start: T,
 ) -> Outcome {
-    let (mut rows, buffer) = check_alone(device, operands, start)?;
+    let (mut rows, buffer) = check_alone::<L, T, ORDERED>(device, operands, start).await?;
     let [swapped, won, shared_swapped, shared_won, shared] = [(); 5].map(|()| rows.take().to_vec());
     check_together("a buffer", (operands, start), (&swapped, &won), &buffer)?;
     (0..LANES).step_by(SIZE).try_for_each(|first| {
@@ -175,11 +202,11 @@ fn samples<T: Number>() -> Vec<Operands<T>> {
     (0..LANES).map(|lane| std::array::from_fn(|at| T::sample(Add, lane * 6 + at))).collect()
 }
 
-fn check_type<L: Launcher, T: Number>(device: &L) -> Outcome {
-    check_contended(device, &samples::<T>(), T::neutral(Mul))
+async fn check_type<L: Launcher, T: Number, const ORDERED: bool>(device: &L) -> Outcome {
+    check_contended::<L, T, ORDERED>(device, &samples::<T>(), T::neutral(Mul)).await
 }
 
-fn check_special<L: Launcher, T: Number>(
+async fn check_special<L: Launcher, T: Number, const ORDERED: bool>(
     device: &L,
     nan: T,
     [zero, minus_zero, x]: [T; 3],
@@ -194,14 +221,14 @@ fn check_special<L: Launcher, T: Number>(
             _ => {}
         }
     }
-    check_contended(device, &operands, T::neutral(Mul))
+    check_contended::<L, T, ORDERED>(device, &operands, T::neutral(Mul)).await
 }
 
 /// The operations that only integers have, in the order of the elements that they go to.
 const BITWISE: [Operation; 5] = [And, Or, Xor, Add, Mul];
 
 #[kernel(workgroup_size = SIZE)]
-fn bitwise<B: Backend, T: Number + Integer>(
+fn bitwise<B: Backend, T: Number + Integer, const ORDERED: bool>(
     lane: Lane<B>,
     operands: &[[T; 5]],
     start: [T; 5],
@@ -210,16 +237,16 @@ fn bitwise<B: Backend, T: Number + Integer>(
     shared: WorkgroupArray<B, T, 5>,
 ) {
     let (me, [and, or, xor, sub, mul]) = (lane.local_index(), operands[lane.global_index()]);
-    let mut log = Log::new(lane, log);
+    let (mut log, order) = (Log::new(lane, log), at_most::<ORDERED>);
     if me < start.len() {
         shared.write(me, start[me]);
     }
     lane.workgroup().barrier();
     let mut apply = |cells: SliceMut<B, T>| {
         log.put(cells.atomic(0).fetch_and(and, Relaxed));
-        cells.atomic(1).fetch_or(or, Release);
-        cells.atomic(2).fetch_xor(xor, Acquire);
-        cells.atomic(3).fetch_sub(sub, SeqCst);
+        cells.atomic(1).fetch_or(or, order(Release));
+        cells.atomic(2).fetch_xor(xor, order(Acquire));
+        cells.atomic(3).fetch_sub(sub, order(SeqCst));
         let product = cells.slice(4..5).as_ptr();
         // SAFETY: it is an element of a view.
         unsafe { B::atomic_update(product, Mul, mul, Relaxed, Scope::Device) };
@@ -230,14 +257,24 @@ fn bitwise<B: Backend, T: Number + Integer>(
     log.put(shared.read(me % 5));
 }
 
-fn check_bitwise<L: Launcher, T: Number + Integer>(device: &L) -> Outcome {
+async fn check_bitwise<L: Launcher, T: Number + Integer, const ORDERED: bool>(
+    device: &L,
+) -> Outcome {
     let start = BITWISE.map(T::neutral);
     let operands: Vec<_> = (0..LANES).map(|lane| BITWISE.map(|op| T::sample(op, lane))).collect();
     let inputs = device.context().upload(&operands)?;
     let mut buffer = device.context().upload(&start.repeat(GROUPS))?;
     let mut rows = Rows::record(device, LANES, 3, |log| {
-        bitwise::<T>::launch(device, Grid::covering(LANES), &inputs, start, &mut buffer, log)
-    })?;
+        bitwise::<T, ORDERED>::launch(
+            device,
+            Grid::covering(LANES),
+            &inputs,
+            start,
+            &mut buffer,
+            log,
+        )
+    })
+    .await?;
     let total = |group: usize, at: usize| {
         let lanes = operands[group * SIZE..][..SIZE].iter();
         let total = lanes.fold(start[at], |total, lane| T::apply(BITWISE[at], total, lane[at]));
@@ -250,7 +287,7 @@ fn check_bitwise<L: Launcher, T: Number + Integer>(device: &L) -> Outcome {
     }
     rows.expect("workgroup memory", |lane| total(lane / SIZE, lane % SIZE % 5))?;
     let totals: Vec<_> = (0..5 * GROUPS).map(|at| total(at / 5, at % 5)).collect();
-    same("and, or, xor, sub and mul in a buffer", &buffer.to_vec()?, &totals)
+    same("and, or, xor, sub and mul in a buffer", &buffer.to_vec_async().await?, &totals)
 }
 
 const DRAWS: usize = 8;
@@ -263,12 +300,12 @@ fn tickets<B: Backend>(lane: Lane<B>, counter: SliceMut<B, u32>, log: SliceMut<B
     }
 }
 
-fn check_tickets<L: Launcher>(device: &L) -> Outcome {
+async fn check_tickets<L: Launcher>(device: &L) -> Outcome {
     let (lanes, mut counter) = (32 * 64, device.context().zeros(1)?);
     let launch = |log: &mut _| tickets::launch(device, Grid::covering(lanes), &mut counter, log);
-    let mut rows = Rows::record(device, lanes, DRAWS, launch)?;
+    let mut rows = Rows::record(device, lanes, DRAWS, launch).await?;
     let mut drawn: Vec<_> = (0..DRAWS).flat_map(|_| rows.take().to_vec()).collect();
     drawn.sort_unstable();
-    same("the counter", &counter.to_vec()?, &[drawn.len() as u32])?;
+    same("the counter", &counter.to_vec_async().await?, &[drawn.len() as u32])?;
     same("the tickets, in order", &drawn, &Vec::from_iter(0..drawn.len() as u64))
 }

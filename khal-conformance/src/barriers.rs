@@ -3,7 +3,7 @@
 use khal_runtime::{Grid, Launcher};
 use khal_std::prelude::*;
 
-use crate::case::for_each_size;
+use crate::case::{case, for_each_size};
 use crate::log::{Log, NOTHING, Rows};
 use crate::number::noise;
 use crate::{Case, Outcome};
@@ -11,12 +11,12 @@ use crate::{Case, Outcome};
 pub fn cases<L: Launcher>() -> Vec<Case<L>> {
     let mut cases = for_each_size!("barriers::size", check_sized);
     cases.extend([
-        Case::new("barriers::scopes_and_semantics", check_scopes),
-        Case::new("barriers::subgroup", check_subgroup),
-        Case::new("barriers::in_closures", check_closures),
-        Case::new("barriers::between_branches", check_branches),
-        Case::new("barriers::workgroups_that_finish_early", |device| check_leavers(device, false)),
-        Case::new("barriers::lanes_that_finish_early", |device| check_leavers(device, true)),
+        case!("barriers::scopes_and_semantics", check_scopes),
+        case!("barriers::subgroup", check_subgroup),
+        case!("barriers::in_closures", check_closures),
+        case!("barriers::between_branches", check_branches),
+        case!("barriers::workgroups_that_finish_early", check_leavers, false),
+        case!("barriers::lanes_that_finish_early", check_leavers, true),
     ]);
     cases
 }
@@ -85,10 +85,10 @@ fn sized<B: Backend, const N: usize>(
     }
 }
 
-fn check_sized<L: Launcher, const N: usize>(device: &L) -> Outcome {
+async fn check_sized<L: Launcher, const N: usize>(device: &L) -> Outcome {
     let mut buffer = device.context().zeros(GROUPS * N)?;
     let launch = |log: &mut _| sized::<N>::launch(device, grid(), 3, &mut buffer, log);
-    let mut rows = Rows::record(device, GROUPS * N, 6, launch)?;
+    let mut rows = Rows::record(device, GROUPS * N, 6, launch).await?;
     for (memory, turns) in [("workgroup memory", 3), ("a buffer", 9)] {
         rows.expect(&format!("a loop over {memory}"), |lane| rotated(lane, turns, N))?;
         rows.expect(&format!("{memory} that a neighbour overwrote"), |lane| {
@@ -135,10 +135,10 @@ fn scopes<B: Backend>(
     }));
 }
 
-fn check_scopes<L: Launcher>(device: &L) -> Outcome {
+async fn check_scopes<L: Launcher>(device: &L) -> Outcome {
     let mut buffer = device.context().zeros(GROUPS * SIZE)?;
     let launch = |log: &mut _| scopes::launch(device, grid(), &mut buffer, log);
-    let mut rows = Rows::record(device, GROUPS * SIZE, 7, launch)?;
+    let mut rows = Rows::record(device, GROUPS * SIZE, 7, launch).await?;
     (1..=7).try_for_each(|n| rows.expect(&format!("barrier {n}"), |lane| rotated(lane, n, SIZE)))
 }
 
@@ -165,11 +165,11 @@ fn within_subgroups<B: Backend>(
     }
 }
 
-fn check_subgroup<L: Launcher>(device: &L) -> Outcome {
+async fn check_subgroup<L: Launcher>(device: &L) -> Outcome {
     let width = device.context().info().subgroup_size as usize;
     let mut buffer = device.context().zeros(GROUPS * 45)?;
     let launch = |log: &mut _| within_subgroups::launch(device, grid(), &mut buffer, log);
-    let mut rows = Rows::record(device, GROUPS * 45, 2, launch)?;
+    let mut rows = Rows::record(device, GROUPS * 45, 2, launch).await?;
     let expected = |lane: usize| {
         let (index, within) = (lane % 45 / width, lane % 45 % width);
         noise(lane - within + (within + index % 3 + 1) % width.min(45 - index * width))
@@ -202,10 +202,10 @@ fn closures<B: Backend>(
     log.put(twice.fold(value, |value, _| turn(value)));
 }
 
-fn check_closures<L: Launcher>(device: &L) -> Outcome {
+async fn check_closures<L: Launcher>(device: &L) -> Outcome {
     let steps = device.context().upload(&[1, 1, 0, 1, 1])?;
     let launch = |log: &mut _| closures::launch(device, grid(), &steps, log);
-    let mut rows = Rows::record(device, GROUPS * SIZE, 4, launch)?;
+    let mut rows = Rows::record(device, GROUPS * SIZE, 4, launch).await?;
     [("fold", 5), ("for_each", 10), ("try_fold", 13), ("chain and filter", 21)]
         .into_iter()
         .try_for_each(|(name, turns)| rows.expect(name, |lane| rotated(lane, turns, SIZE)))
@@ -244,9 +244,9 @@ fn branches<B: Backend>(
     log.put(shared.read(0));
 }
 
-fn check_branches<L: Launcher>(device: &L) -> Outcome {
+async fn check_branches<L: Launcher>(device: &L) -> Outcome {
     let mut rows =
-        Rows::record(device, GROUPS * SIZE, 2, |log| branches::launch(device, grid(), log))?;
+        Rows::record(device, GROUPS * SIZE, 2, |log| branches::launch(device, grid(), log)).await?;
     let first = |lane| lane / SIZE * SIZE;
     rows.expect("one condition on both sides", |lane| match lane % SIZE % 3 {
         0 => noise(first(lane) + SIZE - 1 - lane % SIZE),
@@ -276,14 +276,14 @@ fn leavers<B: Backend>(
     }
 }
 
-fn check_leavers<L: Launcher>(device: &L, single_lanes: bool) -> Outcome {
+async fn check_leavers<L: Launcher>(device: &L, single_lanes: bool) -> Outcome {
     let staying: [[u32; 3]; GROUPS] = match single_lanes {
         true => [[99, 64, 1], [100, 37, 32], [70, 70, 5]],
         false => [[100, 100, 0], [0, 0, 0], [100, 100, 100]],
     };
     let counts = device.context().upload(&staying)?;
     let launch = |log: &mut _| leavers::launch(device, grid(), &counts, log);
-    let mut rows = Rows::record(device, GROUPS * SIZE, 3, launch)?;
+    let mut rows = Rows::record(device, GROUPS * SIZE, 3, launch).await?;
     (0..3).try_for_each(|round| {
         rows.expect(&format!("round {round}"), |lane| {
             let (me, count) = (lane % SIZE, staying[lane / SIZE][round] as usize);

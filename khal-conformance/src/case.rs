@@ -1,5 +1,7 @@
 //! One test of the suite, and what it needs of a device.
 
+use std::pin::Pin;
+
 use khal_core::feature::DEVICE_BARRIER;
 use khal_runtime::{DeviceInfo, Launcher};
 
@@ -16,18 +18,30 @@ pub(crate) mod vulkan {
     pub const STORAGE_16: &str = "storageBuffer16BitAccess";
 }
 
+/// What WebGPU calls the features that are optional there too. It has the others.
+const ON_WEBGPU: [(&str, &str); 2] =
+    [(vulkan::F64, "f64"), (vulkan::WIDE_ATOMICS, "64-bit-atomics")];
+
+/// WebGPU's name for the fences and ordered atomics that every other device has.
+const MEMORY_ORDERING: &str = "fences-and-ordered-atomics";
+
+/// Cases are futures so that they can run in a browser, where nothing may block.
+type Body<L> = fn(&L) -> Pin<Box<dyn Future<Output = Outcome> + '_>>;
+
 /// One test, for launchers of type `L`.
 pub struct Case<L> {
     name: String,
-    body: fn(&L) -> Outcome,
+    body: Body<L>,
     lanes: usize,
     cooperative: bool,
+    orders_memory: bool,
     spirv_needs: Vec<&'static str>,
 }
 
 impl<L: Launcher> Case<L> {
-    pub(crate) fn new(name: impl Into<String>, body: fn(&L) -> Outcome) -> Self {
-        Self { name: name.into(), body, lanes: 128, cooperative: false, spirv_needs: Vec::new() }
+    pub(crate) fn new(name: impl Into<String>, body: Body<L>) -> Self {
+        let (name, spirv_needs) = (name.into(), Vec::new());
+        Self { name, body, lanes: 128, cooperative: false, orders_memory: false, spirv_needs }
     }
 
     /// Its workgroups have `lanes` lanes, which may be more than the 128 that every device has.
@@ -40,7 +54,12 @@ impl<L: Launcher> Case<L> {
         Self { cooperative: true, ..self }
     }
 
-    /// As SPIR-V, its kernels need these of the features in [`vulkan`].
+    /// It has a fence, or an atomic that is not relaxed.
+    pub(crate) fn orders_memory(self) -> Self {
+        Self { orders_memory: true, ..self }
+    }
+
+    /// Its kernels need these of the features in [`vulkan`], or what stands for them on WebGPU.
     pub(crate) fn needs(mut self, features: &[&'static str]) -> Self {
         self.spirv_needs.extend(features);
         self
@@ -60,28 +79,51 @@ impl<L: Launcher> Case<L> {
             Some(format!("it needs workgroups of {} lanes, and the limit is {most}", self.lanes))
         } else if self.cooperative && !features.any(|feature| feature == DEVICE_BARRIER) {
             Some(format!("the device does not have `{DEVICE_BARRIER}`"))
-        } else if device.target == Some("spirv") {
-            let lacks = |need: &&&str| !device.features.iter().any(|feature| feature == **need);
-            let names: Vec<_> =
-                self.spirv_needs.iter().filter(lacks).map(|it| format!("`{it}`")).collect();
-            (!names.is_empty()).then(|| format!("the device does not have {}", names.join(" or ")))
         } else {
-            None
+            let lacks = |need: &&str| !device.features.iter().any(|feature| feature == need);
+            let missing = self.features(device).into_iter().filter(lacks);
+            let names = Vec::from_iter(missing.map(|it| format!("`{it}`")));
+            (!names.is_empty()).then(|| format!("the device does not have {}", names.join(" or ")))
+        }
+    }
+
+    /// The optional features of `device`'s target that the case needs.
+    fn features(&self, device: &DeviceInfo) -> Vec<&'static str> {
+        match device.target {
+            Some("spirv") => self.spirv_needs.clone(),
+            Some("webgpu") => {
+                let needed = ON_WEBGPU.iter().filter(|it| self.spirv_needs.contains(&it.0));
+                needed.map(|it| it.1).chain(self.orders_memory.then_some(MEMORY_ORDERING)).collect()
+            }
+            _ => Vec::new(),
         }
     }
 
     /// Runs the case, opting in to the device-wide barrier if it uses that. Some cases make kernels
     /// panic, so nothing else may use the device meanwhile.
     pub fn run(&self, launcher: &L) -> Outcome {
+        pollster::block_on(self.run_async(launcher))
+    }
+
+    /// [`run`](Self::run), as a future.
+    pub async fn run_async(&self, launcher: &L) -> Outcome {
         if self.cooperative {
             launcher.context().opt_in(DEVICE_BARRIER);
         }
-        let outcome = (self.body)(launcher);
+        let outcome = (self.body)(launcher).await;
         // Wait even after a failure, so that no error is left for the next case.
-        let waited = launcher.context().synchronize();
+        let waited = launcher.context().synchronize_async().await;
         outcome.and(waited.map_err(Into::into))
     }
 }
+
+/// The case that awaits `$body`, with the launcher and then the `$argument`s.
+macro_rules! case {
+    ($name:expr, $body:expr $(, $argument:expr)* $(,)?) => {
+        Case::new($name, |launcher| Box::pin($body(launcher $(, $argument)*)))
+    };
+}
+pub(crate) use case;
 
 /// A case for each workgroup size, from a function `$body::<L, SIZE>`.
 macro_rules! for_each_size {
@@ -89,7 +131,7 @@ macro_rules! for_each_size {
         $crate::case::for_each_size!($name, $body, 1 17 33 45 64 256 1024)
     };
     ($name:literal, $body:ident, $($size:literal)*) => {
-        vec![$(Case::new(concat!($name, "_", $size), $body::<L, $size>).lanes($size)),*]
+        vec![$($crate::case::case!(concat!($name, "_", $size), $body::<L, $size>).lanes($size)),*]
     };
 }
 pub(crate) use for_each_size;

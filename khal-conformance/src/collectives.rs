@@ -47,10 +47,10 @@ fn collectives<B: Backend, const N: usize>(lane: Lane<B>, rounds: u32, log: Slic
     log.put(total);
 }
 
-fn check<L: Launcher, const N: usize>(device: &L) -> Outcome {
+async fn check<L: Launcher, const N: usize>(device: &L) -> Outcome {
     let groups = if N > 256 { 1 } else { 3 };
     let launch = |log: &mut _| collectives::<N>::launch(device, Grid::workgroups(groups), 2, log);
-    let mut rows = Rows::record(device, groups * N, 10, launch)?;
+    let mut rows = Rows::record(device, groups * N, 10, launch).await?;
     let each_group = || (0..groups).map(|group| group * N..(group + 1) * N);
     for round in 0..2 {
         let values = each_group().map(|lanes| lanes.map(|lane| noise(lane + round)));

@@ -4,17 +4,17 @@ use khal_runtime::{Error, Grid, Launcher, Result};
 use khal_std::prelude::*;
 use khal_std::sync;
 
-use crate::case::ensure;
+use crate::case::{case, ensure};
 use crate::log::{Log, Rows};
 use crate::number::noise;
 use crate::{Case, Outcome};
 
 pub fn cases<L: Launcher>() -> Vec<Case<L>> {
     let cases = [
-        Case::new("cooperative::barrier_in_a_loop", check_barrier::<L, false>),
-        Case::new("cooperative::control_barrier", check_barrier::<L, true>),
-        Case::new("cooperative::too_many_workgroups", check_refusal::<L, false>),
-        Case::new("cooperative::too_many_at_a_control_barrier", check_refusal::<L, true>),
+        case!("cooperative::barrier_in_a_loop", check_barrier::<L, false>),
+        case!("cooperative::control_barrier", check_barrier::<L, true>),
+        case!("cooperative::too_many_workgroups", check_refusal::<L, false>),
+        case!("cooperative::too_many_at_a_control_barrier", check_refusal::<L, true>),
     ];
     cases.map(Case::cooperative).into()
 }
@@ -46,27 +46,31 @@ fn ring<B: Backend, const CONTROL: bool>(
     Log::new(lane, log).put(value);
 }
 
-fn launch<L: Launcher, const CONTROL: bool>(device: &L, groups: usize) -> Result<Rows> {
+async fn launch<L: Launcher, const CONTROL: bool>(device: &L, groups: usize) -> Result<Rows> {
     let mut slots = device.context().zeros(groups * SIZE)?;
     Rows::record(device, groups * SIZE, 1, |log| {
         ring::<CONTROL>::launch(device, Grid::workgroups(groups), ROUNDS as u32, &mut slots, log)
     })
+    .await
 }
 
-fn check_ring<L: Launcher, const CONTROL: bool>(device: &L, groups: usize) -> Outcome {
+async fn check_ring<L: Launcher, const CONTROL: bool>(device: &L, groups: usize) -> Outcome {
     let expected = |lane| noise((lane + ROUNDS * (SIZE + 1)) % (groups * SIZE));
-    launch::<L, CONTROL>(device, groups)?.expect(&format!("{groups} workgroups"), expected)
+    launch::<L, CONTROL>(device, groups).await?.expect(&format!("{groups} workgroups"), expected)
 }
 
-fn check_barrier<L: Launcher, const CONTROL: bool>(device: &L) -> Outcome {
+async fn check_barrier<L: Launcher, const CONTROL: bool>(device: &L) -> Outcome {
     let resident = ring::<CONTROL>::resident_workgroups(device)?;
     ensure!(resident > 0, "the device has the barrier, and no room for a workgroup");
-    [1, resident, resident.min(3)].into_iter().try_for_each(|n| check_ring::<L, CONTROL>(device, n))
+    for groups in [1, resident, resident.min(3)] {
+        check_ring::<L, CONTROL>(device, groups).await?;
+    }
+    Ok(())
 }
 
-fn check_refusal<L: Launcher, const CONTROL: bool>(device: &L) -> Outcome {
+async fn check_refusal<L: Launcher, const CONTROL: bool>(device: &L) -> Outcome {
     let resident = ring::<CONTROL>::resident_workgroups(device)?;
-    match launch::<L, CONTROL>(device, resident + 1) {
+    match launch::<L, CONTROL>(device, resident + 1).await {
         Err(Error::Limit { requested, limit, .. }) => {
             let told = (requested as usize, limit as usize);
             ensure!(
@@ -77,5 +81,5 @@ fn check_refusal<L: Launcher, const CONTROL: bool>(device: &L) -> Outcome {
         Err(other) => return Err(format!("expected `Error::Limit`, and found: {other}").into()),
         Ok(_) => return Err(format!("{resident} workgroups fit, and one more was accepted").into()),
     }
-    check_ring::<L, CONTROL>(device, resident.min(2))
+    check_ring::<L, CONTROL>(device, resident.min(2)).await
 }

@@ -3,8 +3,8 @@
 use khal_runtime::{Grid, Launcher};
 use khal_std::prelude::*;
 
-use crate::case::for_each_size;
 use crate::case::vulkan::F64;
+use crate::case::{case, for_each_size};
 use crate::folds::{leavers, subgroup_of};
 use crate::log::{Log, NOTHING, Rows};
 use crate::number::{noise, wide_noise};
@@ -12,8 +12,8 @@ use crate::{Case, Outcome};
 
 pub fn cases<L: Launcher>() -> Vec<Case<L>> {
     let mut cases = for_each_size!("subgroup::exchanges_size", check_exchanges);
-    cases.push(Case::new("subgroup::broadcast_f64", check_doubles).needs(&[F64]));
-    cases.push(Case::new("subgroup::after_divergence", check_divergence));
+    cases.push(case!("subgroup::broadcast_f64", check_doubles).needs(&[F64]));
+    cases.push(case!("subgroup::after_divergence", check_divergence));
     cases
 }
 
@@ -53,13 +53,14 @@ fn exchanges<B: Backend, const N: usize>(
     log.put(subgroup.all(me % 37 != 5));
 }
 
-fn check_exchanges<L: Launcher, const N: usize>(device: &L) -> Outcome {
+async fn check_exchanges<L: Launcher, const N: usize>(device: &L) -> Outcome {
     let (context, leaves) = (device.context(), leavers(N));
     let (width, lanes) = (context.info().subgroup_size as usize, leaves.len());
     let (flags, steps) = (context.upload(&leaves)?, context.upload(&STEPS)?);
     let mut rows = Rows::record(device, lanes, 3 * STEPS.len() + 8, |log| {
         exchanges::<N>::launch(device, Grid::covering(lanes), &flags, &steps, log)
-    })?;
+    })
+    .await?;
     let is_live = |lane: &usize| leaves[*lane] == 0;
     let live = |lane| is_live(&lane).then(|| subgroup_of(lane, N, width).filter(is_live));
     // The lane that `pick` chooses by number within the subgroup, if both are live.
@@ -105,10 +106,10 @@ fn doubles<B: Backend>(lane: Lane<B>, log: SliceMut<B, u64>) {
     Log::new(lane, log).put(lane.subgroup().broadcast(lane.global_index() as f64 + 0.1, 2));
 }
 
-fn check_doubles<L: Launcher>(device: &L) -> Outcome {
+async fn check_doubles<L: Launcher>(device: &L) -> Outcome {
     let width = device.context().info().subgroup_size as usize;
     let launch = |log: &mut _| doubles::launch(device, Grid::covering(SIZE), log);
-    Rows::record(device, SIZE, 1, launch)?.expect_some("broadcast", |lane| {
+    Rows::record(device, SIZE, 1, launch).await?.expect_some("broadcast", |lane| {
         subgroup_of(lane, SIZE, width).nth(2).map(|from| from as f64 + 0.1)
     })
 }
@@ -168,11 +169,11 @@ fn divergence<B: Backend>(lane: Lane<B>, marks: SliceMut<B, u32>, log: SliceMut<
     }
 }
 
-fn check_divergence<L: Launcher>(device: &L) -> Outcome {
+async fn check_divergence<L: Launcher>(device: &L) -> Outcome {
     let (width, lanes) = (device.context().info().subgroup_size as usize, 2 * SIZE);
     let mut marks = device.context().zeros(lanes)?;
     let launch = |log: &mut _| divergence::launch(device, Grid::covering(lanes), &mut marks, log);
-    let mut rows = Rows::record(device, lanes, 7, launch)?;
+    let mut rows = Rows::record(device, lanes, 7, launch).await?;
     let mates = |lane| subgroup_of(lane, SIZE, width);
     let longest = |lane| mates(lane).map(walk).max();
     rows.expect("after a branch", |lane| {

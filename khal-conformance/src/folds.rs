@@ -7,7 +7,7 @@ use khal_runtime::{Grid, Launcher};
 use khal_std::prelude::*;
 
 use crate::case::vulkan::{F64, WIDE_SUBGROUP_OPERANDS};
-use crate::case::{ensure, for_each_size};
+use crate::case::{case, ensure, for_each_size};
 use crate::log::{Log, Rows};
 use crate::number::{Number, noise};
 use crate::{Case, Outcome};
@@ -17,22 +17,17 @@ pub fn cases<L: Launcher>() -> Vec<Case<L>> {
     const DOUBLE: &[&str] = &[F64, WIDE_SUBGROUP_OPERANDS];
     let mut cases = for_each_size!("subgroup::folds_size", check_size);
     cases.extend([
-        Case::new("subgroup::folds_i32", check_type::<L, i32, 45>),
-        Case::new("subgroup::folds_u64", check_type::<L, u64, 45>).needs(WIDE),
-        Case::new("subgroup::folds_i64", check_type::<L, i64, 45>).needs(WIDE),
-        Case::new("subgroup::folds_f32", check_type::<L, f32, 45>),
-        Case::new("subgroup::folds_f64", check_type::<L, f64, 45>).needs(DOUBLE),
-        Case::new("subgroup::nan_in_each_lane", check_nan_in_full_subgroups).lanes(256),
-        Case::new("subgroup::nan_in_partial_subgroups", |device| {
-            check_nan::<L, _, 45>(device, f32::NAN, 45)
-        }),
-        Case::new("subgroup::nan_in_partial_subgroups_f64", |device| {
-            check_nan::<L, _, 45>(device, f64::NAN, 45)
-        })
-        .needs(DOUBLE),
-        Case::new("subgroup::nothing_but_nan", |device| check_only_nan(device, f32::NAN)),
-        Case::new("subgroup::nothing_but_nan_f64", |device| check_only_nan(device, f64::NAN))
+        case!("subgroup::folds_i32", check_type::<L, i32, 45>),
+        case!("subgroup::folds_u64", check_type::<L, u64, 45>).needs(WIDE),
+        case!("subgroup::folds_i64", check_type::<L, i64, 45>).needs(WIDE),
+        case!("subgroup::folds_f32", check_type::<L, f32, 45>),
+        case!("subgroup::folds_f64", check_type::<L, f64, 45>).needs(DOUBLE),
+        case!("subgroup::nan_in_each_lane", check_nan_in_full_subgroups).lanes(256),
+        case!("subgroup::nan_in_partial_subgroups", check_nan::<L, _, 45>, f32::NAN, 45),
+        case!("subgroup::nan_in_partial_subgroups_f64", check_nan::<L, _, 45>, f64::NAN, 45)
             .needs(DOUBLE),
+        case!("subgroup::nothing_but_nan", check_only_nan, f32::NAN),
+        case!("subgroup::nothing_but_nan_f64", check_only_nan, f64::NAN).needs(DOUBLE),
     ]);
     cases
 }
@@ -70,7 +65,7 @@ fn folds<B: Backend, T: Number, const N: usize>(
     }
 }
 
-fn launch<L: Launcher, T: Number, const N: usize>(
+async fn launch<L: Launcher, T: Number, const N: usize>(
     device: &L,
     leaves: &[u32],
     inputs: &[T],
@@ -79,20 +74,21 @@ fn launch<L: Launcher, T: Number, const N: usize>(
     let (leaves, inputs) = (device.context().upload(leaves)?, device.context().upload(inputs)?);
     Ok(Rows::record(device, lanes, 3 * count, |log| {
         folds::<T, N>::launch(device, Grid::covering(lanes), &leaves, &inputs, log)
-    })?)
+    })
+    .await?)
 }
 
 fn is_nan<T: Number>(value: T) -> bool {
     value.partial_cmp(&value).is_none()
 }
 
-fn check<L: Launcher, T: Number, const N: usize>(
+async fn check<L: Launcher, T: Number, const N: usize>(
     device: &L,
     leaves: &[u32],
     inputs: &[T],
 ) -> Outcome {
     let width = device.context().info().subgroup_size as usize;
-    let mut rows = launch::<L, T, N>(device, leaves, inputs)?;
+    let mut rows = launch::<L, T, N>(device, leaves, inputs).await?;
     for (values, operation) in inputs.chunks(leaves.len()).zip(OPERATIONS) {
         // For each lane, the inclusive scan over the live lanes of its subgroup.
         let mut inclusive: Vec<Option<T>> = Vec::new();
@@ -130,17 +126,21 @@ fn samples<T: Number>(operations: usize, lanes: usize) -> Vec<T> {
     (0..operations * lanes).map(|at| T::sample(OPERATIONS[at / lanes], at)).collect()
 }
 
-fn check_type<L: Launcher, T: Number, const N: usize>(device: &L) -> Outcome {
+async fn check_type<L: Launcher, T: Number, const N: usize>(device: &L) -> Outcome {
     let (leaves, count) = (leavers(N), if T::KIND.is_float() { 4 } else { OPERATIONS.len() });
-    check::<L, T, N>(device, &leaves, &samples(count, leaves.len()))
+    check::<L, T, N>(device, &leaves, &samples(count, leaves.len())).await
 }
 
-fn check_size<L: Launcher, const N: usize>(device: &L) -> Outcome {
-    check_type::<L, u32, N>(device)
+async fn check_size<L: Launcher, const N: usize>(device: &L) -> Outcome {
+    check_type::<L, u32, N>(device).await
 }
 
 /// Subgroup `s` of workgroup `g` has its NaN in lane `g + s * groups`, modulo its length.
-fn check_nan<L: Launcher, T: Number, const N: usize>(device: &L, nan: T, groups: usize) -> Outcome {
+async fn check_nan<L: Launcher, T: Number, const N: usize>(
+    device: &L,
+    nan: T,
+    groups: usize,
+) -> Outcome {
     let width = device.context().info().subgroup_size as usize;
     let groups = groups.min(width);
     let mut inputs = samples(2, groups * N);
@@ -151,17 +151,17 @@ fn check_nan<L: Launcher, T: Number, const N: usize>(device: &L, nan: T, groups:
             *input = nan;
         }
     }
-    check::<L, T, N>(device, &vec![0; groups * N], &inputs)
+    check::<L, T, N>(device, &vec![0; groups * N], &inputs).await
 }
 
-fn check_nan_in_full_subgroups<L: Launcher>(device: &L) -> Outcome {
+async fn check_nan_in_full_subgroups<L: Launcher>(device: &L) -> Outcome {
     let width = device.context().info().subgroup_size as usize;
-    check_nan::<L, _, 256>(device, f32::NAN, (width * width).div_ceil(256))
+    check_nan::<L, _, 256>(device, f32::NAN, (width * width).div_ceil(256)).await
 }
 
-fn check_only_nan<L: Launcher, T: Number>(device: &L, nan: T) -> Outcome {
+async fn check_only_nan<L: Launcher, T: Number>(device: &L, nan: T) -> Outcome {
     let width = device.context().info().subgroup_size as usize;
-    let mut rows = launch::<L, T, 45>(device, &[0; 45], &[nan; 2 * 45])?;
+    let mut rows = launch::<L, T, 45>(device, &[0; 45], &[nan; 2 * 45]).await?;
     for operation in &OPERATIONS[..2] {
         for form in ["reduction", "inclusive scan", "exclusive scan"] {
             for (lane, found) in rows.take().iter().map(|&word| T::decode(word)).enumerate() {

@@ -3,11 +3,12 @@
 use khal_runtime::{Grid, Launcher};
 use khal_std::prelude::*;
 
+use crate::case::case;
 use crate::log::{Log, Rows};
 use crate::{Case, Outcome};
 
 pub fn cases<L: Launcher>() -> Vec<Case<L>> {
-    vec![Case::new("geometry::positions", check_positions)]
+    vec![case!("geometry::positions", check_positions)]
 }
 
 const SIZE: [usize; 3] = [5, 3, 3];
@@ -32,11 +33,11 @@ fn positions<B: Backend>(lane: Lane<B>, log: SliceMut<B, u64>) {
     log.put(subgroup.shuffle(lane.local_index(), 0));
 }
 
-fn check_positions<L: Launcher>(device: &L) -> Outcome {
+async fn check_positions<L: Launcher>(device: &L) -> Outcome {
     let (count, lanes) = ([2, 3, 4], 45);
     let width = device.context().info().subgroup_size as usize;
     let launch = |log: &mut _| positions::launch(device, Grid::workgroups(count), log);
-    let mut rows = Rows::record(device, 24 * lanes, 23, launch)?;
+    let mut rows = Rows::record(device, 24 * lanes, 23, launch).await?;
     let position = |index: usize, [x, y, _]: [usize; 3]| [index % x, index / x % y, index / x / y];
     for axis in 0..3 {
         let local = |lane| position(lane % lanes, SIZE)[axis];

@@ -10,7 +10,7 @@
 //! ```
 //!
 //! [`Conformance`] adds named skips, and lets several devices share a program. [`cases`] gives the
-//! cases to a harness of your own. A device with a compile target needs the build script of
+//! cases to a harness of your own, as a browser needs. A device with a compile target needs the build script of
 //! `khal-build`.
 
 mod atomics;
@@ -21,6 +21,7 @@ mod cooperative;
 mod exchanges;
 mod folds;
 mod geometry;
+#[cfg(not(target_family = "wasm"))]
 mod harness;
 mod litmus;
 mod log;
@@ -33,9 +34,11 @@ mod tiles;
 use khal_runtime::Launcher;
 
 pub use case::{Case, Outcome};
+#[cfg(not(target_family = "wasm"))]
 pub use harness::Conformance;
 
 /// Runs the cases that the command line selects on `launcher`, and exits.
+#[cfg(not(target_family = "wasm"))]
 pub fn run(launcher: impl Launcher + Send + 'static) -> ! {
     Conformance::new(launcher).run()
 }

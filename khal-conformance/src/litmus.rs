@@ -6,7 +6,7 @@ use khal_core::feature::CROSS_DEVICE_SCOPE;
 use khal_runtime::{Error, Grid, Launcher, Result};
 use khal_std::prelude::*;
 
-use crate::case::ensure;
+use crate::case::{case, ensure};
 use crate::log::{Log, Rows};
 use crate::number::noise;
 use crate::{Case, Outcome};
@@ -16,15 +16,14 @@ use Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 pub fn cases<L: Launcher>() -> Vec<Case<L>> {
     const SUBGROUP: u32 = Scope::Subgroup as u32;
     const WORKGROUP: u32 = Scope::Workgroup as u32;
-    vec![
-        Case::new("litmus::subgroup", |device| check::<L, SUBGROUP>(device, &[1, 3])),
-        Case::new("litmus::workgroup", |device| check::<L, WORKGROUP>(device, &[1, SIZE / 2])),
-        Case::new("litmus::device", |device| check::<L, { Scope::Device as u32 }>(device, FAR)),
-        Case::new("litmus::queue_family", |device| {
-            check::<L, { Scope::QueueFamily as u32 }>(device, FAR)
-        }),
-        Case::new("litmus::cross_device_or_refusal", check_cross_device),
-    ]
+    let cases = [
+        case!("litmus::subgroup", check::<L, SUBGROUP>, &[1, 3]),
+        case!("litmus::workgroup", check::<L, WORKGROUP>, &[1, SIZE / 2]),
+        case!("litmus::device", check::<L, { Scope::Device as u32 }>, FAR),
+        case!("litmus::queue_family", check::<L, { Scope::QueueFamily as u32 }>, FAR),
+        case!("litmus::cross_device_or_refusal", check_cross_device),
+    ];
+    cases.map(Case::orders_memory).into()
 }
 
 const SIZE: usize = 128;
@@ -115,11 +114,12 @@ fn litmus<B: Backend, const SCOPE: u32>(
     }
 }
 
-fn launch<L: Launcher, const SCOPE: u32>(device: &L, distance: usize) -> Result<Rows> {
+async fn launch<L: Launcher, const SCOPE: u32>(device: &L, distance: usize) -> Result<Rows> {
     let mut buffer = device.context().zeros(WORDS * LANES)?;
     Rows::record(device, LANES, 2 * (MESSAGES.len() + STORES.len()), |log| {
         litmus::<SCOPE>::launch(device, Grid::covering(LANES), distance as u32, &mut buffer, log)
     })
+    .await
 }
 
 /// Checks the rows of one call of [`pair`], whose memory has rows of `lanes`.
@@ -151,9 +151,9 @@ fn check_pairs(rows: &mut Rows, memory: &str, distance: usize, lanes: usize) -> 
     Ok(())
 }
 
-fn check<L: Launcher, const SCOPE: u32>(device: &L, distances: &[usize]) -> Outcome {
+async fn check<L: Launcher, const SCOPE: u32>(device: &L, distances: &[usize]) -> Outcome {
     for &distance in distances {
-        let mut rows = launch::<L, SCOPE>(device, distance)?;
+        let mut rows = launch::<L, SCOPE>(device, distance).await?;
         check_pairs(&mut rows, "a buffer", distance, LANES)?;
         if distance < SIZE {
             check_pairs(&mut rows, "workgroup memory", distance, SIZE)?;
@@ -162,12 +162,12 @@ fn check<L: Launcher, const SCOPE: u32>(device: &L, distances: &[usize]) -> Outc
     Ok(())
 }
 
-fn check_cross_device<L: Launcher>(device: &L) -> Outcome {
+async fn check_cross_device<L: Launcher>(device: &L) -> Outcome {
     const SCOPE: u32 = Scope::CrossDevice as u32;
     if device.context().info().features.iter().any(|feature| feature == CROSS_DEVICE_SCOPE) {
-        return check::<L, SCOPE>(device, FAR);
+        return check::<L, SCOPE>(device, FAR).await;
     }
-    match launch::<L, SCOPE>(device, SIZE) {
+    match launch::<L, SCOPE>(device, SIZE).await {
         Err(Error::MissingFeature { feature, .. }) if feature == CROSS_DEVICE_SCOPE => Ok(()),
         Err(other) => Err(format!("expected `{CROSS_DEVICE_SCOPE}` to be missing: {other}").into()),
         Ok(_) => Err(format!("the device lacks `{CROSS_DEVICE_SCOPE}`, and ran the kernel").into()),

@@ -75,7 +75,7 @@ pub struct Rows {
 
 impl Rows {
     /// Calls `launch` with room for `rows` values from each of `lanes` lanes, and waits.
-    pub fn record(
+    pub async fn record(
         device: &impl Launcher,
         lanes: usize,
         rows: usize,
@@ -84,7 +84,7 @@ impl Rows {
         let mut words = device.context().zeros(lanes * rows)?;
         words.fill(NOTHING)?;
         launch(&mut words)?;
-        Ok(Self { words: words.to_vec()?, next: 0, lanes })
+        Ok(Self { words: words.to_vec_async().await?, next: 0, lanes })
     }
 
     /// The next value of each lane.

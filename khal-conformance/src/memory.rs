@@ -3,6 +3,7 @@
 use khal_runtime::{Error, Grid, Launcher};
 use khal_std::prelude::*;
 
+use crate::case::case;
 use crate::case::vulkan::{STORAGE_8, STORAGE_16};
 use crate::log::{Log, Rows, same};
 use crate::number::{noise, wide_noise};
@@ -10,11 +11,11 @@ use crate::{Case, Outcome};
 
 pub fn cases<L: Launcher>() -> Vec<Case<L>> {
     vec![
-        Case::new("memory::workgroup_types", check_types),
-        Case::new("memory::sized_at_launch", check_launch_sized),
-        Case::new("memory::too_much_workgroup_memory", check_too_much),
-        Case::new("memory::narrow_stores", check_narrow).needs(&[STORAGE_8, STORAGE_16]),
-        Case::new("memory::packed_and_unchecked", check_packed),
+        case!("memory::workgroup_types", check_types),
+        case!("memory::sized_at_launch", check_launch_sized),
+        case!("memory::too_much_workgroup_memory", check_too_much),
+        case!("memory::narrow_stores", check_narrow).needs(&[STORAGE_8, STORAGE_16]),
+        case!("memory::packed_and_unchecked", check_packed),
     ]
 }
 
@@ -73,9 +74,9 @@ fn types<B: Backend>(
     log.put(i32::from(group.memory::<FirstKey, i16>(SIZE).read(other)));
 }
 
-fn check_types<L: Launcher>(device: &L) -> Outcome {
+async fn check_types<L: Launcher>(device: &L) -> Outcome {
     let launch = |log: &mut _| types::launch(device, Grid::covering(LANES), log);
-    let mut rows = Rows::record(device, LANES, 7, launch)?;
+    let mut rows = Rows::record(device, LANES, 7, launch).await?;
     rows.expect("bytes", |lane| [mirror(lane) as u8, !mirror(lane) as u8].map(u32::from))?;
     rows.expect("u64", |lane| wide_noise(mirror(lane)))?;
     rows.expect("a struct's float", |lane| mirror(lane) as f32)?;
@@ -106,12 +107,13 @@ fn launch_sized<B: Backend>(
     log.put(fixed.read(other));
 }
 
-fn check_launch_sized<L: Launcher>(device: &L) -> Outcome {
+async fn check_launch_sized<L: Launcher>(device: &L) -> Outcome {
     // The last is nearly the 16 KiB that every device has.
     for (bytes, words) in [(0, 0), (7, 40), (101, 1), (1001, 1850)] {
         let mut rows = Rows::record(device, LANES, 4, |log| {
             launch_sized::launch(device, Grid::covering(LANES), log, bytes, words)
-        })?;
+        })
+        .await?;
         let read =
             |lane, len| (mirror(lane) % SIZE..len).step_by(SIZE).map(move |at| at + lane / SIZE);
         rows.expect("the lengths", |_| [bytes as u32, words as u32])?;
@@ -122,7 +124,7 @@ fn check_launch_sized<L: Launcher>(device: &L) -> Outcome {
     Ok(())
 }
 
-fn check_too_much<L: Launcher>(device: &L) -> Outcome {
+async fn check_too_much<L: Launcher>(device: &L) -> Outcome {
     let limit = device.context().info().limits.workgroup_memory as usize;
     let mut log = device.context().zeros(4 * SIZE)?;
     match launch_sized::launch(device, Grid::workgroups(1), &mut log, limit + 1, 0) {
@@ -147,7 +149,7 @@ fn narrow<B: Backend>(
     }
 }
 
-fn check_narrow<L: Launcher>(device: &L) -> Outcome {
+async fn check_narrow<L: Launcher>(device: &L) -> Outcome {
     let context = device.context();
     let mut bytes = context.upload(&[0xEE; LANES + 1])?;
     let mut words = context.upload(&[0xEEEE_EEEE; LANES.div_ceil(2)])?;
@@ -155,11 +157,11 @@ fn check_narrow<L: Launcher>(device: &L) -> Outcome {
     narrow::launch(device, Grid::covering(LANES), bytes.slice_mut(1..)?, &mut words, &mut triples)?;
     let written = || (0..LANES).map(|at| (at % 5 != 0).then_some(at as u8));
     let expected = Vec::from_iter([None].into_iter().chain(written()).map(|at| at.unwrap_or(0xEE)));
-    same("bytes", &bytes.to_vec()?, &expected)?;
+    same("bytes", &bytes.to_vec_async().await?, &expected)?;
     let expected = Vec::from_iter(written().map(|at| 0xEEEE - at.map_or(0, u16::from)));
-    same("halves of words", &words.cast::<u16>()?.to_vec()?[..LANES], &expected)?;
+    same("halves of words", &words.cast::<u16>()?.to_vec_async().await?[..LANES], &expected)?;
     let expected = Vec::from_iter(written().map(|at| at.map_or([0xEE; 3], |at| [at, 1, 2])));
-    same("elements of three bytes", &triples.to_vec()?, &expected)
+    same("elements of three bytes", &triples.to_vec_async().await?, &expected)
 }
 
 /// Mirrors packs of four words within each workgroup, and swaps the ends of each pack.
@@ -188,15 +190,16 @@ fn packed<B: Backend>(
     log.put(words.slice(8..).get(4 * me + 1).unwrap_or(0));
 }
 
-fn check_packed<L: Launcher>(device: &L) -> Outcome {
+async fn check_packed<L: Launcher>(device: &L) -> Outcome {
     let input = device.context().upload(&Vec::from_iter((0..4 * LANES + 6).map(noise)))?;
     let mut output = device.context().zeros(4 * LANES)?;
     let mut rows = Rows::record(device, LANES, 2, |log| {
         packed::launch(device, Grid::covering(LANES), input.slice(1..)?, &mut output, log)
-    })?;
+    })
+    .await?;
     let word = |lane: usize, at: usize| noise(4 + 4 * lane + at);
     rows.expect("the words around the packs", |_| [3, 2])?;
     rows.expect("get", |lane| if lane % SIZE + 2 < SIZE { word(lane + 2, 1) } else { 0 })?;
     let expected = (0..LANES).flat_map(|lane| [3, 1, 2, 0].map(|at| word(mirror(lane), at)));
-    same("the packs", &output.to_vec()?, &Vec::from_iter(expected))
+    same("the packs", &output.to_vec_async().await?, &Vec::from_iter(expected))
 }

@@ -6,36 +6,18 @@ use khal_runtime::{Buffer, Error, Grid, Launcher, Result};
 use khal_std::index::MaybeIndexUnchecked;
 use khal_std::prelude::*;
 
-use crate::case::ensure;
+use crate::case::{case, ensure};
 use crate::log::same;
 use crate::{Case, Outcome};
 
 pub fn cases<L: Launcher>() -> Vec<Case<L>> {
     vec![
-        Case::new("panics::of_the_language", |device| check_kinds(device, 0..5)),
-        Case::new("panics::bounds_policy", check_bounds_policy),
-        Case::new("panics::in_a_counted_loop", |device| {
-            check(device, "counted", 3, |grid, culprit, done| {
-                counted::launch(device, grid, culprit, 4, done)
-            })
-        }),
-        Case::new("panics::before_setting_a_flag", |device| {
-            check(device, "flag", 3, |grid, culprit, done| {
-                flagged::launch(device, grid, culprit, done)
-            })
-        }),
-        Case::new("panics::between_arrive_and_wait", |device| {
-            check(device, "split", 3, |grid, culprit, done| {
-                split::launch(device, grid, culprit, 4, done)
-            })
-        }),
-        Case::new("panics::before_a_device_barrier", |device| {
-            let groups = grid_wide::resident_workgroups(device)?.min(3);
-            check(device, "device", groups, |grid, culprit, done| {
-                grid_wide::launch(device, grid, culprit, 4, done)
-            })
-        })
-        .cooperative(),
+        case!("panics::of_the_language", check_kinds, 0..5),
+        case!("panics::bounds_policy", check_bounds_policy),
+        case!("panics::in_a_counted_loop", check_counted),
+        case!("panics::before_setting_a_flag", check_flagged),
+        case!("panics::between_arrive_and_wait", check_split),
+        case!("panics::before_a_device_barrier", check_grid_wide).cooperative(),
     ]
 }
 
@@ -46,7 +28,7 @@ const NOBODY: u32 = u32::MAX;
 
 /// Runs a kernel with each of a few lanes as the one that panics at the line with `marker`. Then
 /// runs it with none, when every lane must set its element of the buffer to one.
-fn check<L: Launcher>(
+async fn check<L: Launcher>(
     device: &L,
     marker: &str,
     groups: usize,
@@ -58,7 +40,7 @@ fn check<L: Launcher>(
     let (grid, lanes) = (Grid::workgroups(groups), groups * SIZE);
     for culprit in [0, lanes / 2, lanes - 1] {
         launch(grid, culprit as u32, &mut device.context().zeros(lanes)?)?;
-        let fault = match device.context().synchronize() {
+        let fault = match device.context().synchronize_async().await {
             Err(Error::Fault(fault)) => fault,
             other => return Err(format!("{marker}: lane {culprit} panicked: {other:?}").into()),
         };
@@ -74,7 +56,11 @@ fn check<L: Launcher>(
     }
     let mut done = device.context().zeros(lanes)?;
     launch(grid, NOBODY, &mut done)?;
-    same(&format!("{marker}: a launch after the panics"), &done.to_vec()?, &vec![1; lanes])
+    same(
+        &format!("{marker}: a launch after the panics"),
+        &done.to_vec_async().await?,
+        &vec![1; lanes],
+    )
 }
 
 const KINDS: [&str; 10] =
@@ -108,24 +94,26 @@ fn kinds<B: Backend>(
     own.write(0, result);
 }
 
-fn check_kinds<L: Launcher>(device: &L, range: std::ops::Range<usize>) -> Outcome {
+async fn check_kinds<L: Launcher>(device: &L, range: std::ops::Range<usize>) -> Outcome {
     let ones = device.context().upload(&[1])?;
-    range.into_iter().try_for_each(|kind| {
-        check(device, KINDS[kind], 2, |grid, culprit, done| {
+    for kind in range {
+        let launch = |grid, culprit, done: &mut _| {
             kinds::launch(device, grid, kind as u32, culprit, &ones, done)
-        })
-    })
+        };
+        check(device, KINDS[kind], 2, launch).await?;
+    }
+    Ok(())
 }
 
-fn check_bounds_policy<L: Launcher>(device: &L) -> Outcome {
+async fn check_bounds_policy<L: Launcher>(device: &L) -> Outcome {
     if !cfg!(feature = "unsafe_remove_boundchecks") {
-        return check_kinds(device, 5..KINDS.len());
+        return check_kinds(device, 5..KINDS.len()).await;
     }
     // The last lane reads past its view, which is still within the buffer.
     let ones = device.context().upload(&[1])?;
     let mut done = device.context().upload(&[[0; SIZE].as_slice(), &[41]].concat())?;
     kinds::launch(device, Grid::workgroups(1), 5, SIZE as u32 - 1, &ones, &mut done)?;
-    same("an unchecked read", &done.to_vec()?[SIZE - 2..], &[1, 42, 41])
+    same("an unchecked read", &done.to_vec_async().await?[SIZE - 2..], &[1, 42, 41])
 }
 
 #[kernel(workgroup_size = SIZE)]
@@ -137,6 +125,11 @@ fn counted<B: Backend>(lane: Lane<B>, culprit: u32, rounds: u32, done: SliceMut<
         total = total.wrapping_add(lane.workgroup().sum(1));
     }
     done.write(lane.global_index(), u32::from(total == rounds * SIZE as u32));
+}
+
+async fn check_counted<L: Launcher>(device: &L) -> Outcome {
+    let launch = |grid, culprit, done: &mut _| counted::launch(device, grid, culprit, 4, done);
+    check(device, "counted", 3, launch).await
 }
 
 /// The loop ends only when one lane says so, and that is the lane that panics.
@@ -161,6 +154,11 @@ fn flagged<B: Backend>(
     done.write(lane.global_index(), u32::from(round == 3));
 }
 
+async fn check_flagged<L: Launcher>(device: &L) -> Outcome {
+    let launch = |grid, culprit, done: &mut _| flagged::launch(device, grid, culprit, done);
+    check(device, "flag", 3, launch).await
+}
+
 #[kernel(workgroup_size = SIZE)]
 fn split<B: Backend>(lane: Lane<B>, culprit: u32, rounds: u32, done: SliceMut<B, u32>) {
     for round in 0..rounds {
@@ -171,6 +169,11 @@ fn split<B: Backend>(lane: Lane<B>, culprit: u32, rounds: u32, done: SliceMut<B,
     done.write(lane.global_index(), 1);
 }
 
+async fn check_split<L: Launcher>(device: &L) -> Outcome {
+    let launch = |grid, culprit, done: &mut _| split::launch(device, grid, culprit, 4, done);
+    check(device, "split", 3, launch).await
+}
+
 #[kernel(workgroup_size = SIZE)]
 fn grid_wide<B: Backend>(lane: Lane<B>, culprit: u32, rounds: u32, done: SliceMut<B, u32>) {
     for round in 0..rounds {
@@ -178,4 +181,9 @@ fn grid_wide<B: Backend>(lane: Lane<B>, culprit: u32, rounds: u32, done: SliceMu
         lane.device_barrier();
     }
     done.write(lane.global_index(), 1);
+}
+
+async fn check_grid_wide<L: Launcher>(device: &L) -> Outcome {
+    let launch = |grid, culprit, done: &mut _| grid_wide::launch(device, grid, culprit, 4, done);
+    check(device, "device", grid_wide::resident_workgroups(device)?.min(3), launch).await
 }

@@ -5,13 +5,14 @@ use khal_std::index::MaybeIndexUnchecked;
 use khal_std::prelude::*;
 use khal_std::sync;
 
+use crate::case::case;
 use crate::folds::subgroup_of;
 use crate::log::{Log, Rows};
 use crate::number::noise;
 use crate::{Case, Outcome};
 
 pub fn cases<L: Launcher>() -> Vec<Case<L>> {
-    vec![Case::new("paths::sync", check_sync), Case::new("paths::index", check_index)]
+    vec![case!("paths::sync", check_sync), case!("paths::index", check_index)]
 }
 
 const SIZE: usize = 45;
@@ -46,12 +47,12 @@ fn free_functions<B: Backend>(
     log.put(sync::subgroup_f_max(if me % 4 == 1 { f32::NAN } else { whole_number(id) }));
 }
 
-fn check_sync<L: Launcher>(device: &L) -> Outcome {
+async fn check_sync<L: Launcher>(device: &L) -> Outcome {
     let width = device.context().info().subgroup_size as usize;
     let mut buffer = device.context().zeros(LANES)?;
     let launch =
         |log: &mut _| free_functions::launch(device, Grid::covering(LANES), &mut buffer, log);
-    let mut rows = Rows::record(device, LANES, 5, launch)?;
+    let mut rows = Rows::record(device, LANES, 5, launch).await?;
     let mirror = |lane| lane / SIZE * SIZE + SIZE - 1 - lane % SIZE;
     let mates = |lane| subgroup_of(lane, SIZE, width);
     rows.expect("workgroup_memory_barrier_with_group_sync", |lane| noise(mirror(lane)))?;
@@ -75,10 +76,10 @@ fn indexing<B: Backend>(lane: Lane<B>, input: &[u32], log: SliceMut<B, u64>) {
     (0..5).for_each(|at| log.put([array.read(at), *array.at((at + me) % 5)]));
 }
 
-fn check_index<L: Launcher>(device: &L) -> Outcome {
+async fn check_index<L: Launcher>(device: &L) -> Outcome {
     let input = device.context().upload(&Vec::from_iter((0..LANES).map(noise)))?;
     let launch = |log: &mut _| indexing::launch(device, Grid::covering(LANES), &input, log);
-    let mut rows = Rows::record(device, LANES, 6, launch)?;
+    let mut rows = Rows::record(device, LANES, 6, launch).await?;
     rows.expect("a slice", |lane| [noise(lane), noise(LANES - 1 - lane)])?;
     (0..5).try_for_each(|at| {
         rows.expect("an array", |lane| {

@@ -72,6 +72,8 @@ pub use queue::{Event, MAX_QUEUES};
 pub use recording::Recording;
 #[doc(hidden)]
 pub use replays::enter_kernel_thread;
+#[doc(hidden)]
+pub use scratch::ScratchWords;
 pub use timer::Timer;
 pub use view::{BufferView, BufferViewMut};
 

@@ -26,35 +26,52 @@ impl Scratch {
     }
 }
 
+/// A queue's scratch memory, which goes back to it when this is dropped.
+pub struct ScratchWords {
+    /// It is there until the drop.
+    buffer: Option<Buffer<u32>>,
+    len: usize,
+}
+
+impl ScratchWords {
+    /// The words.
+    pub fn get(&mut self) -> Result<BufferSliceMut<'_, u32>> {
+        self.buffer.as_mut().expect("it has not been dropped").slice_mut(..self.len)
+    }
+}
+
+impl Drop for ScratchWords {
+    fn drop(&mut self) {
+        let Some(buffer) = self.buffer.take().filter(|it| it.len() <= WORDS[1]) else { return };
+        let (allocation, words) = (buffer.whole().allocation.clone(), buffer.len());
+        drop(buffer);
+        if let Some(allocation) = Arc::into_inner(allocation) {
+            let home = allocation.home.clone();
+            // Another thread may have put its own there.
+            let other =
+                home.own_queue().scratch.0.lock().replace((allocation.into_address(), words));
+            drop(other.map(|other| own(&home, other)));
+        }
+    }
+}
+
+fn own(context: &Context, (address, words): (u64, usize)) -> Buffer<u32> {
+    Buffer::over(Allocation::at(context, address, 4 * words as u64, None), words)
+}
+
 impl Context {
-    /// Lends `work` a slice of `len` words, which are zeros or what an earlier call left.
+    /// Lends `len` words, which are zeros or what an earlier borrower left.
     ///
     /// # Safety
     /// No other queue uses them.
     #[doc(hidden)]
-    pub unsafe fn with_scratch<T>(
-        &self,
-        len: usize,
-        work: impl FnOnce(BufferSliceMut<'_, u32>) -> Result<T>,
-    ) -> Result<T> {
+    pub unsafe fn scratch(&self, len: usize) -> Result<ScratchWords> {
         crate::recording::refuse(self, "read a buffer")?;
-        let (Scratch(place), [least, most]) = (&self.own_queue().scratch, WORDS);
-        let own = |(address, words): (u64, usize)| {
-            Buffer::over(Allocation::at(self, address, 4 * words as u64, None), words)
-        };
-        let kept = place.lock().take();
-        let mut buffer = match kept.map(own).filter(|it| it.len() >= len) {
+        let kept = self.own_queue().scratch.0.lock().take();
+        let buffer = match kept.map(|kept| own(self, kept)).filter(|it| it.len() >= len) {
             Some(buffer) => buffer,
-            None => self.zeros::<u32>(len.max(least))?,
+            None => self.zeros::<u32>(len.max(WORDS[0]))?,
         };
-        let (outcome, words) = (work(buffer.slice_mut(..len)?), buffer.len());
-        let allocation = buffer.whole().allocation.clone();
-        drop(buffer);
-        if let Some(allocation) = Arc::into_inner(allocation).filter(|_| words <= most) {
-            // Another thread may have put its own there.
-            let other = place.lock().replace((allocation.into_address(), words));
-            drop(other.map(own));
-        }
-        outcome
+        Ok(ScratchWords { buffer: Some(buffer), len })
     }
 }

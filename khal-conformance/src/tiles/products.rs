@@ -8,6 +8,7 @@ use khal_std::{View, ViewMut};
 
 use super::matrices::Layout::*;
 use super::matrices::{Matrix, Small};
+use crate::case::case;
 use crate::case::vulkan::{STORAGE_8, STORAGE_16};
 use crate::{Case, Outcome};
 
@@ -15,19 +16,17 @@ use crate::{Case, Outcome};
 /// made of four subgroups.
 pub fn cases<L: Launcher>() -> Vec<Case<L>> {
     vec![
-        Case::new("tiles::product_of_bf16", streamed::<L, bf16, 64, 48, 64, 128>)
+        case!("tiles::product_of_bf16", streamed::<L, bf16, 64, 48, 64, 128>).needs(&[STORAGE_16]),
+        case!("tiles::product_of_f16", streamed::<L, f16, 128, 32, 16, 128>).needs(&[STORAGE_16]),
+        case!("tiles::product_of_i8", streamed::<L, i8, 64, 32, 64, 128>).needs(&[STORAGE_8]),
+        case!("tiles::product_of_tf32", streamed::<L, Tf32, 64, 16, 16, 128>),
+        case!("tiles::product_of_f32", streamed::<L, f32, 16, 16, 8, 32>),
+        case!("tiles::product_by_96_lanes", streamed::<L, bf16, 48, 16, 32, 96>)
             .needs(&[STORAGE_16]),
-        Case::new("tiles::product_of_f16", streamed::<L, f16, 128, 32, 16, 128>)
-            .needs(&[STORAGE_16]),
-        Case::new("tiles::product_of_i8", streamed::<L, i8, 64, 32, 64, 128>).needs(&[STORAGE_8]),
-        Case::new("tiles::product_of_tf32", streamed::<L, Tf32, 64, 16, 16, 128>),
-        Case::new("tiles::product_of_f32", streamed::<L, f32, 16, 16, 8, 32>),
-        Case::new("tiles::product_by_96_lanes", streamed::<L, bf16, 48, 16, 32, 96>)
-            .needs(&[STORAGE_16]),
-        Case::new("tiles::sums_as_a_factor_of_bf16", chained::<L, bf16, 128>).needs(&[STORAGE_16]),
-        Case::new("tiles::sums_as_a_factor_of_i8", chained::<L, i8, 64>)
+        case!("tiles::sums_as_a_factor_of_bf16", chained::<L, bf16, 128>).needs(&[STORAGE_16]),
+        case!("tiles::sums_as_a_factor_of_i8", chained::<L, i8, 64>)
             .needs(&[STORAGE_8, STORAGE_16]),
-        Case::new("tiles::sums_as_a_factor_of_tf32", chained::<L, Tf32, 64>),
+        case!("tiles::sums_as_a_factor_of_tf32", chained::<L, Tf32, 64>),
     ]
 }
 
@@ -53,7 +52,7 @@ fn product<
     sums.store_with(c, [row, column], |_, sum| T::whole(sum));
 }
 
-fn streamed<
+async fn streamed<
     L: Launcher,
     T: Small,
     const M: usize,
@@ -89,7 +88,7 @@ fn streamed<
             out,
         )?;
         a.times(&b).check(
-            &c.to_vec()?,
+            &c.to_vec_async().await?,
             &format!("{:?} in {left:?} by {:?} in {right:?}", a.shape, b.shape),
         )?;
     }
@@ -112,7 +111,7 @@ fn chain<B: Backend, T: Small, const M: usize>(
     second.store_with(c, [0, 0], |_, sum| T::whole(sum));
 }
 
-fn chained<L: Launcher, T: Small, const M: usize>(launcher: &L) -> Outcome {
+async fn chained<L: Launcher, T: Small, const M: usize>(launcher: &L) -> Outcome {
     for (shape, left, right) in [([M - 3, 32], Rows, Rows), ([M, 29], Columns, Columns)] {
         let (a, b, context) =
             (Matrix::random(shape, 1), Matrix::random([32, 31], 2), launcher.context());
@@ -129,7 +128,7 @@ fn chained<L: Launcher, T: Small, const M: usize>(launcher: &L) -> Outcome {
         let first = a.times(&b);
         let first = Matrix::new([M, 32], |row, column| first.at(row, column) % 8);
         let expected = first.times(&Matrix::new([32, 32], |row, column| b.at(column, row)));
-        expected.check(&c.to_vec()?, &format!("{left:?} by {right:?}"))?;
+        expected.check(&c.to_vec_async().await?, &format!("{left:?} by {right:?}"))?;
     }
     Ok(())
 }

@@ -7,15 +7,15 @@ use khal_std::tile::{RegisterTile, WorkgroupTile};
 use khal_std::{View, ViewMut};
 
 use super::matrices::{Layout, Matrix, Small};
-use crate::case::ensure;
 use crate::case::vulkan::STORAGE_16;
+use crate::case::{case, ensure};
 use crate::{Case, Outcome};
 
 pub fn cases<L: Launcher>() -> Vec<Case<L>> {
     vec![
-        Case::new("tiles::rows_and_positions", rows_and_positions).needs(&[STORAGE_16]),
-        Case::new("tiles::filled_by_lanes", filled_by_lanes),
-        Case::new("tiles::shapes_that_do_not_suit", shapes_that_do_not_suit),
+        case!("tiles::rows_and_positions", rows_and_positions).needs(&[STORAGE_16]),
+        case!("tiles::filled_by_lanes", filled_by_lanes),
+        case!("tiles::shapes_that_do_not_suit", shapes_that_do_not_suit),
     ]
 }
 
@@ -36,7 +36,7 @@ fn masked<B: Backend>(
         .store_with(out, [0, 1], |[row, column], x| (x + 100 * row as i32 + column as i32) as i16);
 }
 
-fn rows_and_positions<L: Launcher>(launcher: &L) -> Outcome {
+async fn rows_and_positions<L: Launcher>(launcher: &L) -> Outcome {
     // The output has aligned pairs, is transposed, and then ends within the tile.
     for (shape, strides) in [([61, 64], [68, 1]), ([64, 70], [1, 65]), ([70, 45], [46, 1])] {
         let (input, context) = (Matrix::random([125, 32], 3), launcher.context());
@@ -49,7 +49,7 @@ fn rows_and_positions<L: Launcher>(launcher: &L) -> Outcome {
         let maximum = |row| (0..32).map(|column| masked(row, column)).fold(i32::MIN, i32::max);
         let lowered = |row, column| masked(row, column) - maximum(row);
         let sums = Matrix::new([64, 1], |row, _| (0..32).map(|column| lowered(row, column)).sum());
-        sums.check(&totals.to_vec()?, "the sums of the rows")?;
+        sums.check(&totals.to_vec_async().await?, "the sums of the rows")?;
         let mut expected = vec![-1; 5000];
         for (row, column) in
             (0..shape[0].min(64)).flat_map(|it| (32..shape[1].min(64)).map(move |at| (it, at)))
@@ -58,7 +58,7 @@ fn rows_and_positions<L: Launcher>(launcher: &L) -> Outcome {
             expected[row * strides[0] + column * strides[1]] = value as i16;
         }
         ensure!(
-            out.to_vec()? == expected,
+            out.to_vec_async().await? == expected,
             "the output of {shape:?} with strides {strides:?} is wrong"
         );
     }
@@ -96,7 +96,7 @@ fn dequantized<B: Backend>(
     sums.map(|_, sum| sum as i32).store(out.transposed(), [0, 0]);
 }
 
-fn filled_by_lanes<L: Launcher>(launcher: &L) -> Outcome {
+async fn filled_by_lanes<L: Launcher>(launcher: &L) -> Outcome {
     let (words, context) =
         (Vec::from_iter((0..64 * 8).map(crate::number::noise)), launcher.context());
     let own = Matrix::new([64, 64], |row, k| (row * 3 + k % 32 + k / 32) as i32 % 5);
@@ -108,7 +108,7 @@ fn filled_by_lanes<L: Launcher>(launcher: &L) -> Outcome {
         words.view([64, 8])?,
         out.view_mut([64, 64])?,
     )?;
-    own.times(&weights).check(&out.to_vec()?, "the product")
+    own.times(&weights).check(&out.to_vec_async().await?, "the product")
 }
 
 #[kernel(workgroup_size = LANES)]
@@ -119,23 +119,23 @@ fn zeros<B: Backend, const LANES: usize, const R: usize, const C: usize>(
     RegisterTile::<B, f32, R, C>::zeros(lane).store(out, [0, 0]);
 }
 
-fn shapes_that_do_not_suit<L: Launcher>(launcher: &L) -> Outcome {
-    fn fault<L: Launcher, const LANES: usize, const R: usize, const C: usize>(
+async fn shapes_that_do_not_suit<L: Launcher>(launcher: &L) -> Outcome {
+    async fn fault<L: Launcher, const LANES: usize, const R: usize, const C: usize>(
         launcher: &L,
         cause: &str,
     ) -> Outcome {
         let mut out = launcher.context().zeros(1)?;
         let launched =
             zeros::<LANES, R, C>::launch(launcher, Grid::workgroups(1), out.view_mut([1, 1])?);
-        let message =
-            launched.and_then(|()| launcher.context().synchronize()).err().map(|it| it.to_string());
+        let waited = launcher.context().synchronize_async().await;
+        let message = launched.and(waited).err().map(|it| it.to_string());
         ensure!(
             message.as_ref().is_some_and(|it| it.contains(cause)),
             "the error is {message:?}, without `{cause}`"
         );
         Ok(())
     }
-    fault::<L, 48, 48, 16>(launcher, "a multiple of 32 lanes")?;
-    fault::<L, 128, 32, 16>(launcher, "a multiple of half the workgroup's lanes")?;
-    fault::<L, 32, 64, 256>(launcher, "at most 256 elements for each lane")
+    fault::<L, 48, 48, 16>(launcher, "a multiple of 32 lanes").await?;
+    fault::<L, 128, 32, 16>(launcher, "a multiple of half the workgroup's lanes").await?;
+    fault::<L, 32, 64, 256>(launcher, "at most 256 elements for each lane").await
 }

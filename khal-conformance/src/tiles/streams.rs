@@ -7,17 +7,15 @@ use khal_std::tile::{RegisterTile, Shape, Stages};
 use khal_std::{View, ViewMut};
 
 use super::matrices::{Matrix, Small};
-use crate::case::ensure;
 use crate::case::vulkan::STORAGE_16;
+use crate::case::{case, ensure};
 use crate::number::noise;
 use crate::{Case, Outcome};
 
 pub fn cases<L: Launcher>() -> Vec<Case<L>> {
     vec![
-        Case::new("tiles::streams_of_parts", streams_of_parts),
-        Case::new("tiles::a_panic_in_a_stream", a_panic_in_a_stream)
-            .lanes(256)
-            .needs(&[STORAGE_16]),
+        case!("tiles::streams_of_parts", streams_of_parts),
+        case!("tiles::a_panic_in_a_stream", a_panic_in_a_stream).lanes(256).needs(&[STORAGE_16]),
     ]
 }
 
@@ -50,7 +48,7 @@ fn sample<B: Backend>(
     out.write(lane.global_index(), sum);
 }
 
-fn streams_of_parts<L: Launcher>(launcher: &L) -> Outcome {
+async fn streams_of_parts<L: Launcher>(launcher: &L) -> Outcome {
     let (data, context) = (Vec::from_iter((0..1000).map(noise)), launcher.context());
     let (buffer, mut out) = (context.upload(&data)?, context.zeros(3 * 64)?);
     // With the second, only some matrices of the batch are aligned.
@@ -74,7 +72,7 @@ fn streams_of_parts<L: Launcher>(launcher: &L) -> Outcome {
                 sum.wrapping_mul(3).wrapping_add(element.wrapping_mul(step as u32))
             }) as i32
         });
-        expected.check(&out.cast()?.to_vec()?, &format!("with strides {strides:?}"))?;
+        expected.check(&out.cast()?.to_vec_async().await?, &format!("with strides {strides:?}"))?;
     }
     Ok(())
 }
@@ -103,7 +101,7 @@ fn spoilt<B: Backend>(
 }
 
 /// The others are left to wait for a stage, or in an instruction that they all should be at.
-fn a_panic_in_a_stream<L: Launcher>(launcher: &L) -> Outcome {
+async fn a_panic_in_a_stream<L: Launcher>(launcher: &L) -> Outcome {
     let context = launcher.context();
     let (a, mut c) = (context.upload(&[bf16::of(1); 128 * 96])?, context.zeros(128 * 16)?);
     for bad in [[0, 1], [37, 38], [32, 64], [128, 256], [0, 256]] {
@@ -116,7 +114,7 @@ fn a_panic_in_a_stream<L: Launcher>(launcher: &L) -> Outcome {
         );
         let outcome = match launched {
             Err(missing @ Error::MissingFeature { .. }) => return Err(missing.into()),
-            launched => launched.and_then(|()| context.synchronize()),
+            launched => launched.and(context.synchronize_async().await),
         };
         let is_reported =
             matches!(&outcome, Err(it @ Error::Fault(_)) if it.to_string().contains("a bad lane"));
@@ -129,6 +127,6 @@ fn a_panic_in_a_stream<L: Launcher>(launcher: &L) -> Outcome {
         [0, 0],
         c.view_mut([128, 16])?,
     )?;
-    ensure!(c.to_vec()? == [96.0; 128 * 16], "the next launch has wrong sums");
+    ensure!(c.to_vec_async().await? == [96.0; 128 * 16], "the next launch has wrong sums");
     Ok(())
 }

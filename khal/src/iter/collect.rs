@@ -6,6 +6,7 @@ use khal_runtime::{ArgumentReader, Arguments, Buffer, BufferSliceMut, Result};
 use khal_std::glue::Visitor;
 
 use super::reducers::Count;
+use super::total::Total;
 use super::{IterMut, Output, ParIter, Stage, Values, lost_to_a_fault};
 use crate::Device;
 
@@ -49,17 +50,44 @@ impl<S: Values<Value: Output>> ParIter<'_, S> {
     /// With a filter, it first takes a buffer with room for every item, and a second launch copies those
     /// that were kept. [`collect_into`](Self::collect_into) neither allocates nor waits.
     pub fn collect(self) -> Result<Buffer<S::Value>> {
-        let (device, len) = (Device(self.context.clone()), *self.len.as_ref().unwrap_or(&0));
-        // SAFETY: no element is read unless a lane has counted it.
-        let mut all = unsafe { device.uninitialized::<S::Value>(len) }?;
         // The condition is a constant, so the kernels of only one branch are compiled.
-        if const { !S::IS_FILTERED } {
-            let (context, host) =
-                (device.0, (self.into_parts()?.2, BufferSliceMut::from(&mut all)));
-            let count =
-                ParIter::<Store<S>> { context, len: Ok(len), host }.fold_in_workgroups(Count)?;
-            return if count == len { Ok(all) } else { Err(lost_to_a_fault()) };
+        if const { S::IS_FILTERED } {
+            let mut packed = self.pack()?;
+            let counts = packed.group_counts()?.to_vec()?;
+            return packed.close_up(&counts);
         }
-        self.compact_through(all)
+        let (all, count) = self.store()?;
+        if_whole(all, count.wait()?)
     }
+
+    /// [`collect`](Self::collect), as a future.
+    pub async fn collect_async(self) -> Result<Buffer<S::Value>> {
+        if const { S::IS_FILTERED } {
+            let mut packed = self.pack()?;
+            let counts = packed.group_counts()?.to_vec_async().await?;
+            return packed.close_up(&counts);
+        }
+        let (all, count) = self.store()?;
+        if_whole(all, count.wait_async().await?)
+    }
+
+    /// A buffer with an element for each index, none of which may be read unless a lane has counted it.
+    pub(super) fn room(&self) -> Result<Buffer<S::Value>> {
+        // SAFETY: the callers keep to that.
+        unsafe { self.context.uninitialized(*self.len.as_ref().unwrap_or(&0)) }
+    }
+
+    /// Queues the writing of each item to a new buffer, and the count of those that were written.
+    fn store(self) -> Result<(Buffer<S::Value>, Total<usize>)> {
+        let mut all = self.room()?;
+        let (Device(context), len, host) = self.into_parts()?;
+        let host = (host, BufferSliceMut::from(&mut all));
+        let count =
+            ParIter::<Store<S>> { context, len: Ok(len), host }.fold_in_workgroups(Count)?;
+        Ok((all, count))
+    }
+}
+
+fn if_whole<T: Output>(all: Buffer<T>, written: usize) -> Result<Buffer<T>> {
+    if written == all.len() { Ok(all) } else { Err(lost_to_a_fault()) }
 }

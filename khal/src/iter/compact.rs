@@ -6,7 +6,7 @@
 
 use std::mem::MaybeUninit;
 
-use khal_runtime::{Buffer, BufferSlice, BufferSliceMut, Grid, Result};
+use khal_runtime::{Buffer, BufferSlice, BufferSliceMut, Grid, Result, ScratchWords};
 use khal_std::prelude::*;
 
 use super::collect::Store;
@@ -154,29 +154,64 @@ unsafe fn copy<B: Backend, T>(lane: Lane<B>, from: *const T, to: *mut T, len: us
     }
 }
 
+/// The items that were kept, at the start of each segment of `all`.
+pub struct Segments<T> {
+    all: Buffer<T>,
+    /// The count of each segment, and then of each of the `groups`.
+    counts: ScratchWords,
+    groups: usize,
+    /// The indices in a segment.
+    each: usize,
+}
+
 impl<S: Values<Value: Output>> ParIter<'_, S> {
-    /// Waits for the number of the items, and queues their copy to a new buffer. `all` has an element for
-    /// each index.
-    pub(super) fn compact_through(self, mut all: Buffer<S::Value>) -> Result<Buffer<S::Value>> {
+    /// Queues the first launch.
+    pub(super) fn pack(self) -> Result<Segments<S::Value>> {
+        let mut all = self.room()?;
         let (device, len) = (Device(self.context.clone()), all.len());
         // There are few groups, since each segment adds up their counts.
         let least = len.div_ceil(GROUP * GROUP).next_power_of_two().min(MOST_INDICES);
         let each = items_per_workgroup(len, device.info()).div_ceil(SEGMENTS).max(least);
-        let (workgroups, groups) = (len.div_ceil(each * SEGMENTS), len.div_ceil(each * GROUP));
-        let gather = |mut words: BufferSliceMut<u32>| {
-            words.fill(0)?;
-            let (mut counts, mut group_counts) = words.split_at_mut(groups * GROUP)?;
-            let host = (self.into_parts()?.2, BufferSliceMut::from(&mut all));
-            let grid = Grid::workgroups(workgroups);
-            pack::<S>::launch(&device, grid, host, len, each, &mut counts, &mut group_counts)?;
-            let count = group_counts.to_vec()?.into_iter().map(|count| count as usize).sum();
-            // SAFETY: the next launch writes every element, and cannot fault.
-            let mut kept = unsafe { device.uninitialized(count) }?;
-            let buffers = (BufferSlice::from(&all), BufferSliceMut::from(&mut kept));
-            close_up::<S::Value>::launch(&device, grid, buffers, each, &counts, &group_counts)?;
-            Ok(kept)
-        };
+        let groups = len.div_ceil(each * GROUP);
         // SAFETY: both launches go to this queue.
-        unsafe { device.with_scratch(groups * (GROUP + 1), gather) }
+        let mut scratch = unsafe { device.scratch(groups * (GROUP + 1)) }?;
+        let mut words = scratch.get()?;
+        words.fill(0)?;
+        let (mut counts, mut group_counts) = words.split_at_mut(groups * GROUP)?;
+        let host = (self.into_parts()?.2, BufferSliceMut::from(&mut all));
+        pack::<S>::launch(
+            &device,
+            grid(len, each),
+            host,
+            len,
+            each,
+            &mut counts,
+            &mut group_counts,
+        )?;
+        Ok(Segments { all, counts: scratch, groups, each })
+    }
+}
+
+fn grid(len: usize, each: usize) -> Grid {
+    Grid::workgroups(len.div_ceil(each * SEGMENTS))
+}
+
+impl<T: Output> Segments<T> {
+    pub fn group_counts(&mut self) -> Result<BufferSlice<'_, u32>> {
+        BufferSlice::from(self.counts.get()?).slice(self.groups * GROUP..)
+    }
+
+    /// Queues the copy of the items to a new buffer, once the host has read the `group_counts`.
+    pub fn close_up(mut self, group_counts: &[u32]) -> Result<Buffer<T>> {
+        let (device, each) = (Device(self.all.context().clone()), self.each);
+        let count = group_counts.iter().map(|&count| count as usize).sum();
+        // SAFETY: the next launch writes every element, and cannot fault.
+        let mut kept = unsafe { device.uninitialized(count) }?;
+        let mut words = self.counts.get()?;
+        let (counts, group_counts) = words.split_at_mut(self.groups * GROUP)?;
+        let buffers = (BufferSlice::from(&self.all), BufferSliceMut::from(&mut kept));
+        let grid = grid(self.all.len(), each);
+        close_up::<T>::launch(&device, grid, buffers, each, &counts, &group_counts)?;
+        Ok(kept)
     }
 }

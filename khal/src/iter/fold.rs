@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 use khal_runtime::manifest::ParameterKind;
-use khal_runtime::{ArgumentReader, Arguments, BufferSlice, BufferSliceMut};
+use khal_runtime::{ArgumentReader, Arguments, BufferSlice};
 use khal_runtime::{DeviceInfo, DeviceKind, Grid, Result};
 use khal_std::SubgroupOps;
 use khal_std::glue::{Visitor, visit_as};
@@ -12,8 +12,9 @@ use khal_std::prelude::*;
 
 use super::for_each::{LANES, workgroups_to_fill};
 use super::stage::Chain;
+use super::total::Total;
 use super::words::{Slots, from_slot, shuffle_down, slot_words};
-use super::{Capture, Output, ParIter, Stage, lost_to_a_fault};
+use super::{Capture, Output, ParIter, Stage};
 use crate::Device;
 
 /// The most items of a workgroup. On a CPU they stay in the cache while its vectors take turns.
@@ -270,8 +271,8 @@ impl<R: Reducer, L: Stage> Lift<Totals<R::Total, L>> for Again<R> {
 }
 
 impl<S: Stage> ParIter<'_, S> {
-    /// Waits for the total of all the items.
-    pub(super) fn fold_in_workgroups<R: Lift<S>>(self, reducer: R) -> Result<R::Total> {
+    /// Queues the launches that give the total of all the items.
+    pub(super) fn fold_in_workgroups<R: Lift<S>>(self, reducer: R) -> Result<Total<R::Total>> {
         let (device, len) = (Device(self.context.clone()), *self.len.as_ref().unwrap_or(&0));
         let ([run, rows], info) = (shape::<S, R>(), device.info());
         let mut items = items_per_workgroup(len, info);
@@ -281,28 +282,25 @@ impl<S: Stage> ParIter<'_, S> {
         }
         let (runs, words) = (items.div_ceil(run), slot_words::<R::Total>());
         let count = len.div_ceil(runs * run).max(1);
-        let reduce = |mut slots: BufferSliceMut<u32>| {
-            // After a fault, a CPU starts no more workgroups.
-            if info.kind == DeviceKind::Cpu {
-                slots.fill(0)?;
-            }
-            // The totals come first, where they are aligned for wide loads.
-            let (mut totals, mut last) = slots.split_at_mut(count * words)?;
-            let output = if count == 1 { &mut last } else { &mut totals };
-            let (grid, host) = (Grid::workgroups(count), self.into_parts()?.2);
-            fold::<S, R>::launch(&device, grid, host, reducer.clone(), len, runs, output, None)?;
-            if count > 1 {
-                type Second<S, R> = fold<Totals<<R as Reducer>::Total, S>, Again<R>>;
-                let (grid, totals) = (Grid::workgroups(1), BufferSlice::from(totals));
-                let runs = count.div_ceil(shape::<Totals<R::Total, S>, R>()[0]);
-                let (again, last) = (Again(reducer), &mut last);
-                Second::<S, R>::launch(&device, grid, totals, again, count, runs, last, None)?;
-            }
-            last.to_vec()
-        };
         // SAFETY: both launches go to this queue.
-        let slot = unsafe { device.with_scratch((count + 1) * words, reduce) }?;
-        // SAFETY: this slot was cleared, and then perhaps filled.
-        unsafe { from_slot(|index| slot[index]) }.ok_or_else(lost_to_a_fault)
+        let mut scratch = unsafe { device.scratch((count + 1) * words) }?;
+        let mut slots = scratch.get()?;
+        // After a fault, a CPU starts no more workgroups.
+        if info.kind == DeviceKind::Cpu {
+            slots.fill(0)?;
+        }
+        // The totals come first, where they are aligned for wide loads.
+        let (mut totals, mut last) = slots.split_at_mut(count * words)?;
+        let output = if count == 1 { &mut last } else { &mut totals };
+        let (grid, host) = (Grid::workgroups(count), self.into_parts()?.2);
+        fold::<S, R>::launch(&device, grid, host, reducer.clone(), len, runs, output, None)?;
+        if count > 1 {
+            type Second<S, R> = fold<Totals<<R as Reducer>::Total, S>, Again<R>>;
+            let (grid, totals) = (Grid::workgroups(1), BufferSlice::from(totals));
+            let runs = count.div_ceil(shape::<Totals<R::Total, S>, R>()[0]);
+            let (again, last) = (Again(reducer), &mut last);
+            Second::<S, R>::launch(&device, grid, totals, again, count, runs, last, None)?;
+        }
+        Ok(Total::InSlot { words: scratch, start: count * words })
     }
 }

@@ -14,6 +14,7 @@
 //! A chain is a type, and so becomes one kernel, which the program's build script compiles.
 
 mod adaptors;
+mod asynchronous;
 mod collect;
 mod compact;
 mod fold;
@@ -23,6 +24,7 @@ mod runs;
 mod shared;
 mod sources;
 mod stage;
+mod total;
 mod words;
 
 use khal_runtime::{Context, Data, Error, Result};

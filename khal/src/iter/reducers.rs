@@ -16,7 +16,7 @@ use super::{Capture, Output, ParIter, Stage, Values};
 impl<S: Stage> ParIter<'_, S> {
     /// The number of items.
     pub fn count(self) -> Result<usize> {
-        self.fold(Count)
+        self.fold(Count)?.wait()
     }
 
     /// Whether `test` is true for some item. It is called for all of them.
@@ -42,7 +42,7 @@ impl<S: Values> ParIter<'_, S> {
     where
         T: std::iter::Sum<S::Value> + std::iter::Sum + Output,
     {
-        self.fold(Sum(PhantomData))
+        self.fold(Sum(PhantomData))?.wait()
     }
 }
 
@@ -54,7 +54,7 @@ impl<S: Values<Value: Output>> ParIter<'_, S> {
         I: Fn() -> S::Value + Capture,
         F: Fn(S::Value, S::Value) -> S::Value + Capture,
     {
-        self.fold(Reduce(identity, combine, PhantomData))
+        self.fold(Reduce(identity, combine, PhantomData))?.wait()
     }
 
     /// The first of the least items by `compare`, if there is an item.
@@ -62,7 +62,7 @@ impl<S: Values<Value: Output>> ParIter<'_, S> {
     where
         F: Fn(&S::Value, &S::Value) -> Ordering + Capture,
     {
-        self.extreme::<_, false>(compare)
+        Ok(self.fold(Extreme::<_, _, false>(compare, PhantomData))?.wait()?.map(|it| it.1))
     }
 
     /// The last of the greatest items by `compare`, if there is an item.
@@ -70,7 +70,7 @@ impl<S: Values<Value: Output>> ParIter<'_, S> {
     where
         F: Fn(&S::Value, &S::Value) -> Ordering + Capture,
     {
-        self.extreme::<_, true>(compare)
+        Ok(self.fold(Extreme::<_, _, true>(compare, PhantomData))?.wait()?.map(|it| it.1))
     }
 
     /// The first of the least items, if there is an item.
@@ -78,7 +78,7 @@ impl<S: Values<Value: Output>> ParIter<'_, S> {
     where
         S::Value: Ord,
     {
-        self.extreme::<_, false>(Ord::cmp)
+        self.min_by(Ord::cmp)
     }
 
     /// The last of the greatest items, if there is an item.
@@ -86,14 +86,7 @@ impl<S: Values<Value: Output>> ParIter<'_, S> {
     where
         S::Value: Ord,
     {
-        self.extreme::<_, true>(Ord::cmp)
-    }
-
-    fn extreme<F, const IS_MAX: bool>(self, compare: F) -> Result<Option<S::Value>>
-    where
-        F: Fn(&S::Value, &S::Value) -> Ordering + Capture,
-    {
-        Ok(self.fold(Extreme::<_, _, IS_MAX>(compare, PhantomData))?.map(|(_, value)| value))
+        self.max_by(Ord::cmp)
     }
 }
 
@@ -125,7 +118,7 @@ impl<S: Stage> Lift<S> for Count {
 }
 
 #[derive(Clone)]
-struct Sum<T>(Of<T>);
+pub struct Sum<T>(pub Of<T>);
 
 impl<T: std::iter::Sum + Output> Reducer for Sum<T> {
     type Total = T;
@@ -149,7 +142,7 @@ impl<S: Values, T: std::iter::Sum<S::Value> + std::iter::Sum + Output> Lift<S> f
 }
 
 #[derive(Clone)]
-struct Reduce<I, F, T>(I, F, Of<T>);
+pub struct Reduce<I, F, T>(pub I, pub F, pub Of<T>);
 
 impl<T: Output, I: Fn() -> T + Capture, F: Fn(T, T) -> T + Capture> Reducer for Reduce<I, F, T> {
     type Total = T;
@@ -180,7 +173,7 @@ where
 /// Each value goes with its index, which decides between equal ones of different lanes. That counts from
 /// one, so that a total needs no tag.
 #[derive(Clone)]
-struct Extreme<F, T, const IS_MAX: bool>(F, Of<T>);
+pub struct Extreme<F, T, const IS_MAX: bool>(pub F, pub Of<T>);
 
 impl<T: Output, F, const IS_MAX: bool> Reducer for Extreme<F, T, IS_MAX>
 where

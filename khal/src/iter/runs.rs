@@ -9,6 +9,7 @@ use khal_std::prelude::*;
 use super::fold::Lift;
 use super::for_each::workgroups_to_fill;
 use super::stage::Chain;
+use super::total::Total;
 use super::{ParIter, Stage, lost_to_a_fault};
 use crate::Device;
 
@@ -31,8 +32,8 @@ fn fold_run<B: Backend, S: Stage, R: Lift<S>>(
 }
 
 impl<S: Stage> ParIter<'_, S> {
-    /// Waits for the total of all the items.
-    pub(super) fn fold<R: Lift<S>>(self, reducer: R) -> Result<R::Total> {
+    /// Starts on the total of all the items.
+    pub(super) fn fold<R: Lift<S>>(self, reducer: R) -> Result<Total<R::Total>> {
         const {
             assert!(
                 !std::mem::needs_drop::<R::Total>(),
@@ -50,6 +51,6 @@ impl<S: Stage> ParIter<'_, S> {
         let mut totals = totals.to_vec()?.into_iter();
         let all =
             totals.try_fold(reducer.identity(), |all, total| Some(reducer.combine(all, total?)));
-        all.ok_or_else(lost_to_a_fault)
+        all.map(Total::Known).ok_or_else(lost_to_a_fault)
     }
 }

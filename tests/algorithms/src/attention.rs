@@ -7,7 +7,7 @@ use khal_algorithms::{Algorithms, Attention};
 /// In memory the token comes before the head.
 const ORDER: [usize; 4] = [0, 2, 1, 3];
 
-fn check(
+async fn check(
     device: &Device,
     [batch, heads, shared]: [usize; 3],
     [tokens, keys, len]: [usize; 3],
@@ -38,7 +38,8 @@ fn check(
         options,
     )?;
 
-    let (found, skip) = (output.to_vec()?, (batch * tokens * heads * keys / 20_000) | 1);
+    let (found, skip) =
+        (output.to_vec_async().await?, (batch * tokens * heads * keys / 20_000) | 1);
     assert!(!found.iter().any(|it| it.is_nan()));
     let host = host.map(|it| Vec::from_iter(it.into_iter().map(f64::from)));
     for number in (0..batch * tokens * heads).rev().step_by(skip) {
@@ -70,14 +71,14 @@ fn check(
     Ok(())
 }
 
-pub fn small(device: &Device) -> Result<()> {
-    check(device, [1, 2, 1], [3, 37, 64], true)?;
+pub async fn small(device: &Device) -> Result<()> {
+    check(device, [1, 2, 1], [3, 37, 64], true).await?;
     // The first tokens see no key.
-    check(device, [1, 1, 1], [9, 4, 64], true)?;
-    check(device, [1, 1, 1], [2, 0, 64], false)
+    check(device, [1, 1, 1], [9, 4, 64], true).await?;
+    check(device, [1, 1, 1], [2, 0, 64], false).await
 }
 
-pub fn huge_scores(device: &Device) -> Result<()> {
+pub async fn huge_scores(device: &Device) -> Result<()> {
     let (shape, mut output) = ([1, 1, 2, 64], device.zeros(128)?);
     for (query, key, scale) in
         [(7000.0, 7004.0, 0.125), (1e4, 10008.0, 0.125), (1.1, 0.7, 1e8), (1.1, 0.7, 1e37)]
@@ -91,25 +92,25 @@ pub fn huge_scores(device: &Device) -> Result<()> {
             output.view_mut(shape)?,
             Attention::default().with_scale(scale),
         )?;
-        assert_eq!(output.to_vec()?, [f16::ONE; 128], "{query} by {key} by {scale}");
+        assert_eq!(output.to_vec_async().await?, [f16::ONE; 128], "{query} by {key} by {scale}");
     }
     Ok(())
 }
 
-pub fn large(device: &Device) -> Result<()> {
-    check(device, [2, 2, 2], [66, 33, 128], false)?;
+pub async fn large(device: &Device) -> Result<()> {
+    check(device, [2, 2, 2], [66, 33, 128], false).await?;
     if !matches!(device.info().kind, DeviceKind::DiscreteGpu | DeviceKind::IntegratedGpu) {
         return Ok(());
     }
     for (len, is_causal) in [(64, true), (64, false), (128, true), (128, false)] {
         for [tokens, keys] in [[1024, 1024], [300, 777], [400, 130], [1, 600]] {
-            check(device, [2, 6, 2], [tokens, keys, len], is_causal)?;
+            check(device, [2, 6, 2], [tokens, keys, len], is_causal).await?;
         }
     }
     Ok(())
 }
 
-pub fn shapes_that_do_not_fit(device: &Device) -> Result<()> {
+pub async fn shapes_that_do_not_fit(device: &Device) -> Result<()> {
     let (data, mut output) = (device.zeros::<f16>(384)?, device.zeros(384)?);
     let (fits, plain) = ([1, 3, 2, 64], Attention::default());
     for ([q, k, v, o], options, cause) in [

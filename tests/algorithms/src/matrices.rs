@@ -8,25 +8,25 @@ use khal_algorithms::Algorithms;
 
 use crate::inputs::{assert_same, random};
 
-fn transposes_of<T: Pod + PartialEq + Debug>(device: &Device) -> Result<()> {
+async fn transposes_of<T: Pod + PartialEq + Debug>(device: &Device) -> Result<()> {
     for [rows, columns] in [[0, 5], [5, 0], [1, 1], [1, 99], [64, 64], [67, 131]] {
         let (data, mut output) = (random::<T>(rows * columns, 20), device.zeros(rows * columns)?);
         Algorithms::new(device).transpose(&device.upload(&data)?, &mut output, [rows, columns])?;
         let expected: Vec<_> =
             (0..data.len()).map(|at| data[at % rows * columns + at / rows]).collect();
-        assert_same(&output.to_vec()?, &expected);
+        assert_same(&output.to_vec_async().await?, &expected);
     }
     Ok(())
 }
 
-pub fn transposes(device: &Device) -> Result<()> {
-    transposes_of::<u8>(device)?;
-    transposes_of::<u64>(device)?;
-    transposes_of::<[u32; 5]>(device)
+pub async fn transposes(device: &Device) -> Result<()> {
+    transposes_of::<u8>(device).await?;
+    transposes_of::<u64>(device).await?;
+    transposes_of::<[u32; 5]>(device).await
 }
 
 /// More rounds than lavapipe allows one launch.
-pub fn long_products(device: &Device) -> Result<()> {
+pub async fn long_products(device: &Device) -> Result<()> {
     let shape @ [rows, inner, columns] = [2, 70_001, 3];
     let matrix = |len, seed| -> Vec<f32> {
         random::<i8>(len, seed).into_iter().map(|value| f32::from(value % 8)).collect()
@@ -39,12 +39,15 @@ pub fn long_products(device: &Device) -> Result<()> {
         let term = |k| left[at / columns * inner + k] * right[k * columns + at % columns];
         (0..inner).map(term).sum()
     };
-    assert_same(&product.to_vec()?, &(0..rows * columns).map(element).collect::<Vec<_>>());
+    assert_same(
+        &product.to_vec_async().await?,
+        &(0..rows * columns).map(element).collect::<Vec<_>>(),
+    );
     Ok(())
 }
 
 /// Small whole numbers make every sum exact, in any order. The infinity must reach one row alone.
-pub fn products(device: &Device) -> Result<()> {
+pub async fn products(device: &Device) -> Result<()> {
     let whole =
         [[0, 3, 2], [3, 0, 4], [1, 1, 1], [130, 20, 132], [131, 19, 5], [4, 8, 8], [3, 9, 129]];
     let (narrow, in_parts) =
@@ -70,7 +73,10 @@ pub fn products(device: &Device) -> Result<()> {
                 |k| left[at / columns * inner + k] * right[start + k * columns + at % columns];
             (0..inner).map(term).sum()
         };
-        assert_same(&product.to_vec()?, &(0..rows * columns).map(element).collect::<Vec<_>>());
+        assert_same(
+            &product.to_vec_async().await?,
+            &(0..rows * columns).map(element).collect::<Vec<_>>(),
+        );
     }
     Ok(())
 }

@@ -31,7 +31,7 @@ fn strides([_, rows, columns]: [usize; 3], is_transposed: bool) -> [usize; 3] {
 }
 
 /// The right factor has `shared` matrices. Of a large product, only some rows are compared.
-fn check(
+async fn check(
     device: &Device,
     [matrices, shared]: [usize; 2],
     [rows, inner, columns]: [usize; 3],
@@ -60,7 +60,8 @@ fn check(
         BufferViewMut::with_strides(product.slice_mut(layouts[2].0..)?, shapes[2], steps[2])?;
     Algorithms::new(device).gemm_with(view(0)?, view(1)?, output, Blend(3), &bias)?;
 
-    let (found, skip) = (product.to_vec()?, (matrices * rows * inner * columns / 3_000_000) | 1);
+    let (found, skip) =
+        (product.to_vec_async().await?, (matrices * rows * inner * columns / 3_000_000) | 1);
     for (matrix, row) in (0..matrices * rows).rev().step_by(skip).map(|at| (at / rows, at % rows)) {
         for column in 0..columns {
             let term = |k| {
@@ -84,16 +85,16 @@ fn check(
 
 const PLAIN: Layout = (0, false);
 
-pub fn small(device: &Device) -> Result<()> {
-    check(device, [2, 2], [5, 24, 64], [PLAIN; 3])?;
-    check(device, [2, 1], [3, 0, 2], [PLAIN; 3])?;
-    check(device, [0, 1], [3, 4, 2], [PLAIN; 3])?;
-    check(device, [1, 1], [65, 9, 3], [(1, true), (3, true), (1, true)])
+pub async fn small(device: &Device) -> Result<()> {
+    check(device, [2, 2], [5, 24, 64], [PLAIN; 3]).await?;
+    check(device, [2, 1], [3, 0, 2], [PLAIN; 3]).await?;
+    check(device, [0, 1], [3, 4, 2], [PLAIN; 3]).await?;
+    check(device, [1, 1], [65, 9, 3], [(1, true), (3, true), (1, true)]).await
 }
 
-pub fn large(device: &Device) -> Result<()> {
+pub async fn large(device: &Device) -> Result<()> {
     // The factors are copied to aligned lines.
-    check(device, [2, 1], [257, 11, 259], [(1, false), (0, true), PLAIN])?;
+    check(device, [2, 1], [257, 11, 259], [(1, false), (0, true), PLAIN]).await?;
     if !matches!(device.info().kind, DeviceKind::DiscreteGpu | DeviceKind::IntegratedGpu) {
         return Ok(());
     }
@@ -107,24 +108,24 @@ pub fn large(device: &Device) -> Result<()> {
         [40, 30_000, 72],
         [9, 9001, 7],
     ] {
-        check(device, [1, 1], shape, [PLAIN; 3])?;
-        check(device, [2, 1], shape, [(0, true), (0, true), PLAIN])?;
+        check(device, [1, 1], shape, [PLAIN; 3]).await?;
+        check(device, [2, 1], shape, [(0, true), (0, true), PLAIN]).await?;
     }
     Ok(())
 }
 
-pub fn bytes(device: &Device) -> Result<()> {
+pub async fn bytes(device: &Device) -> Result<()> {
     let (a, b, mut c) = (
         device.upload(&[-128i8; 3 * 160])?,
         device.upload(&[-128i8, 127].repeat(160))?,
         device.zeros::<i32>(6)?,
     );
     Algorithms::new(device).gemm(a.view([3, 160])?, b.view([160, 2])?, c.view_mut([3, 2])?)?;
-    assert_eq!(c.to_vec()?, [160 * 128 * 128, -160 * 128 * 127].repeat(3));
+    assert_eq!(c.to_vec_async().await?, [160 * 128 * 128, -160 * 128 * 127].repeat(3));
     Ok(())
 }
 
-pub fn shapes_that_do_not_fit(device: &Device) -> Result<()> {
+pub async fn shapes_that_do_not_fit(device: &Device) -> Result<()> {
     let (data, mut output) = (device.zeros::<i8>(12)?, device.upload(&[7; 12])?);
     for (left, right, product, cause) in [
         ([1, 3, 4], [1, 3, 4], [1, 3, 4], "a column for each row of the right"),
@@ -147,6 +148,6 @@ pub fn shapes_that_do_not_fit(device: &Device) -> Result<()> {
             "{message}"
         );
     }
-    assert_eq!(output.to_vec()?, [7; 12]);
+    assert_eq!(output.to_vec_async().await?, [7; 12]);
     Ok(())
 }

@@ -2,13 +2,15 @@
 
 use khal::{Device, Result};
 use khal_algorithms::{Algorithms, ByValue, Even, Sum};
+use pollster::block_on;
 
 use crate::counting::Below;
 use crate::inputs::random;
 use crate::sorts::{TILE, check_pairs};
 
 pub fn scans(device: &Device) -> Result<()> {
-    crate::scans::check(device, &random::<u32>(2 * 8192 + 5, 30), 0, Sum)
+    assert_eq!(Algorithms::new(device).reduce(&device.upload(&[3u32, 4])?, Sum)?, 7);
+    block_on(crate::scans::check(device, &random::<u32>(2 * 8192 + 5, 30), 0, Sum))
 }
 
 pub fn counting(device: &Device) -> Result<()> {
@@ -23,11 +25,11 @@ pub fn counting(device: &Device) -> Result<()> {
 }
 
 pub fn sorts(device: &Device) -> Result<()> {
-    check_pairs::<u64, [u32; 3]>(device, &random(99, 31))?;
-    check_pairs::<u32, u32>(device, &random(4 * TILE + 1, 32))
+    block_on(check_pairs::<u64, [u32; 3]>(device, &random(99, 31)))?;
+    block_on(check_pairs::<u32, u32>(device, &random(4 * TILE + 1, 32)))
 }
 
 pub fn matrices(device: &Device) -> Result<()> {
-    crate::matrices::transposes(device)?;
-    crate::matrices::products(device)
+    block_on(crate::matrices::transposes(device))?;
+    block_on(crate::matrices::products(device))
 }

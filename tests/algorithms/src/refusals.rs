@@ -10,7 +10,7 @@ fn assert_refused<T: Debug>(result: Result<T>, message: &str) {
     assert_eq!(result.expect_err(message).to_string(), message);
 }
 
-pub fn wrong_lengths(device: &Device) -> Result<()> {
+pub async fn wrong_lengths(device: &Device) -> Result<()> {
     let mut algorithms = Algorithms::new(device);
     let (mut six, mut five) = (device.zeros::<u32>(6)?, device.zeros::<u32>(5)?);
     assert_refused(
@@ -37,7 +37,7 @@ pub fn wrong_lengths(device: &Device) -> Result<()> {
     Ok(())
 }
 
-pub fn bins_with_no_width(_: &Device) -> Result<()> {
+pub async fn bins_with_no_width(_: &Device) -> Result<()> {
     assert_refused(Even::new(0.0..1.0, 0), "cannot cut the range 0.0..1.0 into 0 bins");
     assert_refused(Even::new(1.0..1.0, 2), "cannot cut the range 1.0..1.0 into 2 bins");
     assert_refused(Even::new(0.0..f32::NAN, 2), "cannot cut the range 0.0..NaN into 2 bins");

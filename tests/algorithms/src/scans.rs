@@ -9,7 +9,12 @@ use khal_algorithms::{Algorithms, Max, Min, Operator, Sum};
 use crate::inputs::{assert_same, long, random, ranges};
 
 /// Checks the reduction and both scans of `data[start..]`, and that they write nothing else.
-pub fn check<T, O>(device: &impl Launcher, data: &[T], start: usize, operator: O) -> Result<()>
+pub async fn check<T, O>(
+    device: &impl Launcher,
+    data: &[T],
+    start: usize,
+    operator: O,
+) -> Result<()>
 where
     T: Pod + PartialEq + Debug,
     O: Operator<T> + Copy,
@@ -21,22 +26,22 @@ where
     let (mut algorithms, len) = (Algorithms::new(device), data.len() - start);
     let (input, mut expected) = (device.context().upload(data)?, random(data.len() + 1, 9));
     let (input, mut output) = (input.slice(start..)?, device.context().upload(&expected)?);
-    assert_eq!(algorithms.reduce(input, operator)?, prefixes[len], "of {len}");
+    assert_eq!(algorithms.reduce_async(input, operator).await?, prefixes[len], "of {len}");
 
     algorithms.scan(input, output.slice_mut(start..data.len())?, operator)?;
     expected[start..data.len()].copy_from_slice(&prefixes[1..]);
-    assert_same(&output.to_vec()?, &expected);
+    assert_same(&output.to_vec_async().await?, &expected);
 
     algorithms.exclusive_scan(input, output.slice_mut(..len)?, operator)?;
     algorithms.reduce_into(input, output.slice_mut(len..=len)?, operator)?;
     expected[..=len].copy_from_slice(&prefixes);
-    assert_same(&output.to_vec()?, &expected);
+    assert_same(&output.to_vec_async().await?, &expected);
     Ok(())
 }
 
-pub fn sums_of_words(device: &impl Launcher) -> Result<()> {
+pub async fn sums_of_words(device: &impl Launcher) -> Result<()> {
     for (start, len) in ranges(8192) {
-        check(device, &random::<u32>(start + len, 1), start, Sum)?;
+        check(device, &random::<u32>(start + len, 1), start, Sum).await?;
     }
     Ok(())
 }
@@ -68,9 +73,9 @@ fn maps(len: usize) -> Vec<Affine> {
     random(len, 2).into_iter().map(|map: Affine| Affine { scale: map.scale | 1, ..map }).collect()
 }
 
-pub fn a_users_operator_keeps_its_order(device: &impl Launcher) -> Result<()> {
+pub async fn a_users_operator_keeps_its_order(device: &impl Launcher) -> Result<()> {
     for (start, len) in ranges(4096) {
-        check(device, &maps(start + len), start, Compose)?;
+        check(device, &maps(start + len), start, Compose).await?;
     }
     Ok(())
 }
@@ -90,22 +95,28 @@ impl<const N: usize> Operator<[u8; N]> for Compose {
     }
 }
 
-pub fn elements_of_other_sizes(device: &impl Launcher) -> Result<()> {
-    check(device, &random::<[u8; 1]>(9001, 3), 0, Compose)?;
-    check(device, &random::<[u8; 3]>(2501, 3), 1, Compose)?;
-    check(device, &random::<[u8; 20]>(601, 3), 0, Compose)
+pub async fn elements_of_other_sizes(device: &impl Launcher) -> Result<()> {
+    check(device, &random::<[u8; 1]>(9001, 3), 0, Compose).await?;
+    check(device, &random::<[u8; 3]>(2501, 3), 1, Compose).await?;
+    check(device, &random::<[u8; 20]>(601, 3), 0, Compose).await
 }
 
 /// On a GPU this is more tiles than run at once, and more than one for each reducing workgroup.
-pub fn long_inputs(device: &Device) -> Result<()> {
-    check(device, &maps(long(device, 150_001)), 0, Compose)
+pub async fn long_inputs(device: &Device) -> Result<()> {
+    check(device, &maps(long(device, 150_001)), 0, Compose).await
 }
 
-pub fn least_and_greatest_ignore_nan(device: &Device) -> Result<()> {
+pub async fn least_and_greatest_ignore_nan(device: &Device) -> Result<()> {
     let mut data: Vec<f32> = random::<i16>(9000, 4).into_iter().map(f32::from).collect();
     (data[0], data[8500]) = (f32::NAN, f32::NAN);
     let (mut algorithms, input) = (Algorithms::new(device), device.upload(&data)?);
-    assert_eq!(Some(algorithms.reduce(&input, Min)?), data.iter().copied().reduce(f32::min));
-    assert_eq!(Some(algorithms.reduce(&input, Max)?), data.iter().copied().reduce(f32::max));
+    assert_eq!(
+        Some(algorithms.reduce_async(&input, Min).await?),
+        data.iter().copied().reduce(f32::min)
+    );
+    assert_eq!(
+        Some(algorithms.reduce_async(&input, Max).await?),
+        data.iter().copied().reduce(f32::max)
+    );
     Ok(())
 }

@@ -3,6 +3,7 @@
 use std::pin::pin;
 use std::task::{Context, Waker};
 
+use khal::prelude::*;
 use khal::{Device, Grid, Result};
 use khal_std::prelude::*;
 use pollster::block_on;
@@ -47,4 +48,13 @@ pub fn a_recording_refuses_them(device: &Device) -> Result<()> {
     crate::refused(read, &["read a buffer", "recording"]);
     crate::refused(device.record(|| block_on(device.synchronize_async())), &["wait", "recording"]);
     Ok(())
+}
+
+pub fn iterators_give_their_results(device: &Device) -> Result<()> {
+    block_on(sendable(async {
+        let values = device.upload(&Vec::from_iter(0..1000u32))?;
+        let odd = values.par_iter().copied().filter(|it| it % 2 == 1).collect_async().await?;
+        assert_eq!(odd.par_iter().copied().sum_async::<u32>().await?, 250_000);
+        Ok(())
+    }))
 }

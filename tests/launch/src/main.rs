@@ -80,6 +80,7 @@ fn main() {
             faults::a_fault_before_a_barrier_does_not_hang,
             futures::a_read_sees_the_work_of_every_queue,
             futures::a_fault_is_reported_once_and_never_lost,
+            futures::iterators_give_their_results,
             futures::a_recording_refuses_them,
             generics::over_element_types,
             generics::over_constants,
