@@ -6,7 +6,7 @@ use khal::Device;
 
 use crate::Result;
 use crate::data::Data;
-use crate::peers::{Peer, cuda, glsl, torch};
+use crate::peers::{Peer, cuda, glsl, torch, wgsl};
 use crate::resources::Resources;
 use crate::row::{Outcome, Row, Suite};
 use crate::work::Work;
@@ -19,6 +19,7 @@ enum Solver {
     Khal,
     /// A GLSL twin, and whether it has `fast_math`.
     Glsl(glsl::Twin, bool),
+    Wgsl,
     Native(&'static cuda::Source),
     Torch(&'static str),
 }
@@ -44,6 +45,7 @@ impl Side {
         }
         let mut run = || match self.solver {
             Solver::Glsl(twin, fast_math) => twin(device, work.call(), fast_math),
+            Solver::Wgsl => wgsl::run(device, work),
             _ => work.run(device),
         };
         if lead_in {
@@ -94,6 +96,10 @@ fn sides(row: &Row, resources: &mut Resources) -> Result<(Side, Option<Side>)> {
         Peer::Glsl { fast_math } => {
             (ours.device.clone(), Solver::Glsl(glsl::twin(&row.bench)?, fast_math))
         }
+        Peer::Wgsl if !ours.device.info().features.iter().any(|it| it == "subgroups") => {
+            return Err("the WGSL twins need a device with subgroups".into());
+        }
+        Peer::Wgsl => (ours.device.clone(), Solver::Wgsl),
         Peer::Torch(backend) => {
             resources.device("cuda")?;
             (ours.device.clone(), torch::start().map(|()| Solver::Torch(backend))?)

@@ -14,6 +14,7 @@ pub fn of(row: &Row) -> Vec<(String, f64)> {
     let goal = match (row.suite, device, peer) {
         (Suite::Tuned, _, "nvcc") => 0.97,
         (Suite::Tuned, _, "glsl") => 0.95,
+        (Suite::Tuned, _, "wgsl") => 0.9,
         (Suite::Tuned, _, "pocl") => 2.0,
         (Suite::Tuned, _, "khal") if WITH_BARRIERS.contains(&&*row.bench) => 40.0,
         (Suite::Tuned, _, "loops") => 0.5,

@@ -43,9 +43,11 @@ pub fn select(options: &Options) -> Result<Vec<Row>> {
     let glsl = [false, true].map(|fast_math| Peer::Glsl { fast_math });
     rows.extend(twins("vulkan", glsl, 0.80, 0.80));
     rows.extend(algorithms("vulkan", [Peer::Cuda; 5], [0.80; 5]));
+    rows.extend(twins("webgpu", [Peer::Wgsl; 2], 0.70, 0.70));
+    rows.extend(algorithms("webgpu", [Peer::Cuda; 5], [0.0; 5]));
     rows.extend(cpu::rows());
     if options.quick {
-        for device in ["cpu", "cpu-fibers", "cuda", "vulkan"] {
+        for device in ["cpu", "cpu-fibers", "cuda", "vulkan", "webgpu"] {
             rows.extend(twins(device, [Peer::None; 2], 0.0, 0.0));
             rows.extend(algorithms(device, [Peer::None; 5], [0.0; 5]));
         }

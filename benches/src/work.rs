@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use khal::Device;
+use khal_runtime::Arguments;
 
 use crate::Result;
 use crate::data::Data;
@@ -24,11 +25,16 @@ pub trait Work: Sized {
     /// The same problem, for a peer.
     fn call(&self) -> Call;
 
+    /// Adds the buffers of that call to `arguments`, for a peer that has no addresses.
+    fn bind<'a>(&'a mut self, _arguments: &mut Arguments<'a>) -> khal::Result<()> {
+        Err(khal::Error::Invalid(format!("{} has no such peer", Self::NAME)))
+    }
+
     /// Whether the output is right for one run after a `reset`.
     fn check(&self, data: &Data) -> Result<()>;
 }
 
-/// A problem that one kernel solves, which has *twins*: the same kernel in CUDA C++ and in GLSL.
+/// A problem that one kernel solves, which has *twins*: the same kernel in CUDA C++, GLSL and WGSL.
 pub trait Twin: Work {
     type Kernel: khal_runtime::Kernel;
     const FAST_MATH: bool = <Self::Kernel as khal_runtime::Kernel>::FAST_MATH;

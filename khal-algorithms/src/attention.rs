@@ -68,6 +68,7 @@ impl<L: Launcher> Algorithms<L> {
             (true, 64) => launch!(on_hopper, 64, 128),
             (true, _) => launch!(on_hopper, 128, 128),
             (false, 64) => launch!(anywhere, 64, 64),
+            _ if crate::needs_small_tiles(device.context().info()) => launch!(in_16_kib, 128, 64),
             (false, _) => launch!(anywhere, 128, 64),
         }
     }
@@ -122,6 +123,20 @@ fn anywhere<B: Backend, T: Half + Element<Sum = f32>, const D: usize>(
     stages: Stages<B, (Shape<T, 32, D>, Shape<T, 32, D>), 4>,
 ) {
     attend::<B, T, 64, 32, D>(lane, [queries, keys, values], output, scale, reach, stages);
+}
+
+#[kernel(workgroup_size = 128, targets(webgpu), fast_math)]
+fn in_16_kib<B: Backend, T: Half + Element<Sum = f32>, const D: usize>(
+    lane: Lane<B>,
+    queries: View<T, 4>,
+    keys: View<T, 4>,
+    values: View<T, 4>,
+    output: ViewMut<B, T, 4>,
+    scale: f32,
+    reach: i32,
+    stages: Stages<B, (Shape<T, 16, D>, Shape<T, 16, D>), 4>,
+) {
+    attend::<B, T, 64, 16, D>(lane, [queries, keys, values], output, scale, reach, stages);
 }
 
 /// The workgroup's `M` tokens of one head, `N` keys at a time. `scale` is in units of `ln 2`.

@@ -67,9 +67,6 @@ unsafe impl Zeroable for Even {}
 // SAFETY: it is four numbers of four bytes each, so there is no padding.
 unsafe impl Pod for Even {}
 
-/// The counters in workgroup memory.
-const COUNTERS: usize = 4096;
-
 /// The grid for [`count`], and the tiles for each workgroup. Each has to clear and add up its
 /// counters, so there are only enough to keep a large device evenly busy.
 pub(crate) fn plan<T>(len: usize) -> (Grid, u32) {
@@ -163,15 +160,16 @@ fn count_bins<B: Backend, T: Pod, R: Binning<T>>(
     tiles: u32,
     rule: R,
 ) {
+    let counters = if crate::is_memory_tight::<B>() { 2048 } else { 4096 };
     let in_workgroup = |copies| {
-        let layout = Layout { counters: COUNTERS, copies };
+        let layout = Layout { counters, copies };
         count(lane, input, tiles, (counts, layout), 1, |element, _| rule.bin(element));
     };
     // With bytes the kernel is bound by its instructions, and a constant layout saves half of them.
     if size_of::<T>() == 1 && counts.len() <= 256 {
-        return in_workgroup(COUNTERS as u32 / 256);
-    } else if counts.len() <= COUNTERS {
-        return in_workgroup(1 << (COUNTERS as u32 / counts.len().max(128) as u32).ilog2());
+        return in_workgroup(counters as u32 / 256);
+    } else if counts.len() <= counters {
+        return in_workgroup(1 << (counters as u32 / counts.len().max(128) as u32).ilog2());
     }
     for index in (lane.global_index()..input.len()).step_by(lane.global_len()) {
         if let Some(bin) = rule.bin(input[index]).filter(|&bin| (bin as usize) < counts.len()) {

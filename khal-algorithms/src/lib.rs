@@ -69,6 +69,17 @@ impl<L: Launcher> Algorithms<L> {
     }
 }
 
+/// Whether a kernel must keep within the 16 KiB of workgroup memory that every WebGPU device has.
+#[inline]
+fn is_memory_tight<B: khal_std::Backend>() -> bool {
+    B::hardware().workgroup_memory_budget < 16 << 10
+}
+
+/// Whether the host must launch the kernels that are written for those 16 KiB, and for WebGPU alone.
+fn needs_small_tiles(device: &DeviceInfo) -> bool {
+    device.target == Some("webgpu") && device.limits.workgroup_memory < 32 << 10
+}
+
 /// Whether tiles are multiplied by whole warpgroups, and have 227 KiB.
 fn is_hopper(device: &DeviceInfo) -> bool {
     // A build can leave that tier out.

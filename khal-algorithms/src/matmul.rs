@@ -2,7 +2,7 @@
 //!
 //! A workgroup makes a square of the result, and each lane keeps 16 by 8 sums of it in registers.
 //! Slabs of the factors pass through two stages of workgroup memory: lanes multiply from one while
-//! their loads for the other are in flight.
+//! their loads for the other are in flight. Where memory is tight there is one stage, and a second barrier.
 //!
 //! If the squares would leave much of the device idle, the inner dimension is cut into *parts*. Each makes a
 //! product of its own, and a second launch adds those up.
@@ -100,9 +100,12 @@ fn multiply<B: Backend, E: Element, const IN_PARTS: bool, const HALVES: usize>(
     inner: u32,
     columns: u32,
     scale: f32,
-    left_stages: WorkgroupArray<B, Four, { 2 * DEPTH * LEFT_STRIDE }>,
-    right_stages: WorkgroupArray<B, Four, { 2 * DEPTH * RIGHT_STRIDE }>,
 ) {
+    struct Left;
+    struct Right;
+    let stages = if crate::is_memory_tight::<B>() { 1 } else { 2 };
+    let left_stages = lane.workgroup().memory::<Left, Four>(stages * DEPTH * LEFT_STRIDE);
+    let right_stages = lane.workgroup().memory::<Right, Four>(stages * DEPTH * RIGHT_STRIDE);
     let (inner, columns, own) = (inner as usize, columns as usize, lane.local_index());
     let (index, across) = (lane.workgroup_id()[0] as u32, columns.div_ceil(SIDE) as u32);
     let (top, first) = ((index / across) as usize * SIDE, (index % across) as usize * SIDE);
@@ -129,7 +132,7 @@ fn multiply<B: Backend, E: Element, const IN_PARTS: bool, const HALVES: usize>(
         })
     };
     let stage = |slab: usize, fetched: [[Four; 2]; LOADS]| {
-        let base = slab % 2 * DEPTH;
+        let base = slab % stages * DEPTH;
         for (load, &[from_left, from_right]) in fetched.iter().enumerate() {
             let ([row, k], [l, column]) = (in_left(load), in_right(load));
             for (at, &element) in from_left.0.iter().enumerate() {
@@ -150,7 +153,7 @@ fn multiply<B: Backend, E: Element, const IN_PARTS: bool, const HALVES: usize>(
     let mut next = stage(slabs.start, fetch(slabs.start));
     for slab in slabs {
         unroll_if::<DEPTH>(is_packed, |k| {
-            let line = slab % 2 * DEPTH + k;
+            let line = slab % stages * DEPTH + k;
             let a: [Four; 4] = array::from_fn(|i| left_stages.read(line * LEFT_STRIDE + i * 8 + y));
             let b: [Four; HALVES] =
                 array::from_fn(|j| right_stages.read(line * RIGHT_STRIDE + j * 16 + x));
@@ -161,6 +164,9 @@ fn multiply<B: Backend, E: Element, const IN_PARTS: bool, const HALVES: usize>(
                 }
             }
         });
+        if stages == 1 {
+            share::<B>();
+        }
         next = stage(slab + 1, next);
     }
 
@@ -201,7 +207,7 @@ fn best_parts(squares: usize, slabs: usize, slots: usize) -> usize {
 const LAVAPIPE_DEPTH: usize = 32_768;
 
 /// Adds the products from `start` on to each element, or as many as lavapipe allows.
-#[kernel(workgroup_size = 64, fast_math, targets(spirv))]
+#[kernel(workgroup_size = 64, fast_math, targets(spirv, webgpu))]
 fn accumulate<B: Backend>(
     lane: Lane<B>,
     left: &[f32],
@@ -240,7 +246,9 @@ impl<L: Launcher> Algorithms<L> {
         check_shape("the product of `matmul`", product.len(), [rows, columns])?;
         check_len(self.device.context(), "a row of `matmul`", inner.max(columns), MAX_LEN)?;
         let info = self.device.context().info();
-        if inner > LAVAPIPE_DEPTH && info.backend == "vulkan" && info.kind == DeviceKind::Emulated {
+        let may_be_lavapipe =
+            matches!(info.backend, "vulkan" | "webgpu") && info.kind == DeviceKind::Emulated;
+        if inner > LAVAPIPE_DEPTH && may_be_lavapipe {
             let (grid, shape) = (Grid::covering(product.len()), [inner as u32, columns as u32]);
             return (0..shape[0]).step_by(LAVAPIPE_DEPTH).try_for_each(|start| {
                 let product = product.slice_mut(..)?;

@@ -128,7 +128,7 @@ fn sort_goes_on_without_a_late_tile() -> Result<()> {
             self.0
         }
     }
-    let (device, mut data) = (device()?, input(5 * sort::tile_len::<u32>()));
+    let (device, mut data) = (device()?, input(5 * sort::tile_len::<u32>(sort::WORDS_PER_LANE)));
     let mut keys = device.upload(&data)?;
     Algorithms::new(&device).sort(keys.cast_mut::<Stalling>()?)?;
     data.sort_unstable();

@@ -26,8 +26,10 @@ fn transpose_squares<B: Backend, T: Pod>(
     columns: usize,
 ) {
     struct Square;
-    // The longer rows put the elements of a column in different banks.
-    let (side, stride) = (const { side::<T>() }, const { side::<T>() + 1 });
+    // The elements of a column go in different banks: each row is longer, or with no room for that, rotated.
+    let (side, is_rotated) = (const { side::<T>() }, crate::is_memory_tight::<B>());
+    let stride = if is_rotated { side } else { side + 1 };
+    let place = |y: usize, x: usize| y * stride + if is_rotated { (x + y) % side } else { x };
     let square = lane.workgroup().memory::<Square, T>(side * stride);
     let (index, across) = (lane.workgroup_id()[0] as u32, columns.div_ceil(side) as u32);
     let (top, left) = ((index / across) as usize * side, (index % across) as usize * side);
@@ -37,13 +39,13 @@ fn transpose_squares<B: Backend, T: Pod>(
         // Out-of-range lanes clamp their index to the edge, so that no load is behind a branch.
         let (row, column) = ((top + y(step)).min(rows - 1), (left + x).min(columns - 1));
         if y(step) < side {
-            square.write(y(step) * stride + x, input[row * columns + column]);
+            square.write(place(y(step), x), input[row * columns + column]);
         }
     }
     share::<B>();
     for step in 0..(side * side).div_ceil(LANES) {
         if y(step) < side && left + y(step) < columns && top + x < rows {
-            output.write((left + y(step)) * rows + top + x, square.read(x * stride + y(step)));
+            output.write((left + y(step)) * rows + top + x, square.read(place(x, y(step))));
         }
     }
 }

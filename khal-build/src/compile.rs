@@ -35,7 +35,8 @@ pub fn program(
     own_targets: Vec<Box<dyn Target>>,
 ) -> Result<Compiled> {
     let filter = TargetFilter::from_environment();
-    let (gpus, specializes) = (suitable(plan, filter.gpus(Some(&plan.triple), own_targets)?)?, plan.specializes()?);
+    let (gpus, specializes) =
+        (suitable(plan, filter.gpus(Some(&plan.triple), own_targets)?)?, plan.specializes()?);
     let splits = filter.allows("cpu") && plan.is_laid_out_as_gpus && plan.can_split;
     if gpus.is_empty() && !splits {
         return Ok(Compiled::default());

@@ -3,6 +3,7 @@
 pub mod cuda;
 pub mod glsl;
 pub mod torch;
+pub mod wgsl;
 
 #[derive(Clone, Copy)]
 pub enum Peer {
@@ -12,6 +13,8 @@ pub enum Peer {
     Cuda,
     /// A GLSL twin. Without `fast_math` it gets the float controls that our kernels get.
     Glsl { fast_math: bool },
+    /// A WGSL twin. WGSL has no float controls, so it may always fuse and reorder.
+    Wgsl,
     /// CUDA C++.
     Native(&'static cuda::Source),
     /// A backend of PyTorch's attention, by name.
@@ -26,6 +29,7 @@ impl Peer {
             Self::None => "none",
             Self::Cuda => "cuda",
             Self::Glsl { .. } => "glsl",
+            Self::Wgsl => "wgsl",
             Self::Native(source) => source.peer,
             Self::Torch(name) | Self::Host(name) => name,
         }

@@ -1,6 +1,7 @@
 //! Counts of the top bytes of words, first in workgroup memory.
 
 use khal::{Buffer, Device, Grid};
+use khal_runtime::Arguments;
 use khal_std::prelude::*;
 
 use crate::Result;
@@ -61,6 +62,11 @@ impl Work for Histogram {
     fn call(&self) -> Call {
         Call::new(&[self.input.address(), self.counts.address()], &[self.input.len()])
             .over([self.input.len().div_ceil(TILE), 1])
+    }
+
+    fn bind<'a>(&'a mut self, arguments: &mut Arguments<'a>) -> khal::Result<()> {
+        arguments.input("input", (&self.input).into())?;
+        arguments.output("counts", (&mut self.counts).into())
     }
 
     fn check(&self, data: &Data) -> Result<()> {

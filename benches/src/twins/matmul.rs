@@ -1,6 +1,7 @@
 //! A product of square matrices, an element for each lane, through tiles of workgroup memory.
 
 use khal::{Buffer, Device, Grid};
+use khal_runtime::Arguments;
 use khal_std::prelude::*;
 
 use crate::Result;
@@ -66,6 +67,12 @@ impl Work for Matmul {
     fn call(&self) -> Call {
         Call::new(&[self.a.address(), self.b.address(), self.c.address()], &[self.side])
             .over([self.side / TILE; 2])
+    }
+
+    fn bind<'a>(&'a mut self, arguments: &mut Arguments<'a>) -> khal::Result<()> {
+        arguments.input("a", (&self.a).into())?;
+        arguments.input("b", (&self.b).into())?;
+        arguments.output("c", (&mut self.c).into())
     }
 
     fn check(&self, data: &Data) -> Result<()> {

@@ -1,6 +1,6 @@
-//! Eight kernels in plain, safe Rust. Each has a twin in `cuda/twins.cu` and one in `glsl/`, with
-//! the same algorithm and launch shape. A twin is compiled for fast maths exactly if its kernel
-//! has `fast_math`.
+//! Eight kernels in plain, safe Rust. Each has a twin in `cuda/twins.cu`, in `glsl/` and in `wgsl/`, with
+//! the same algorithm and launch shape. One of the first two is compiled for fast maths exactly if its
+//! kernel has `fast_math`.
 
 mod histogram;
 mod matmul;

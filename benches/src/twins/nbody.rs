@@ -1,6 +1,7 @@
 //! The gravitational pull of all bodies on each, with tiles of bodies in workgroup memory.
 
 use khal::{Buffer, Device, Grid};
+use khal_runtime::Arguments;
 use khal_std::prelude::*;
 
 use crate::Result;
@@ -70,6 +71,11 @@ impl Work for Nbody {
     }
 
     /// The host works out a sample of the bodies. The rest need only have been written.
+    fn bind<'a>(&'a mut self, arguments: &mut Arguments<'a>) -> khal::Result<()> {
+        arguments.input("bodies", (&self.bodies).into())?;
+        arguments.output("pulls", (&mut self.pulls).into())
+    }
+
     fn check(&self, data: &Data) -> Result<()> {
         let bodies = &data.floats().as_chunks::<4>().0[..self.bodies.len()];
         let expected = bodies.iter().enumerate().flat_map(|(index, body)| {

@@ -1,6 +1,7 @@
 //! The sum of each tile of floats, through subgroup sums.
 
 use khal::{Buffer, Device, Grid};
+use khal_runtime::Arguments;
 use khal_std::prelude::*;
 
 use crate::Result;
@@ -47,6 +48,11 @@ impl Work for Reduce {
     fn call(&self) -> Call {
         Call::new(&[self.input.address(), self.sums.address()], &[self.input.len()])
             .over([self.sums.len(), 1])
+    }
+
+    fn bind<'a>(&'a mut self, arguments: &mut Arguments<'a>) -> khal::Result<()> {
+        arguments.input("input", (&self.input).into())?;
+        arguments.output("sums", (&mut self.sums).into())
     }
 
     fn check(&self, data: &Data) -> Result<()> {

@@ -1,6 +1,7 @@
 //! `y = a * x + y`, an element for each lane.
 
 use khal::{Buffer, Device, Grid};
+use khal_runtime::Arguments;
 use khal_std::prelude::*;
 
 use crate::Result;
@@ -49,6 +50,11 @@ impl Work for Saxpy {
         let len = self.x.len();
         Call::new(&[self.x.address(), self.y.address()], &[len, A.to_bits() as usize])
             .over([len.div_ceil(256), 1])
+    }
+
+    fn bind<'a>(&'a mut self, arguments: &mut Arguments<'a>) -> khal::Result<()> {
+        arguments.input("x", (&self.x).into())?;
+        arguments.output("y", (&mut self.y).into())
     }
 
     fn check(&self, data: &Data) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The softmax of each row, a workgroup for each.
 
 use khal::{Device, Grid};
+use khal_runtime::Arguments;
 use khal_std::prelude::*;
 
 use super::matrices::Matrices;
@@ -52,6 +53,10 @@ impl Work for Softmax {
 
     fn call(&self) -> Call {
         self.0.call().over(self.workgroups())
+    }
+
+    fn bind<'a>(&'a mut self, arguments: &mut Arguments<'a>) -> khal::Result<()> {
+        self.0.bind(arguments)
     }
 
     fn check(&self, data: &Data) -> Result<()> {

@@ -1,6 +1,7 @@
 //! A transpose through padded tiles of workgroup memory.
 
 use khal::{Device, Grid};
+use khal_runtime::Arguments;
 use khal_std::prelude::*;
 
 use super::matrices::Matrices;
@@ -63,6 +64,10 @@ impl Work for Transpose {
 
     fn call(&self) -> Call {
         self.0.call().over(self.workgroups())
+    }
+
+    fn bind<'a>(&'a mut self, arguments: &mut Arguments<'a>) -> khal::Result<()> {
+        self.0.bind(arguments)
     }
 
     fn check(&self, data: &Data) -> Result<()> {

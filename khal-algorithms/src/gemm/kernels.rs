@@ -68,6 +68,7 @@ macro_rules! factors {
                     Tiling::Narrow => launch!(on_hopper[64, $k, 8], device, plan, job),
                     Tiling::Portable => launch!(anywhere[256, 256, 128, $k / 2, 4], device, plan, job),
                     Tiling::Small => Self::in_parts(device, plan, job),
+                    Tiling::Tiny => launch!(in_16_kib[$k / 2], device, plan, job),
                 }
             }
 
@@ -134,6 +135,20 @@ fn anywhere<
     epilogue: E,
     data: &[E::Data],
     stages: Stages<B, (Shape<T, M, K>, Shape<T, K, N>), STAGES>,
+) {
+    multiply(lane, [left, right], product, counts, (epilogue, data), stages);
+}
+
+#[kernel(workgroup_size = 128, targets(webgpu), fast_math = E::FAST_MATH)]
+fn in_16_kib<B: Backend, T: Element, O: Pod, E: Epilogue<T::Sum, O>, const K: usize>(
+    lane: Lane<B>,
+    left: View<T, 3>,
+    right: View<T, 3>,
+    product: ViewMut<B, O, 3>,
+    counts: [u32; 3],
+    epilogue: E,
+    data: &[E::Data],
+    stages: Stages<B, (Shape<T, 64, K>, Shape<T, K, 64>), 2>,
 ) {
     multiply(lane, [left, right], product, counts, (epilogue, data), stages);
 }

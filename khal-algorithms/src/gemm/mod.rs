@@ -80,7 +80,10 @@ impl<L: Launcher> Algorithms<L> {
         let (device, info) = (&self.device, self.device.context().info());
         let (units, bytes) =
             (info.compute_units.unwrap_or(1).max(1) as usize, inner.saturating_mul(size_of::<T>()));
-        let plan = plan::choose(shape, bytes, units, crate::is_hopper(info));
+        let plan = match crate::needs_small_tiles(info) {
+            true => plan::Plan { tiling: plan::Tiling::Tiny, parts: 1 },
+            false => plan::choose(shape, bytes, units, crate::is_hopper(info)),
+        };
 
         // The scratch memory holds the copies of the factors, and then the parts.
         let lines = factors.map(Lines::new);

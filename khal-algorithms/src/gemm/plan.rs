@@ -11,6 +11,8 @@ pub enum Tiling {
     Portable,
     /// 64 by 64, for all.
     Small,
+    /// The same with half as long a step, for WebGPU's 16 KiB.
+    Tiny,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,7 +34,7 @@ impl Tiling {
             Self::Square => [128, 128],
             Self::Portable => [256, 128],
             Self::Narrow => [128, 64],
-            Self::Small => [64, 64],
+            Self::Small | Self::Tiny => [64, 64],
         }
     }
 
@@ -44,7 +46,7 @@ impl Tiling {
             Self::Square => [370.0, 3000.0],
             Self::Narrow => [300.0, 2500.0],
             Self::Portable => [2000.0, 6000.0],
-            Self::Small => [if is_hopper { 170.0 } else { 550.0 }, 750.0],
+            Self::Small | Self::Tiny => [if is_hopper { 170.0 } else { 550.0 }, 750.0],
         }
     }
 }

@@ -4,7 +4,7 @@ use std::array;
 
 use khal_std::prelude::*;
 
-use super::{Digits, Key, RADIX, tile_len};
+use super::{Digits, Key, RADIX};
 use crate::chain::PATIENCE;
 
 /// A state is zero, or a count with one of these flags.
@@ -21,6 +21,8 @@ pub struct Column<'a, B> {
     pub states: SliceMut<'a, B, u32>,
     pub tile: u32,
     pub digit: u32,
+    /// The keys in a tile.
+    pub tile_len: usize,
 }
 
 impl<'a, B: Backend> Column<'a, B> {
@@ -78,7 +80,7 @@ impl<'a, B: Backend> Column<'a, B> {
     /// What a late tile would have published.
     #[inline]
     fn count_tile<K: Key>(self, keys: &[K], tile: u32, place: u32) -> u32 {
-        let keys = &keys[tile as usize * tile_len::<K>()..][..tile_len::<K>()];
+        let keys = &keys[tile as usize * self.tile_len..][..self.tile_len];
         let matches = |key: &K| u32::from(key.encode().digit(place) == self.digit);
         keys.as_chunks::<16>().0.iter().map(|keys| keys.iter().map(matches).sum::<u32>()).sum()
     }

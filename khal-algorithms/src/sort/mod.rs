@@ -27,14 +27,16 @@ const RADIX: usize = LANES;
 
 /// The words of keys that a lane holds: as many as fit the default budget of workgroup memory,
 /// which is 24 KiB.
-const WORDS_PER_LANE: usize = 22;
+pub(crate) const WORDS_PER_LANE: usize = 22;
+/// The same for WebGPU's 16 KiB.
+const FEW_WORDS_PER_LANE: usize = 12;
 
 /// Up to this many tiles, each counts all the keys for itself. That saves launches, and counters
 /// that would be large beside the keys.
 const FEW_TILES: usize = 4;
 
-pub(crate) const fn tile_len<K>() -> usize {
-    LANES * WORDS_PER_LANE * 4 / size_of::<K>()
+pub(crate) const fn tile_len<K>(words_per_lane: usize) -> usize {
+    LANES * words_per_lane * 4 / size_of::<K>()
 }
 
 #[kernel(workgroup_size = LANES)]
@@ -94,7 +96,9 @@ impl<L: Launcher> Algorithms<L> {
         if len <= 1 {
             return Ok(());
         }
-        let tiles = len.div_ceil(tile_len::<K>());
+        let is_small = crate::needs_small_tiles(device.context().info());
+        let tiles =
+            len.div_ceil(tile_len::<K>(if is_small { FEW_WORDS_PER_LANE } else { WORDS_PER_LANE }));
         // The row after the tiles' states has the counter of tiles, and keeps the keys aligned.
         let is_serial =
             device.context().info().kind == DeviceKind::Cpu && len >= serial::MIN_BLOCK_LEN;
@@ -125,9 +129,14 @@ impl<L: Launcher> Algorithms<L> {
             } else {
                 tables.slice_mut(count_words..)?.fill(0)?;
                 let (grid, tables) = (Grid::workgroups(tiles), &mut tables);
-                pass::sort_place::<K, V>::launch(
-                    device, grid, keys, &mut to.0, values, &mut to.1, tables, place,
-                )?;
+                macro_rules! launch {
+                    ($kernel:ident) => {
+                        pass::$kernel::<K, V>::launch(
+                            device, grid, keys, &mut to.0, values, &mut to.1, tables, place,
+                        )
+                    };
+                }
+                if is_small { launch!(sort_place_in_16_kib) } else { launch!(sort_place) }?;
             }
             mem::swap(&mut from, &mut to);
         }

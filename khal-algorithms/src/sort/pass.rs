@@ -7,7 +7,7 @@ use khal_std::prelude::*;
 
 use super::look_back::Column;
 use super::rank::{TEAM, TEAMS, has_separate_counters, take_position, team_counters};
-use super::{Digits, Key, RADIX, WORDS_PER_LANE, tile_len};
+use super::{Digits, FEW_WORDS_PER_LANE, Key, RADIX, WORDS_PER_LANE, tile_len};
 use crate::tile::{LANES, share, subgroup_start};
 use crate::unroll::{unroll, unroll_if};
 use crate::{Operator, chain, fold};
@@ -27,6 +27,50 @@ pub fn sort_place<B: Backend, K: Key, V: Pod>(
     staging: WorkgroupArray<B, u64, { LANES * WORDS_PER_LANE / 2 }>,
     offsets: WorkgroupArray<B, u32, RADIX>,
 ) {
+    let (values, memory) = ((values, sorted_values), (*staging, *offsets));
+    sort_tile::<B, K, V, WORDS_PER_LANE, { WORDS_PER_LANE / 2 }>(
+        lane,
+        (keys, sorted_keys),
+        values,
+        tables,
+        place,
+        memory,
+    );
+}
+
+#[kernel(workgroup_size = LANES, targets(webgpu))]
+pub fn sort_place_in_16_kib<B: Backend, K: Key, V: Pod>(
+    lane: Lane<B>,
+    keys: &[K],
+    sorted_keys: SliceMut<B, K>,
+    values: &[u32],
+    sorted_values: SliceMut<B, u32>,
+    tables: SliceMut<B, u32>,
+    place: u32,
+    staging: WorkgroupArray<B, u64, { LANES * FEW_WORDS_PER_LANE / 2 }>,
+    offsets: WorkgroupArray<B, u32, RADIX>,
+) {
+    let (values, memory) = ((values, sorted_values), (*staging, *offsets));
+    sort_tile::<B, K, V, FEW_WORDS_PER_LANE, { FEW_WORDS_PER_LANE / 2 }>(
+        lane,
+        (keys, sorted_keys),
+        values,
+        tables,
+        place,
+        memory,
+    );
+}
+
+/// A lane holds `WORDS` words of keys, which are `PAIRS` keys of 64 bits.
+#[inline]
+fn sort_tile<B: Backend, K: Key, V: Pod, const WORDS: usize, const PAIRS: usize>(
+    lane: Lane<B>,
+    (keys, sorted_keys): (&[K], SliceMut<B, K>),
+    (values, sorted_values): (&[u32], SliceMut<B, u32>),
+    tables: SliceMut<B, u32>,
+    place: u32,
+    (staging, offsets): (SliceMut<B, u64>, SliceMut<B, u32>),
+) {
     struct Counters;
     let counters = match has_separate_counters::<B>() {
         true => lane.workgroup().memory::<Counters, u32>(TEAMS * RADIX),
@@ -43,9 +87,10 @@ pub fn sort_place<B: Backend, K: Key, V: Pod>(
     } else {
         chain::take_tile(lane, states)
     };
-    let start = tile * tile_len::<K>();
-    let column = Column { states, tile: tile as u32, digit: lane.local_index() as u32 };
-    let pass = Pass { lane, keys, place, start, tables, column, counters, offsets: *offsets };
+    let tile_len = tile_len::<K>(WORDS);
+    let start = tile * tile_len;
+    let column = Column { states, tile: tile as u32, digit: lane.local_index() as u32, tile_len };
+    let pass = Pass { lane, keys, place, start, tables, column, counters, offsets };
     macro_rules! with_keys_per_lane {
         ($count:expr) => {{
             let positions = pass.stage::<{ $count }>(staging.cast());
@@ -57,9 +102,9 @@ pub fn sort_place<B: Backend, K: Key, V: Pod>(
         }};
     }
     if const { size_of::<K>() == 4 } {
-        with_keys_per_lane!(WORDS_PER_LANE);
+        with_keys_per_lane!(WORDS);
     } else {
-        with_keys_per_lane!(WORDS_PER_LANE / 2);
+        with_keys_per_lane!(PAIRS);
     }
 }
 
@@ -103,14 +148,16 @@ impl<B: Backend, K: Key> Pass<'_, B, K> {
     #[inline]
     fn source(self, row: usize) -> usize {
         let subgroup = self.lane.subgroup();
-        subgroup_start(self.lane, 0, tile_len::<K>()) + row * subgroup.width() + subgroup.lane()
+        subgroup_start(self.lane, 0, self.column.tile_len)
+            + row * subgroup.width()
+            + subgroup.lane()
     }
 
     /// This lane's keys. The last tile is filled up with keys that stay at its end.
     #[inline]
     fn read_keys<const ROWS: usize>(self) -> [K::Code; ROWS] {
         let rest = &self.keys[self.start..];
-        match rest.get(..tile_len::<K>()) {
+        match rest.get(..self.column.tile_len) {
             Some(tile) => array::from_fn(|row| tile[self.source(row)].encode()),
             None => array::from_fn(|row| {
                 rest.get(self.source(row)).map_or(Digits::LAST, |key| key.encode())
@@ -181,7 +228,7 @@ impl<B: Backend, K: Key> Pass<'_, B, K> {
                 let Some(position) = taken else { return };
                 // The clamp changes no value. It removes a bounds check between one row and the
                 // next.
-                positions[row] = position.min(tile_len::<K>() as u32 - 1);
+                positions[row] = position.min(self.column.tile_len as u32 - 1);
                 if has_separate_counters::<B>() {
                     staging.write(positions[row] as usize, keys[row]);
                 }

@@ -20,8 +20,8 @@ impl Emitter<'_> {
     pub fn read_built_in(&mut self, built_in: BuiltIn) -> Vec<Id> {
         vec![match built_in {
             BuiltIn::LocalIndex => self.local_index(),
-            BuiltIn::SubgroupLane => self.own_built_in("subgroup_invocation_id"),
-            BuiltIn::SubgroupSize => self.code.pure(Type::U32, constant::SUBGROUP_SIZE, &[]),
+            BuiltIn::SubgroupLane => self.subgroup_lane(),
+            BuiltIn::SubgroupSize => self.subgroup_size(),
             BuiltIn::WorkgroupId(axis) => self.workgroup_id(axis as u32),
             BuiltIn::WorkgroupCount(axis) => {
                 self.launch_word(block::WORKGROUP_COUNT + 4 * axis as u32)
@@ -32,6 +32,25 @@ impl Emitter<'_> {
                 return self.multiply(&plane, &z);
             }
         }]
+    }
+
+    /// Not the overridable constant, since WGSL would evaluate what follows from that, and refuse a shift that is
+    /// out of range even in code that never runs.
+    fn subgroup_size(&mut self) -> Id {
+        let size = self.parameter("subgroup_size", "u32");
+        self.code.pure(Type::U32, "$0", &[size])
+    }
+
+    /// Only the test of the subgroups' layout reads this. It fails too if their size is not what the host was told.
+    fn subgroup_lane(&mut self) -> Id {
+        let (lane, size) = (self.own_built_in("subgroup_invocation_id"), self.subgroup_size());
+        let promised = self.code.pure(Type::U32, constant::SUBGROUP_SIZE, &[]);
+        let differs = self.code.binary(NotEqual, size, promised);
+        self.code.select(differs, Id::u32(u32::MAX), lane)
+    }
+
+    fn parameter(&mut self, name: &str, ty: &str) -> Id {
+        self.code.global(name, Declaration::Parameter(format!("@builtin({name}) {name}: {ty}")))
     }
 
     pub fn local_index(&mut self) -> Id {
@@ -57,8 +76,7 @@ impl Emitter<'_> {
 
     /// A built-in `u32` that differs between lanes.
     fn own_built_in(&mut self, name: &str) -> Id {
-        let parameter =
-            self.code.global(name, Declaration::Parameter(format!("@builtin({name}) {name}: u32")));
+        let parameter = self.parameter(name, "u32");
         self.code.value(Kind::Varying, Type::U32, "$0", &[parameter])
     }
 

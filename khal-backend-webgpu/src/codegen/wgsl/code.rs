@@ -90,9 +90,15 @@ impl Code {
         result
     }
 
-    /// The same value, but no constant to WGSL.
+    /// The same number, combined with the launch block's zero. A `let` would do for WGSL, but naga evaluates those.
     pub fn at_run_time(&mut self, value: Id) -> Id {
-        self.value(Kind::Pure, value.ty(), "$0", &[value])
+        let bits = Id::u32(value.known().expect("it is a constant"));
+        let form = if value.ty() == Type::F32 {
+            "bitcast<f32>(launch[0].y ^ $0)"
+        } else {
+            "launch[0].y ^ $0"
+        };
+        self.value(Kind::Pure, value.ty(), form, &[bits])
     }
 
     pub fn effect(&mut self, kind: Kind, form: impl Into<Cow<'static, str>>, operands: &[Id]) {

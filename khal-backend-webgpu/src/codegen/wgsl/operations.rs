@@ -3,7 +3,7 @@
 //! They fold constants. A wide integer's high words are often known, and WGSL refuses a shift or a division
 //! whose constant is out of range, even in code that never runs.
 
-use super::{Code, Id, Type};
+use super::{Code, Id, Kind, Type};
 
 /// An operator of two `u32`. The bitwise ones also take `bool`s.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -145,8 +145,8 @@ impl Code {
     pub fn vector(&mut self, words: &[Id]) -> Id {
         match *words {
             [word] => word,
-            [_, _] => self.pure(Type::Vector(2), "vec2u($0, $1)", words),
-            _ => self.pure(Type::Vector(4), "vec4u($0, $1, $2, $3)", words),
+            [_, _] => self.value(Kind::Pure, Type::Vector(2), "vec2u($0, $1)", words),
+            _ => self.value(Kind::Pure, Type::Vector(4), "vec4u($0, $1, $2, $3)", words),
         }
     }
 }
