@@ -82,9 +82,7 @@ impl Emitter<'_> {
 
     /// A built-in vector that is the same in the whole workgroup.
     fn grid_built_in(&mut self, name: &str) -> [Id; 3] {
-        let parameter = self
-            .code
-            .global(name, Declaration::Parameter(format!("@builtin({name}) {name}: vec3u")));
+        let parameter = self.parameter(name, "vec3u");
         ["$0.x", "$0.y", "$0.z"].map(|form| self.code.pure(Type::U32, form, &[parameter]))
     }
 
