@@ -1,14 +1,17 @@
 //! What a compiled shader and the driver agree on.
 //!
 //! A shader is standard WGSL, with one bind group. Its workgroup size is one-dimensional: the product of
-//! the kernel's. Three kinds of line are written for a driver to find: the [`SUBGROUPS_DIRECTIVE`], the
-//! [`bindings`], and the [`tables`].
+//! the kernel's. Some lines are written for a driver to find: the [`SUBGROUPS_DIRECTIVE`], the
+//! [`bindings`], the [`tables`] and the [`LAVAPIPE_COMMENT`].
 
 /// The target's name in the manifest, and the backend's in `KHAL_DEVICE`.
 pub const TARGET: &str = "webgpu";
 
 /// The first line of a shader that requires [`feature::SUBGROUPS`]. Browsers need it, and naga refuses it.
 pub const SUBGROUPS_DIRECTIVE: &str = "enable subgroups;\n";
+
+/// Starts a comment with code that lavapipe needs and browsers refuse. A driver for lavapipe removes this text.
+pub const LAVAPIPE_COMMENT: &str = "// On lavapipe: ";
 
 /// Lanes in a subgroup on a device without [`feature::SUBGROUPS`], where they are emulated.
 pub const EMULATED_SUBGROUP_SIZE: u32 = 32;

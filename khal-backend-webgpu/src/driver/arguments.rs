@@ -141,9 +141,9 @@ fn window(range: &Range) -> Range {
     range.widened(BINDING_ALIGN, 16)
 }
 
-/// The size of the largest binding. Shaders have offsets of 32 bits.
+/// The size of the largest binding.
 pub fn binding_limit(device: &Device) -> u64 {
-    device.limits.max_storage_buffer_binding_size.min(u32::MAX.into()) & !15
+    device.limits.max_storage_buffer_binding_size.min(crate::abi::MAX_BINDING_BYTES) & !15
 }
 
 pub fn check(device: &Device, bytes: u64, limit: u64, what: impl FnOnce() -> String) -> Result<()> {

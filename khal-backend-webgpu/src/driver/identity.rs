@@ -12,6 +12,7 @@ pub struct Identity {
     pub fuses: bool,
     /// Conversions of `f16` round to the nearest, and keep denormals.
     pub converts_halves: bool,
+    pub is_lavapipe: bool,
     /// It is lavapipe before Mesa 24.
     pub needs_loop_guards: bool,
     /// A browser compiles its shaders, and not naga.
@@ -32,6 +33,7 @@ impl Identity {
             subgroup_size: is_apple.then_some(32).or((least == most && least > 0).then_some(least)),
             fuses: is_nvidia || backend == Backend::Metal,
             converts_halves: is_nvidia,
+            is_lavapipe: adapter.driver == "llvmpipe",
             needs_loop_guards: adapter.driver == "llvmpipe" && mesa.is_none_or(|major| major < 24),
             is_browser: backend == Backend::BrowserWebGpu,
         }

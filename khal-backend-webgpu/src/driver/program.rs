@@ -115,9 +115,12 @@ fn adapt(device: &Device, code: &'static str) -> Cow<'static, str> {
     if device.identity.is_browser {
         return code.into();
     }
-    let code = code.strip_prefix(abi::SUBGROUPS_DIRECTIVE).unwrap_or(code);
-    match device.features.contains(wgpu::Features::SHADER_INT64) {
-        true => code.replacen(abi::WIDE_INTEGERS, abi::NATIVE_WIDE_INTEGERS, 1).into(),
-        false => code.into(),
+    let mut code = Cow::from(code.strip_prefix(abi::SUBGROUPS_DIRECTIVE).unwrap_or(code));
+    if device.features.contains(wgpu::Features::SHADER_INT64) {
+        code = code.replacen(abi::WIDE_INTEGERS, abi::NATIVE_WIDE_INTEGERS, 1).into();
     }
+    if device.identity.is_lavapipe {
+        code = code.replacen(abi::LAVAPIPE_COMMENT, "", 1).into();
+    }
+    code
 }

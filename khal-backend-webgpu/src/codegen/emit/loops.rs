@@ -21,7 +21,7 @@ use khal_compiler::{Kernel, llvm};
 use khal_core::status::{CAPACITY, FaultRecord, Status};
 
 use super::state::{Emitter, STATUS};
-use crate::abi::{block, constant};
+use crate::abi::{self, block, constant};
 use crate::codegen::wgsl::Operator::*;
 use crate::codegen::wgsl::{Id, Kind, OpenBlock, Statement, Type};
 
@@ -41,6 +41,16 @@ pub struct OpenLoop {
 }
 
 impl Emitter<'_> {
+    /// lavapipe pads a partial subgroup with lanes that keep running loops, unless they return at the start.
+    /// Its widest subgroup has 16 lanes.
+    pub fn return_padding_lanes(&mut self, lanes: u32) {
+        if !lanes.is_multiple_of(16) {
+            let form = format!("{}if $0 >= {lanes}u {{ return; }}", abi::LAVAPIPE_COMMENT);
+            let lane = self.local_index();
+            self.code.effect(Kind::Effect, form, &[lane]);
+        }
+    }
+
     pub fn begin_loop(&mut self) -> OpenLoop {
         let (entries, left) = (self.code.get(self.loops.entries), self.code.variable(Type::U32));
         let token = self.code.binary_with(Add, entries, 1);

@@ -52,6 +52,7 @@ pub fn shader(kernel: &mut Kernel<'_>) -> Result<Code> {
     let mut emitter = Emitter::new(kernel, &tree.graph, loop_limit);
     let workgroup_memory = emitter.declare_objects(kernel);
     emitter.read_parameters(kernel);
+    emitter.return_padding_lanes(kernel.workgroup_lanes());
     emitter.statements(&tree.statements)?;
     let code = emitter.code;
     kernel.shader.workgroup_memory = workgroup_memory;
