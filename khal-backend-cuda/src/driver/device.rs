@@ -3,12 +3,12 @@
 use std::ptr;
 use std::sync::Arc;
 
-use cudarc::driver::sys::{self, CUcontext, CUstream, CUstream_flags};
 use khal_runtime::{Error, Result};
 
 use super::GATE;
 use super::devices::{self, Gpu};
 use super::error::Check;
+use super::sys::{self, CUcontext, CUstream};
 
 /// A context and a stream. Every other object of the driver is made from one, and keeps it alive.
 pub struct Device {
@@ -68,7 +68,7 @@ impl Device {
     fn with_new_stream(gpu: Gpu, context: CUcontext, origin: Origin) -> Result<Self> {
         let mut device = Self { gpu, context, stream: ptr::null_mut(), origin };
         device.enter()?;
-        let flags = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+        let flags = sys::CU_STREAM_NON_BLOCKING;
         // SAFETY: the context is current.
         unsafe { sys::cuStreamCreate(&mut device.stream, flags) }.check("make a stream")?;
         Ok(device)

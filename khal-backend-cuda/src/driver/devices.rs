@@ -3,13 +3,12 @@
 use std::ffi::CStr;
 use std::sync::OnceLock;
 
-use cudarc::driver::sys::CUdevice_attribute::*;
-use cudarc::driver::sys::{self, CUdevice, CUdevice_attribute, CUresult};
 use khal_core::feature;
 use khal_runtime::{DeviceInfo, DeviceKind, Error, Result};
 
 use super::GATE;
 use super::error::{Check, describe, failed};
+use super::sys::{self, *};
 use crate::architecture::SM_70;
 
 /// CUDA 11.4, the first with all the calls for memory pools and graphs.
@@ -47,17 +46,16 @@ enum Failure {
     Broken(String),
 }
 
-/// Loads the library. `cudarc` panics on a call into a library that is absent or lacks the symbol.
+/// Loads the library, and initialises it.
 fn start() -> Result<(), Failure> {
     let succeeded = |code| match code {
-        CUresult::CUDA_SUCCESS => Ok(()),
-        CUresult::CUDA_ERROR_NO_DEVICE | CUresult::CUDA_ERROR_STUB_LIBRARY => {
+        CUDA_SUCCESS => Ok(()),
+        CUDA_ERROR_NO_DEVICE | CUDA_ERROR_STUB_LIBRARY => {
             Err(Failure::Absent(format!("the NVIDIA driver does not start: {}", describe(code))))
         }
         code => Err(Failure::Broken(describe(code))),
     };
-    // SAFETY: NVIDIA's library may be loaded at any time.
-    if !unsafe { sys::is_culib_present() } {
+    if !sys::load() {
         return Err(Failure::Absent(
             "no NVIDIA driver is installed (libcuda was not found)".to_owned(),
         ));

@@ -3,8 +3,9 @@
 use std::ffi::CStr;
 use std::ptr;
 
-use cudarc::driver::sys::{self, CUresult};
 use khal_runtime::{Error, Result};
+
+use super::sys::{self, CUresult};
 
 /// CUDA's sticky errors, after which every call in the process fails.
 const STICKY: [u32; 14] = [214, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911];
@@ -22,7 +23,7 @@ impl Check for CUresult {
     #[inline]
     fn check(self, action: &'static str) -> Result<()> {
         match self {
-            CUresult::CUDA_SUCCESS => Ok(()),
+            sys::CUDA_SUCCESS => Ok(()),
             code => Err(failed(action, describe(code))),
         }
     }
@@ -31,14 +32,17 @@ impl Check for CUresult {
 /// What `code`, which a call to the library returned, means.
 #[cold]
 pub fn describe(code: CUresult) -> String {
-    let (number, mut text) = (code as u32, ptr::null());
-    // SAFETY: the library is loaded, and it gives either a static string or nothing.
+    if code == sys::MISSING_FUNCTION {
+        return "the NVIDIA driver lacks a function that this needs; update the driver".to_owned();
+    }
+    let (number, mut text) = (code.0, ptr::null());
+    // SAFETY: it gives either a static string or nothing.
     let meaning = unsafe {
         sys::cuGetErrorString(code, &mut text);
         (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy())
     };
     let meaning = match code {
-        CUresult::CUDA_ERROR_STUB_LIBRARY => "the library is the toolkit's stub, and not a driver",
+        sys::CUDA_ERROR_STUB_LIBRARY => "the library is the toolkit's stub, and not a driver",
         _ => meaning.as_deref().unwrap_or("an unknown error"),
     };
     let remedy = match STICKY.contains(&number) {

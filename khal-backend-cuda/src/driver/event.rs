@@ -4,12 +4,12 @@ use std::ptr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use cudarc::driver::sys::{self, CUevent, CUevent_flags};
 use khal_runtime::Result;
 
 use super::GATE;
 use super::device::Device;
 use super::error::Check;
+use super::sys::{self, CUevent};
 
 pub struct Event {
     device: Arc<Device>,
@@ -23,17 +23,17 @@ unsafe impl Sync for Event {}
 
 impl Event {
     pub fn timestamp(device: &Arc<Device>) -> Result<Self> {
-        Self::record(device, CUevent_flags::CU_EVENT_DEFAULT, "start a timer")
+        Self::record(device, sys::CU_EVENT_DEFAULT, "start a timer")
     }
 
     pub fn mark(device: &Arc<Device>) -> Result<Self> {
-        Self::record(device, CUevent_flags::CU_EVENT_DISABLE_TIMING, "make an event")
+        Self::record(device, sys::CU_EVENT_DISABLE_TIMING, "make an event")
     }
 
-    fn record(device: &Arc<Device>, flags: CUevent_flags, action: &'static str) -> Result<Self> {
+    fn record(device: &Arc<Device>, flags: u32, action: &'static str) -> Result<Self> {
         let (stream, mut handle) = (device.enter()?, ptr::null_mut());
         // SAFETY: the context is current.
-        unsafe { sys::cuEventCreate(&mut handle, flags as u32) }.check(action)?;
+        unsafe { sys::cuEventCreate(&mut handle, flags) }.check(action)?;
         let event = Self { device: device.clone(), handle };
         // SAFETY: the event and the stream are of one context.
         unsafe { sys::cuEventRecord(handle, stream) }.check(action)?;

@@ -3,13 +3,12 @@
 use std::ptr;
 use std::sync::Arc;
 
-use cudarc::driver::sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
-use cudarc::driver::sys::{self, CUgraphExec};
 use khal_runtime::Result;
 
 use super::GATE;
 use super::device::Device;
 use super::error::Check;
+use super::sys::{self, CU_STREAM_CAPTURE_MODE_RELAXED, CUgraphExec};
 
 const RECORD: &str = "record a graph";
 

@@ -3,14 +3,13 @@
 use std::sync::{Arc, Mutex};
 use std::{mem, ptr};
 
-use cudarc::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED;
-use cudarc::driver::sys::{self, CUmemPool_attribute, CUmemoryPool, CUresult};
 use khal_runtime::{DeviceInfo, DeviceKind, Result};
 
 use super::GATE;
 use super::device::Device;
 use super::error::Check;
 use super::lock;
+use super::sys::{self, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, CUmemoryPool};
 
 /// The pool keeps up to one part in this many of the GPU's memory for later allocations.
 const KEPT_SHARE: u64 = 8;
@@ -72,7 +71,7 @@ impl Memory {
             }
         };
         match code {
-            CUresult::CUDA_ERROR_OUT_OF_MEMORY => Ok(None),
+            sys::CUDA_ERROR_OUT_OF_MEMORY => Ok(None),
             code => code.check("allocate memory").map(|()| Some(address)),
         }
     }
@@ -114,12 +113,12 @@ impl Memory {
     }
 
     pub fn allocated_bytes(&self) -> Option<u64> {
-        let (used, mut bytes) = (CUmemPool_attribute::CU_MEMPOOL_ATTR_USED_MEM_CURRENT, 0u64);
+        let (used, mut bytes) = (sys::CU_MEMPOOL_ATTR_USED_MEM_CURRENT, 0u64);
         let pool = self.pool.as_ref()?;
         self.device.enter().ok()?;
         // SAFETY: this attribute is a `u64`.
         let code = unsafe { sys::cuMemPoolGetAttribute(pool.0, used, (&raw mut bytes).cast()) };
-        (code == CUresult::CUDA_SUCCESS).then_some(bytes)
+        (code == sys::CUDA_SUCCESS).then_some(bytes)
     }
 }
 
@@ -135,9 +134,9 @@ impl Pool {
     fn new(device: &Device, mut kept: u64) -> Result<Self> {
         const MAKE: &str = "make a memory pool";
         let properties = sys::CUmemPoolProps {
-            allocType: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
+            allocType: sys::CU_MEM_ALLOCATION_TYPE_PINNED,
             location: sys::CUmemLocation {
-                type_: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
+                type_: sys::CU_MEM_LOCATION_TYPE_DEVICE,
                 id: device.gpu.handle,
             },
             // SAFETY: zero is a value of every field, and means its default.
@@ -147,8 +146,7 @@ impl Pool {
         device.enter()?;
         // SAFETY: the context is current.
         unsafe { sys::cuMemPoolCreate(&mut handle, &properties) }.check(MAKE)?;
-        let (pool, threshold) =
-            (Self(handle), CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD);
+        let (pool, threshold) = (Self(handle), sys::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD);
         // SAFETY: this attribute is a `u64`.
         unsafe { sys::cuMemPoolSetAttribute(handle, threshold, (&raw mut kept).cast()) }
             .check(MAKE)?;

@@ -10,6 +10,7 @@ mod pinned;
 mod program;
 mod queue;
 mod refusal;
+mod sys;
 mod tensor_maps;
 mod tiers;
 
@@ -17,8 +18,6 @@ use std::ffi::c_void;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use cudarc::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES as SHARES_PAGE_TABLES;
-use cudarc::driver::sys::{self, CUpointer_attribute};
 use khal_runtime::gate::Gate;
 use khal_runtime::manifest::Shader;
 use khal_runtime::{Command, DeviceInfo, Driver, Handle, Launch, PinnedMemory, Program, Result};
@@ -70,7 +69,9 @@ impl CudaDriver {
     }
 
     fn new(info: DeviceInfo, device: Arc<Device>, memory: Memory) -> Result<Self> {
-        let shares_page_tables = device.gpu.has(SHARES_PAGE_TABLES)?;
+        let shares_page_tables = device
+            .gpu
+            .has(sys::CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES)?;
         let bytes = queue::STATUS_BYTES as u64;
         let status = memory.allocate(bytes)?.ok_or_else(|| info.out_of_memory(bytes))?;
         let queue = Mutex::new(Queue::new(status));
@@ -83,8 +84,7 @@ impl CudaDriver {
     /// Whether CUDA knows `data`, as when it is pinned. A copy then reads it asynchronously, whereas
     /// pageable memory is staged before the call returns.
     fn reads_in_place(&self, data: &[u8]) -> Result<bool> {
-        let (mut attribute, mut kind) =
-            (CUpointer_attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 0u32);
+        let (mut attribute, mut kind) = (sys::CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 0u32);
         let mut value = (&raw mut kind).cast();
         // SAFETY: the attribute is a `u32`, which is zero for memory that CUDA does not know.
         unsafe { sys::cuPointerGetAttributes(1, &mut attribute, &mut value, data.as_ptr() as u64) }

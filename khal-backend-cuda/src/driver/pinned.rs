@@ -3,12 +3,12 @@
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
-use cudarc::driver::sys::{self, CUresult};
 use khal_runtime::{PinnedMemory, Result};
 
 use super::GATE;
 use super::device::Device;
 use super::error::Check;
+use super::sys;
 
 struct Owner {
     device: Arc<Device>,
@@ -23,7 +23,7 @@ pub fn allocate(device: &Arc<Device>, bytes: u64) -> Result<Option<PinnedMemory>
     match unsafe {
         sys::cuMemHostAlloc(&mut pointer, bytes as usize, sys::CU_MEMHOSTALLOC_DEVICEMAP)
     } {
-        CUresult::CUDA_ERROR_OUT_OF_MEMORY => return Ok(None),
+        sys::CUDA_ERROR_OUT_OF_MEMORY => return Ok(None),
         code => code.check("pin memory")?,
     }
     let address = pointer.expose_provenance();

@@ -4,8 +4,6 @@ use std::ffi::{CStr, CString, c_void};
 use std::ptr;
 use std::sync::Arc;
 
-use cudarc::driver::sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as DYNAMIC_MEMORY;
-use cudarc::driver::sys::{self, CUfunction, CUjit_option, CUmodule, CUresult};
 use khal_core::feature::DEVICE_BARRIER;
 use khal_runtime::manifest::Shader;
 use khal_runtime::{Error, Launch, Result};
@@ -14,6 +12,10 @@ use super::GATE;
 use super::device::Device;
 use super::error::Check;
 use super::refusal::Refusal;
+use super::sys::{
+    self, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as DYNAMIC_MEMORY, CUfunction, CUmodule,
+    CUresult,
+};
 
 pub struct Program {
     device: Arc<Device>,
@@ -105,9 +107,9 @@ impl Drop for Program {
 fn compile(device: &Device, ptx: &CStr, refusal: &Refusal) -> Result<CUmodule> {
     let (mut module, mut log) = (ptr::null_mut(), vec![0u8; 16 << 10]);
     let mut options = [
-        CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
-        CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
-        CUjit_option::CU_JIT_GENERATE_LINE_INFO,
+        sys::CU_JIT_ERROR_LOG_BUFFER,
+        sys::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+        sys::CU_JIT_GENERATE_LINE_INFO,
     ];
     let has_lines = ptx.to_string_lossy().contains("\t.loc\t");
     let [size, has_lines] = [log.len() - 1, has_lines.into()].map(ptr::without_provenance_mut);

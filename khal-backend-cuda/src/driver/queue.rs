@@ -5,7 +5,6 @@ use std::mem::offset_of;
 use std::ptr;
 use std::sync::Arc;
 
-use cudarc::driver::sys;
 use khal_core::status::{Details, Status};
 use khal_core::{Pod, Zeroable, log};
 use khal_runtime::{Command, Fault, Launch, Result};
@@ -14,6 +13,7 @@ use super::device::Device;
 use super::error::{Check, failed};
 use super::graph::Graph;
 use super::program::Program;
+use super::sys;
 use super::tensor_maps::TensorMaps;
 
 /// The size of the status block, with the log.
@@ -89,7 +89,7 @@ impl Queue {
             }
         };
         match code {
-            sys::CUresult::CUDA_SUCCESS => Ok(()),
+            sys::CUDA_SUCCESS => Ok(()),
             code => Err(program.refused_launch(code)),
         }
     }

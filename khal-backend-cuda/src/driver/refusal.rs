@@ -2,15 +2,12 @@
 
 use std::ffi::NulError;
 
-use cudarc::driver::sys::CUfunction_attribute::{
-    CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, CU_FUNC_ATTRIBUTE_NUM_REGS,
-};
-use cudarc::driver::sys::{self, CUfunction, CUresult};
 use khal_runtime::manifest::Shader;
 use khal_runtime::{Error, Result};
 
 use super::devices::Gpu;
 use super::error::{describe, failed};
+use super::sys::{self, *};
 
 const LOAD: &str = "load a kernel";
 
@@ -29,7 +26,7 @@ impl Refusal {
 
     /// The error of `call`, a step of loading, if it failed. `log` is that of the compiler.
     pub fn check(&self, call: &str, code: CUresult, log: &str) -> Result<()> {
-        if code == CUresult::CUDA_SUCCESS {
+        if code == CUDA_SUCCESS {
             return Ok(());
         }
         let mut text = self.explain(&format!("{call} gave: {}", describe(code)), advice(code));
@@ -56,7 +53,7 @@ impl Refusal {
             let mut value = 0;
             // SAFETY: the function is alive.
             let code = unsafe { sys::cuFuncGetAttribute(&mut value, attribute, self.function?) };
-            (code == CUresult::CUDA_SUCCESS).then_some(value)
+            (code == CUDA_SUCCESS).then_some(value)
         };
         if let Some(private) = attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)
             && let Some(registers) = attribute(CU_FUNC_ATTRIBUTE_NUM_REGS)
@@ -70,7 +67,6 @@ impl Refusal {
 }
 
 fn advice(code: CUresult) -> Option<&'static str> {
-    use CUresult::*;
     Some(match code {
         CUDA_ERROR_OUT_OF_MEMORY => {
             "CUDA sets aside a kernel's private memory for every lane that the GPU can hold. Drop \

@@ -6,10 +6,10 @@
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
-use cudarc::driver::sys::{self, CUtensorMapDataType as Element, CUtensorMapSwizzle as Swizzle};
 use khal_core::tile::CHUNK;
 use khal_runtime::manifest::{Shader, TensorMap};
 
+use super::sys;
 use crate::architecture::{MAX_TENSOR_MAPS, MAX_TENSOR_SIDE, TENSOR_MAP_BYTES};
 
 /// The two parameters that follow a kernel's others.
@@ -72,17 +72,16 @@ impl Tensor {
     /// Tells whether the driver took it.
     unsafe fn encode(self, map: &TensorMap, place: *mut sys::CUtensorMap) -> bool {
         let element = match map.element_size {
-            1 => Element::CU_TENSOR_MAP_DATA_TYPE_UINT8,
-            2 => Element::CU_TENSOR_MAP_DATA_TYPE_UINT16,
-            _ => Element::CU_TENSOR_MAP_DATA_TYPE_UINT32,
+            1 => sys::CU_TENSOR_MAP_DATA_TYPE_UINT8,
+            2 => sys::CU_TENSOR_MAP_DATA_TYPE_UINT16,
+            _ => sys::CU_TENSOR_MAP_DATA_TYPE_UINT32,
         };
         let swizzle = match map.tile[1] * map.element_size {
-            32 => Swizzle::CU_TENSOR_MAP_SWIZZLE_32B,
-            64 => Swizzle::CU_TENSOR_MAP_SWIZZLE_64B,
-            _ => Swizzle::CU_TENSOR_MAP_SWIZZLE_128B,
+            32 => sys::CU_TENSOR_MAP_SWIZZLE_32B,
+            64 => sys::CU_TENSOR_MAP_SWIZZLE_64B,
+            _ => sys::CU_TENSOR_MAP_SWIZZLE_128B,
         };
-        // SAFETY: the caller's promise, and each array has the rank's length. A shader has maps only
-        // if it needs sm_90a, and a driver with that has this call.
+        // SAFETY: the caller's promise, and each array has the rank's length.
         let code = unsafe {
             sys::cuTensorMapEncodeTiled(
                 place,
@@ -93,13 +92,13 @@ impl Tensor {
                 self.strides.as_ptr(),
                 [map.tile[1], map.tile[0], 1].as_ptr(),
                 [1; 3].as_ptr(),
-                sys::CUtensorMapInterleave::CU_TENSOR_MAP_INTERLEAVE_NONE,
+                sys::CU_TENSOR_MAP_INTERLEAVE_NONE,
                 swizzle,
-                sys::CUtensorMapL2promotion::CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
-                sys::CUtensorMapFloatOOBfill::CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE,
+                sys::CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+                sys::CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE,
             )
         };
-        code == sys::CUresult::CUDA_SUCCESS
+        code == sys::CUDA_SUCCESS
     }
 }
 
