@@ -13,6 +13,10 @@ use crate::{Error, Result};
 /// The options that are read or changed here. Each takes a value.
 const OPTIONS: &str = "-C --cap-lints --cfg --crate-name --crate-type --emit --error-format --extern --out-dir --target";
 
+/// The `-C` options of a library that ask nothing of the programs that link it.
+const SELF_CONTAINED: &str = "codegen-units debug-assertions debuginfo embed-bitcode extra-filename link-arg \
+                              link-args linker metadata opt-level overflow-checks split-debuginfo strip target-cpu";
+
 /// rustc's arguments, in which each of [`OPTIONS`] and its value are two words.
 #[derive(Clone, Default, Deserialize, Serialize)]
 pub struct Invocation(pub Vec<String>);
@@ -107,6 +111,16 @@ impl Invocation {
     /// Whether Cargo downloaded its package, whose files then never change.
     pub fn is_downloaded(&self) -> bool {
         self.value("--cap-lints").is_some()
+    }
+
+    /// Whether it makes an rlib that never changes, and that any macro or build script can link.
+    pub fn suits_tools(&self) -> bool {
+        let mut names = self.values("-C").filter_map(|setting| setting.split('=').next());
+        self.is_downloaded()
+            && self.values("--crate-type").all(|kind| kind == "lib" || kind == "rlib")
+            && self.value("--target").is_none()
+            && names.all(|name| SELF_CONTAINED.split(' ').any(|known| known == name))
+            && !self.0.iter().any(|word| word.starts_with("-Z"))
     }
 
     /// Whether its crate has debug assertions, and overflow checks. Unless they are given, the first follow the
@@ -230,6 +244,22 @@ mod tests {
             let mut rustc = Invocation::default();
             rustc.extend(words.split(' '));
             assert_eq!(rustc.checks(), Checks { debug_assertions, overflow }, "{words}");
+        }
+    }
+
+    #[test]
+    fn only_a_downloaded_rlib_for_this_machine_with_plain_flags_suits_tools() {
+        let suits = |words: &str| {
+            let mut rustc = Invocation::default();
+            rustc.extend(words.split(' '));
+            rustc.suits_tools()
+        };
+        let plain = "--crate-type=lib -Copt-level=3 -Cmetadata=1";
+        assert!(suits(&format!("{plain} --cap-lints=allow")) && !suits(plain));
+        let others =
+            "--target=t --crate-type=dylib -Cpanic=abort -Clinker-plugin-lto -Zsanitizer=address";
+        for word in others.split(' ') {
+            assert!(!suits(&format!("{plain} --cap-lints=allow {word}")), "{word}");
         }
     }
 

@@ -1,8 +1,10 @@
 //! Crates that only macros and build scripts use, which a device build compiles only on demand.
 //!
 //! Nearly all of them serve a macro or a script whose results come from the host's build. So the wrapper
-//! gives Cargo empty files, and keeps the command for a crate that does turn out to be needed.
+//! gives Cargo empty files, and keeps the command for a crate that does turn out to be needed. Even then, a
+//! copy of the host's file serves if there is one.
 
+use std::collections::BTreeSet;
 use std::env;
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -12,8 +14,12 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::{DEVICE_BUILD, Setup};
+use crate::host::graph::Unit;
 use crate::rustc::{self, Invocation};
 use crate::{Error, Result, cargo, dep_info, files, trampoline};
+
+/// What a receipt holds for an output that is no copy.
+const COMPILED: &str = "compiled";
 
 /// A command that has not been run.
 #[derive(Deserialize, Serialize)]
@@ -94,14 +100,13 @@ pub fn force(setup: &Setup, output: &Path) -> Result<()> {
     let rustc = &deferred.rustc;
     let host =
         setup.graph.libraries.get(&deferred.manifest).filter(|_| rustc.has_type("proc-macro"));
-    let host =
-        host.filter(|host| host.features.is_superset(&rustc.features())).map(|it| &it.library);
-    // This file says what the output was made from. A local macro is copied again whenever the host's changes.
-    let (receipt, origin) =
-        (path.with_extension("forced"), files::digest(host.map(|it| (it, files::modified(it)))));
+    let host = host.filter(|host| host.features.is_superset(&rustc.features()));
+    // This file has the stamp of the host's unit that the output is a copy of. A local macro is copied again
+    // whenever the host's changes.
+    let receipt = path.with_extension("forced");
     let known = fs::read_to_string(&receipt).ok();
-    let cannot_change = host.is_none() || rustc.is_downloaded();
-    if known.as_ref().is_some_and(|known| cannot_change || *known == origin) {
+    let source = host.filter(|_| !rustc.is_downloaded());
+    if known.as_ref().is_some_and(|known| source.is_none_or(|host| *known == host.stamp())) {
         return Ok(());
     }
 
@@ -110,12 +115,26 @@ pub fn force(setup: &Setup, output: &Path) -> Result<()> {
     let stubs = rustc.library_files().into_iter().filter(|_| known.is_none());
     let times: Vec<(PathBuf, SystemTime)> =
         stubs.filter_map(|file| Some((file.clone(), files::modified(&file)?))).collect();
+    let host = match host {
+        Some(host) => Some(host),
+        None => deferred.force_dependencies(setup)?,
+    };
+    let stamp = host.map_or(COMPILED.to_owned(), Unit::stamp);
     match host {
-        Some(host) => replace(&rustc.library(), &fs::read(host).map_err(Error::file(host))?)?,
+        Some(host) => copy(host, &rustc.library())?,
         None => deferred.run(setup)?,
     }
     times.into_iter().try_for_each(|(file, time)| files::set_modified(&file, time))?;
-    files::write(&receipt, origin)
+    files::write(&receipt, stamp)
+}
+
+/// Copies the files of the `host`'s unit to `library`, and beside it.
+fn copy(host: &Unit, library: &Path) -> Result<()> {
+    let file = |from: &Path, to: &Path| replace(to, &fs::read(from).map_err(Error::file(from))?);
+    if !host.is_macro {
+        file(&host.library.with_extension("rmeta"), &library.with_extension("rmeta"))?;
+    }
+    file(&host.library, library)
 }
 
 impl Deferred {
@@ -136,9 +155,20 @@ impl Deferred {
         self
     }
 
+    /// Returns the host's build of this library, if that was compiled with the same dependencies.
+    fn force_dependencies<'a>(&self, setup: &'a Setup) -> Result<Option<&'a Unit>> {
+        let mut stamps = BTreeSet::new();
+        for file in self.rustc.externs() {
+            force(setup, file)?;
+            stamps.insert(fs::read_to_string(rustc::beside(file, ".forced")).unwrap_or_default());
+        }
+        let host = setup.graph.tool_library(&self.manifest, &self.rustc.features(), &stamps);
+        Ok(host.filter(|_| !self.rustc.is_executable()))
+    }
+
     fn run(self, setup: &Setup) -> Result<()> {
         let Self { mut rustc, folder, environment, .. } = self;
-        rustc.externs().try_for_each(|file| force(setup, file))?;
+        rustc.remove_codegen("debuginfo split-debuginfo");
         rustc.remove("--error-format", |_| true);
         rustc.0.retain(|word| !word.starts_with("--json="));
         let mut command = rustc.command(&setup.rustc)?;

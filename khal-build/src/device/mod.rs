@@ -3,6 +3,8 @@
 mod crates;
 mod deferred;
 mod scripts;
+#[cfg(test)]
+mod tests;
 mod wrapper;
 
 use std::collections::BTreeSet;

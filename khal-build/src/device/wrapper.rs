@@ -96,7 +96,8 @@ pub fn run(setup: &Setup, mut rustc: Invocation) -> Result<bool> {
         rustc.extend(root.crate_types.iter().flat_map(|kind| ["--crate-type", kind]));
         rustc.extend(root.cfgs.iter().flat_map(|cfg| ["--cfg", cfg]));
     } else {
-        rustc.extend(["--crate-type=rlib"]);
+        // For an rlib, `lto` only leaves out ThinLTO's summary of the module, which nothing here reads.
+        rustc.extend(["--crate-type=rlib", "-Clto=fat"]);
         // Cargo starts the crate's dependents before this rustc ends.
         files::write_json(&rustc.output("", RECORD), &built)?;
     }

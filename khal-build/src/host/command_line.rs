@@ -193,6 +193,7 @@ mod tests {
         assert_eq!(parse("run --bin b -F x").features, words("--features x"));
         let repeated = words("build --profile dev --bin b --target t");
         assert_eq!(parse("run --bin b --target=t -- --lib").words(), repeated);
+        assert_eq!(parse("build --target a --target=b").targets, words("--target a --target b"));
         assert_eq!(parse("demo").packages, words("--package demo"));
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::files::digest;
+use crate::files::{self, digest};
 use crate::rustc::{Checks, Invocation};
 
 /// One run of rustc in the host's build.
@@ -24,6 +24,8 @@ pub struct Unit {
     /// Its rlib, or its shared library if it is a macro.
     pub library: PathBuf,
     pub is_macro: bool,
+    /// Whether the macros and build scripts of a device build can link its rlib.
+    pub suits_tools: bool,
     /// Where its package's build script has written.
     pub out_dir: Option<PathBuf>,
     /// The id of each direct dependency.
@@ -44,9 +46,15 @@ impl Unit {
             checks: rustc.checks(),
             library,
             is_macro: rustc.has_type("proc-macro"),
+            suits_tools: rustc.suits_tools(),
             out_dir,
             dependencies,
         }
+    }
+
+    /// Changes whenever the host's build compiles it again.
+    pub fn stamp(&self) -> String {
+        digest((&self.library, files::modified(&self.library)))
     }
 }
 
@@ -54,6 +62,8 @@ impl Unit {
 #[derive(Clone, Default, Deserialize, Serialize)]
 pub struct Graph {
     pub libraries: BTreeMap<PathBuf, Unit>,
+    /// The crates that only those macros depend on.
+    pub tools: Vec<Unit>,
     /// The program's own crate.
     pub root: Option<Unit>,
     /// The folder of the [survey](super::survey), and the target folder that it stands for.
@@ -66,5 +76,24 @@ impl Graph {
     pub fn out_dir(&self, manifest: &Path) -> Option<&Path> {
         let root = self.root.as_ref().filter(|root| root.manifest == manifest);
         root.or(self.libraries.get(manifest).filter(|unit| !unit.is_macro))?.out_dir.as_deref()
+    }
+
+    /// A library that can serve a macro or a script as the package of `manifest` with `features`. rustc
+    /// accepts it only beside the very crates that it was compiled with, which must have these `stamps`.
+    pub fn tool_library(
+        &self,
+        manifest: &Path,
+        features: &BTreeSet<String>,
+        stamps: &BTreeSet<String>,
+    ) -> Option<&Unit> {
+        let units = || self.tools.iter().chain(self.libraries.values());
+        let stamp = |id: &String| units().find(|unit| unit.id == *id).map(Unit::stamp);
+        units().find(|unit| {
+            unit.suits_tools
+                && unit.manifest == manifest
+                && unit.features.is_superset(features)
+                && unit.dependencies.iter().map(stamp).collect::<Option<_>>().as_ref()
+                    == Some(stamps)
+        })
     }
 }

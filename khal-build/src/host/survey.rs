@@ -25,20 +25,26 @@ pub fn graph(host: &Host) -> Result<Graph> {
     let mut graph = Graph { survey, target_folder: host.target_folder.clone(), ..Graph::default() };
     let _lock = files::lock(&graph.survey)?;
     let externs = Vec::from_iter(host.rustc.externs());
-    let mut pending = run(host, &graph, &externs)?;
+    let (mut libraries, mut tools) = (run(host, &graph, &externs)?, Vec::new());
     let mut seen = HashSet::new();
-    while let Some(id) = pending.pop() {
+    // Libraries come first, since a crate can be both.
+    while let Some((id, is_tool)) =
+        libraries.pop().map(|id| (id, false)).or_else(|| Some((tools.pop()?, true)))
+    {
         if !seen.insert(id.clone()) {
             continue;
         }
         let mut unit: Unit = files::read_json(&graph.survey.join("units").join(id))?;
-        if !unit.is_macro {
-            pending.extend(unit.dependencies.iter().cloned());
-        }
+        let pending = if is_tool || unit.is_macro { &mut tools } else { &mut libraries };
+        pending.extend(unit.dependencies.iter().cloned());
         unit.manifest = host.workspace.join(&unit.manifest);
         unit.library = graph.real(&unit.library);
         unit.out_dir = unit.out_dir.map(|folder| graph.real(&folder));
-        graph.libraries.insert(unit.manifest.clone(), unit);
+        if is_tool {
+            graph.tools.push(unit);
+        } else {
+            graph.libraries.insert(unit.manifest.clone(), unit);
+        }
     }
     Ok(graph)
 }

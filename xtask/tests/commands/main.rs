@@ -6,6 +6,7 @@ mod archives;
 mod difftest;
 mod doctor;
 mod edits;
+mod first_build;
 mod inspect;
 mod installed;
 mod linking;
