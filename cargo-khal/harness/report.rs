@@ -30,7 +30,7 @@ fn report(cases: &[Case]) -> Result<usize, Box<dyn Error>> {
     let required = std::env::var("KHAL_REQUIRE").unwrap_or_default();
     for name in required.split(',').map(str::trim) {
         let found = devices.iter().any(|device| device.backend == name);
-        if ["cpu", "cuda", "vulkan"].contains(&name) && !found {
+        if ["cpu", "cuda", "vulkan", "webgpu"].contains(&name) && !found {
             let why = Device::open(name).err().map(|error| error.to_string());
             let why = why.unwrap_or_else(|| "KHAL_DEVICE leaves it out".to_owned());
             return Err(format!("KHAL_REQUIRE names {name}, but {why}").into());
@@ -38,12 +38,16 @@ fn report(cases: &[Case]) -> Result<usize, Box<dyn Error>> {
     }
 
     let width = cases.iter().map(|case| case.name.len()).max().unwrap_or(0);
+    // This can say more than a backend and a number, as `webgpu-baseline` does.
+    let chosen = std::env::var("KHAL_DEVICE").ok().filter(|name| !name.trim().is_empty());
     let (mut passed, mut failed) = (0, 0);
     for device in &devices {
         let (name, mut worker) = (format!("{}:{}", device.backend, device.index), None);
         for (index, case) in cases.iter().enumerate() {
             let outcome;
-            (outcome, worker) = worker.map_or_else(|| Worker::start(&name, index), Ok)?.next();
+            (outcome, worker) = worker
+                .map_or_else(|| Worker::start(chosen.as_ref().unwrap_or(&name), index), Ok)?
+                .next();
             *if outcome.is_ok() { &mut passed } else { &mut failed } += 1;
             let verdict = match outcome {
                 Ok(0) => "ok".to_owned(),

@@ -10,12 +10,13 @@ const CRATES_IO: [&str; 2] =
     ["registry+https://github.com/rust-lang/crates.io-index", "sparse+https://index.crates.io/"];
 
 /// The crates that a khal program is made of, and compiled by.
-pub const CRATES: [&str; 11] = [
+pub const CRATES: [&str; 12] = [
     "khal",
     "khal-backend-check",
     "khal-backend-cpu",
     "khal-backend-cuda",
     "khal-backend-spirv",
+    "khal-backend-webgpu",
     "khal-build",
     "khal-compiler",
     "khal-core",

@@ -22,7 +22,7 @@ fn scaled(device: &Device, values: &[f32], factor: f32) -> khal::Result<Vec<f32>
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    // KHAL_DEVICE=cpu, cuda or vulkan overrides the choice.
+    // KHAL_DEVICE=cpu, cuda, vulkan or webgpu overrides the choice.
     let device = Device::best()?;
     let result = scaled(&device, &[1.0, 2.0, 3.0], 2.0)?;
     println!("{}: {result:?}", device.info());

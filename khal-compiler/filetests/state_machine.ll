@@ -58,3 +58,36 @@ done:
 ; check: call void @khal.shader.workgroup_barrier.device.0x6148()
 ; check: call void @khal.report_fault(i64 0, i32 7)
 ; check: form: Some(StateMachine)
+
+;; case: with no subgroup barrier, a lane stays at a workgroup barrier until a round has had none of those
+; no subgroup barriers
+declare void @khal.shader.subgroup_barrier.workgroup.0x6108() convergent
+define void @kernel(ptr addrspace(1) %status, i32 %launch) {
+  %lane = call i32 @khal.shader.local_index()
+  %is_first = icmp ult i32 %lane, 32
+  br i1 %is_first, label %exchange, label %all
+exchange:
+  call void @khal.shader.subgroup_barrier.workgroup.0x6108()
+  br label %all
+all:
+  call void @khal.shader.workgroup_barrier.workgroup.0x6108()
+  store i32 1, ptr addrspace(3) @shared
+  ret void
+}
+; not: subgroup_barrier
+; check: atomicrmw umax ptr addrspace(3) @even_stragglers
+; check: atomicrmw umax ptr addrspace(3) @odd_stragglers
+; check: load atomic i32, ptr addrspace(3) @even_stragglers
+; not: subgroup_barrier
+; check: form: Some(StateMachine)
+
+;; case: one that the whole workgroup reaches together becomes a workgroup barrier
+; no subgroup barriers
+declare void @khal.shader.subgroup_barrier.workgroup.0x6108() convergent
+define void @kernel(ptr addrspace(1) %status, i32 %launch) {
+  call void @khal.shader.subgroup_barrier.workgroup.0x6108()
+  ret void
+}
+; check: call void @khal.shader.workgroup_barrier.workgroup.0x6108()
+; not: subgroup_barrier
+; check: form: Some(Skeleton)

@@ -12,11 +12,11 @@ use crate::types::{Kind, Scalar, Variable};
 const LINES: RangeInclusive<usize> = 20..=50;
 
 /// The text of the case with this seed.
-pub fn generate(seed: u64) -> String {
+pub fn generate(seed: u64, may_have_f64: bool) -> String {
     let mut random = Random(seed);
     loop {
         let text = Case::new(Random(random.next())).write(seed);
-        if LINES.contains(&text.lines().count()) {
+        if LINES.contains(&text.lines().count()) && (may_have_f64 || !text.contains("f64")) {
             return text;
         }
     }

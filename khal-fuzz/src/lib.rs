@@ -20,8 +20,17 @@ mod value;
 /// A case depends on its own seed alone, so `cases(17, 1)` makes `case_random_17` again. The file
 /// has no inner attributes, so it can be used with `include!`.
 pub fn cases(seed: u64, count: usize) -> String {
-    let texts: Vec<_> = (0..count as u64).map(|i| case::generate(seed.wrapping_add(i))).collect();
-    texts.join("\n")
+    generate(seed, count, true)
+}
+
+/// The same with no `f64`, which WebGPU lacks. A case that has none anyway is as in [`cases`].
+pub fn cases_without_f64(seed: u64, count: usize) -> String {
+    generate(seed, count, false)
+}
+
+fn generate(seed: u64, count: usize, may_have_f64: bool) -> String {
+    let case = |i| case::generate(seed.wrapping_add(i), may_have_f64);
+    Vec::from_iter((0..count as u64).map(case)).join("\n")
 }
 
 /// The words that a kernel reads.

@@ -5,6 +5,8 @@
 //! `webgpu` needs that feature of `khal`, and `KHAL_DEVICE=webgpu-baseline` runs its tests within
 //! WebGPU's default limits.
 //! `KHAL_COMPILE_ONLY=1` runs no test, and has the Vulkan driver compile each of the program's shaders.
+//! `KHAL_WRITE_WGSL=DIR` runs none either, and writes each WGSL shader to that folder.
+//! A test whose kernel needs what WebGPU never has, such as `f64`, shows as ignored there, with that error.
 //!
 //! Give the test target `harness = false`, and:
 //!
@@ -22,6 +24,8 @@
 #[cfg(not(khal_device))]
 mod compile_only;
 mod required;
+#[cfg(not(khal_device))]
+mod webgpu;
 
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
@@ -159,11 +163,14 @@ impl Suite {
             _ => {
                 use libtest_mimic::{Arguments, Completion, Trial};
                 let trials = self.tests.into_iter().map(|(name, body)| match body {
-                    Ok(body) => Trial::test(name, || Ok(body()?)),
+                    Ok(body) => Trial::ignorable_test(name, || match body() {
+                        Err(why) if webgpu::is_refusal(&why) => Ok(Completion::ignored_with(why)),
+                        outcome => Ok(outcome.map(|()| Completion::Completed)?),
+                    }),
                     Err(Some(reason)) => Trial::ignorable_test(name, || Ok(Completion::ignored_with(reason))),
                     Err(None) => Trial::test(name, || Err("it cannot run here".into())).with_ignored_flag(true),
                 });
-                let trials = compile_only::trials().unwrap_or_else(|| trials.collect());
+                let trials = webgpu::write_shaders().or_else(compile_only::trials).unwrap_or_else(|| trials.collect());
                 let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
                 drop(self.devices);
                 conclusion.exit()

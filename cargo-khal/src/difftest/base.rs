@@ -23,11 +23,15 @@ pub struct Base {
     /// The workspace's own `dev` profile, so that the crates which it has built are used again.
     pub profile: Table,
     pub lockfile: Table,
+    /// Whether the cases may run on WebGPU.
+    pub has_webgpu: bool,
 }
 
 impl Base {
     pub fn new(workspace: Option<&Workspace>, choice: &Choice) -> Result<Self> {
         let khal = choice.source(|| workspace.map_or(Ok(None), project_khal))?;
+        let has_webgpu = is_webgpu_named()
+            || (cfg!(target_vendor = "apple") && env::var_os("KHAL_DEVICE").is_none());
         let tested = origin::LOCKFILE.parse()?;
         let Some(Workspace { root, target_directory, .. }) = workspace else {
             return Ok(Self {
@@ -37,6 +41,7 @@ impl Base {
                 patch: Table::new(),
                 profile: Table::new(),
                 lockfile: tested,
+                has_webgpu,
             });
         };
         let manifest = root.join("Cargo.toml");
@@ -47,6 +52,7 @@ impl Base {
             patch: read_patch(&manifest)?,
             profile: read_profile(&manifest)?,
             lockfile: lockfile::merge(tested, &lockfile::read(&root.join("Cargo.lock"))?),
+            has_webgpu,
         })
     }
 
@@ -57,8 +63,17 @@ impl Base {
         if let Some(Value::String(version)) = keys.get_mut("version") {
             version.insert(0, '=');
         }
+        if is_webgpu_named() && matches!(name, "khal" | "khal-build") {
+            keys.insert("features".to_owned(), vec!["webgpu"].into());
+        }
         keys
     }
+}
+
+/// That backend takes long to build, so on most systems a program has it only if it is asked for.
+fn is_webgpu_named() -> bool {
+    let names = |variable| env::var(variable).is_ok_and(|it| it.to_lowercase().contains("webgpu"));
+    ["KHAL_DEVICE", "KHAL_REQUIRE", "KHAL_TARGETS"].into_iter().any(names)
 }
 
 fn project_khal(workspace: &Workspace) -> Result<Option<Source>> {

@@ -96,7 +96,8 @@ pub fn build_each(
     let (count, project) = (options.random.unwrap_or(0), Project::open(&base, "".as_ref())?);
     for first in (0..count).step_by(BATCH as usize) {
         let (seed, file) = (options.seed.wrapping_add(first), project.folder.join("random.rs"));
-        fs::write(&file, khal_fuzz::cases(seed, BATCH.min(count - first) as usize))?;
+        let cases = if base.has_webgpu { khal_fuzz::cases_without_f64 } else { khal_fuzz::cases };
+        fs::write(&file, cases(seed, BATCH.min(count - first) as usize))?;
         visit(&format!("random-{seed}"), &build(&project, &Subject::open(&file, &[])?, options)?)?;
     }
     Ok(())

@@ -46,6 +46,7 @@ enum Form {
     Ptx,
     /// SPIR-V, through spirv-dis
     Spirv,
+    Wgsl,
 }
 
 pub fn run(home: Option<&Workspace>, options: &Options) -> Result<ExitCode> {
@@ -77,7 +78,9 @@ pub fn run(home: Option<&Workspace>, options: &Options) -> Result<ExitCode> {
             (_, CPU) => continue,
             (None, _) => String::new(),
             (Some(Form::Ir), _) => optimized_ir(folder.path(), shader)?,
-            (Some(Form::Ptx), "cuda") => String::from_utf8_lossy(code).into_owned(),
+            (Some(Form::Ptx), "cuda") | (Some(Form::Wgsl), "webgpu") => {
+                String::from_utf8_lossy(code).into_owned()
+            }
             (Some(Form::Spirv), "spirv") => run_tool(Command::new("spirv-dis").arg(&file))
                 .context("showing SPIR-V takes spirv-dis, from SPIRV-Tools")?,
             _ => continue,

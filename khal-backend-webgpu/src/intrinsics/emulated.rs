@@ -42,12 +42,13 @@ fn slot<Key: 'static>(lane: u32) -> *mut u32 {
 fn with_mask<R>(predicate: bool, read: impl FnOnce(u32) -> R) -> R {
     compiled::require(ZEROED_WORKGROUP_MEMORY);
     let masks = compiled::workgroup_memory::<Masks, u32>(subgroups());
-    // SAFETY: each subgroup has a word, which only atomics reach.
+    // SAFETY: each subgroup has a word, which only atomics write.
     let mask = unsafe { AtomicU32::from_ptr(masks.add((local_index() / SIZE) as usize)) };
     let bit = u32::from(predicate).wrapping_shl(own_lane());
     mask.fetch_or(bit, Relaxed);
     subgroup_barrier();
-    let result = read(mask.load(Relaxed));
+    // SAFETY: no lane writes it between the barriers. An atomic load would make the kernel's fences matter.
+    let result = read(unsafe { mask.as_ptr().read() });
     subgroup_barrier();
     mask.fetch_and(!bit, Relaxed);
     result
