@@ -24,8 +24,9 @@ impl Context {
     /// each task its own [queue](Self::queue).
     pub async fn synchronize_async(&self) -> Result<()> {
         recording::refuse(self, "wait for the device")?;
-        match self.driver().synchronize_later()? {
-            Some(pending) => pending.await,
+        let queue = self.own_queue();
+        match if queue.has_sources() { None } else { self.driver().synchronize_later()? } {
+            Some(pending) => queue.after_deferred(pending.await),
             None => {
                 self.reach_end().await?;
                 self.synchronize()

@@ -151,7 +151,7 @@ pub unsafe trait Driver: Any + Send + Sync {
     }
 
     /// The same for [`synchronize`](Self::synchronize). If the future is dropped, its faults are left
-    /// for the next wait. A driver that has this opens no other queues.
+    /// for the next wait. A queue that has waited for another is not asked.
     fn synchronize_later(&self) -> Result<Option<Pending<()>>> {
         Ok(None)
     }
@@ -171,6 +171,13 @@ pub unsafe trait Driver: Any + Send + Sync {
     /// method that takes an address accepts it. If this returns `None`, the device has no such memory.
     fn allocate_pinned(&self, _bytes: u64) -> Result<Option<PinnedMemory>> {
         Ok(None)
+    }
+
+    /// Whether long transfers gain by going through pinned memory.
+    #[doc(hidden)]
+    fn is_pinned_memory_faster(&self) -> bool {
+        // A device with no target has the host's memory.
+        self.info().target.is_some()
     }
 
     /// Runs `work`, which uses pinned memory. A driver whose exit handlers may unmap that memory holds

@@ -88,6 +88,17 @@ impl Queue {
         }
     }
 
+    /// The errors that have been left for this queue's users, and then that of `own`.
+    pub fn after_deferred(&self, own: Result<()>) -> Result<()> {
+        let deferred = std::mem::take(&mut *self.deferred.lock());
+        Error::combine(deferred.into_iter().map(Err).chain([own]))
+    }
+
+    /// Whether its next wait must also report the faults of another queue.
+    pub fn has_sources(&self) -> bool {
+        self.sources.load(SeqCst) != 0
+    }
+
     /// Ends the current epoch and returns its number. A use reads the epoch only after it is queued,
     /// so any use with this number precedes the caller's next call to the driver.
     fn end_epoch(&self) -> u64 {
@@ -165,9 +176,7 @@ impl Context {
         let queue = self.queue_at(number);
         let (epoch, sources) = (queue.end_epoch(), queue.sources.swap(0, SeqCst));
         let earlier = Error::combine(members(sources).map(|source| self.finish(source, seen)));
-        let own = queue.synchronize(number);
-        let deferred = std::mem::take(&mut *queue.deferred.lock());
-        Error::combine([earlier].into_iter().chain(deferred.into_iter().map(Err)).chain([own]))?;
+        Error::combine([earlier, queue.after_deferred(queue.synchronize(number))])?;
         queue.finished.fetch_max(epoch, SeqCst);
         Ok(())
     }

@@ -24,8 +24,7 @@ impl Staging {
         bytes: usize,
         transfer: impl FnOnce(&[PinnedMemory]) -> Result<()>,
     ) -> Option<Result<()>> {
-        // A device with no target has the host's memory.
-        (bytes >= 2 * CHUNK_BYTES && driver.info().target.is_some()).then_some(())?;
+        (bytes >= 2 * CHUNK_BYTES && driver.is_pinned_memory_faster()).then_some(())?;
         let mut chunks = self.0.try_lock().ok()?;
         while chunks.len() < 2 {
             chunks.push(driver.allocate_pinned(CHUNK_BYTES as u64).ok()??);

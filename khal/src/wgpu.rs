@@ -21,6 +21,7 @@ use bytemuck::Pod;
 #[cfg(not(khal_device))]
 use khal_backend_webgpu as backend;
 use khal_runtime::{Buffer, BufferSlice, BufferSliceMut, Result};
+use khal_std::glue::{Readable, Writable};
 
 use crate::Device;
 #[cfg(khal_device)]
@@ -115,6 +116,18 @@ impl<'a, T: Pod> From<&'a mut SharedBuffer<T>> for BufferSlice<'a, T> {
 impl<'a, T: Pod> From<&'a mut SharedBuffer<T>> for BufferSliceMut<'a, T> {
     fn from(shared: &'a mut SharedBuffer<T>) -> Self {
         Self::from(&mut shared.buffer)
+    }
+}
+
+impl<T: Pod> Readable<T> for SharedBuffer<T> {
+    fn elements(&self) -> BufferSlice<'_, T> {
+        self.into()
+    }
+}
+
+impl<T: Pod> Writable<T> for SharedBuffer<T> {
+    fn elements_mut(&mut self) -> BufferSliceMut<'_, T> {
+        self.into()
     }
 }
 

@@ -6,6 +6,7 @@ use bytemuck::Pod;
 use khal_runtime::{Buffer, Context, Error, Result};
 
 use super::memory::{self, Entry};
+use super::outcomes::Loss;
 use super::queue::Queue;
 use super::{GATE, WebGpuDriver, lock};
 
@@ -29,7 +30,7 @@ pub fn adopt_device(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Contex
     if !cfg!(target_family = "wasm") && device.queue() != *queue {
         return Err(Error::Invalid("the wgpu queue is that of another device".to_owned()));
     }
-    WebGpuDriver::new(device.clone(), queue.clone(), 0).map(Context::new)
+    WebGpuDriver::first(device.clone(), queue.clone(), Loss::default(), 0).map(Context::new)
 }
 
 /// A new buffer of `len` zeroed elements, as khal's and as wgpu's, with `usages` beside khal's own.

@@ -143,7 +143,7 @@ fn window(range: &Range) -> Range {
 
 /// The size of the largest binding.
 pub fn binding_limit(device: &Device) -> u64 {
-    device.limits.max_storage_buffer_binding_size.min(crate::abi::MAX_BINDING_BYTES) & !15
+    device.limits.max_storage_buffer_binding_size.min(abi::MAX_BINDING_BYTES) & !15
 }
 
 pub fn check(device: &Device, bytes: u64, limit: u64, what: impl FnOnce() -> String) -> Result<()> {

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use khal_runtime::Result;
 use wgpu::BufferUsages;
 
-use super::device::Device;
+use super::device::{Device, release};
 use super::encoder::{self, Step};
 use super::error::{Failure, capture, failed};
 use super::memory;
@@ -40,13 +40,15 @@ pub enum Count {
 
 pub struct Batch {
     pub device: Arc<Device>,
+    /// How many there have been.
+    pub submissions: u64,
     steps: Vec<Step>,
     /// Uniform blocks and short uploads. They are written to `arena` in queue order, just before the
     /// batch runs, so every batch can use the same buffer.
     stored: Vec<u8>,
     arena: Range,
     bind_groups: BindGroups,
-    /// Buffers to destroy after the submission.
+    /// Buffers to free after the submission.
     retired: Vec<wgpu::Buffer>,
     lanes: u64,
     held_bytes: u64,
@@ -59,6 +61,7 @@ impl Batch {
         let arena = memory::create_padded(device, 2 * STORED_BYTES as u64, BufferUsages::UNIFORM)?;
         Ok(Self {
             device: device.clone(),
+            submissions: 0,
             steps: Vec::new(),
             stored: Vec::new(),
             arena: Range::whole(arena),
@@ -134,7 +137,7 @@ impl Batch {
         memory::create_padded(&self.device, bytes, BufferUsages::empty()).map(Range::whole)
     }
 
-    /// Frees `buffer` after the steps so far. A browser would otherwise wait for its garbage collector.
+    /// Frees `buffer` after the steps so far.
     pub fn retire(&mut self, buffer: wgpu::Buffer) {
         self.held_bytes += buffer.size();
         self.retired.push(buffer);
@@ -188,9 +191,10 @@ impl Batch {
             let in_flight = self.in_flight_bytes.clone();
             device.queue.on_submitted_work_done(move || _ = in_flight.fetch_sub(weight, Relaxed));
             self.bind_groups.forget(&self.retired);
-            self.retired.drain(..).for_each(|buffer| buffer.destroy());
+            self.retired.drain(..).for_each(release);
         });
         self.stored.clear();
+        self.submissions += 1;
         (self.lanes, self.held_bytes) = (0, 0);
 
         let (loss, is_isolated) = (device.outcomes.loss.clone(), self.is_isolated);

@@ -6,7 +6,7 @@ use khal_runtime::{DeviceInfo, Error, Result};
 
 use super::error::{Failure, capture, failed};
 use super::identity::Identity;
-use super::outcomes::Outcomes;
+use super::outcomes::{Loss, Outcomes};
 use super::{GATE, features, lock};
 
 static OPEN: Mutex<Vec<Weak<Device>>> = Mutex::new(Vec::new());
@@ -22,10 +22,15 @@ pub struct Device {
 }
 
 impl Device {
-    pub fn new(raw: wgpu::Device, queue: wgpu::Queue, index: usize) -> Result<Arc<Self>> {
+    pub fn new(
+        raw: wgpu::Device,
+        queue: wgpu::Queue,
+        loss: Loss,
+        index: usize,
+    ) -> Result<Arc<Self>> {
         let (adapter, limits, features) = (raw.adapter_info(), raw.limits(), raw.features());
         let info = Arc::new(features::describe(index, &adapter, &limits, features)?);
-        let (identity, outcomes) = (Identity::of(&adapter), Outcomes::default());
+        let (identity, outcomes) = (Identity::of(&adapter), Outcomes::new(loss));
         let device = Arc::new(Self { raw, queue, info, limits, features, identity, outcomes });
         let mut open = lock(&OPEN);
         open.retain(|device| device.strong_count() > 0);
@@ -65,12 +70,25 @@ impl Device {
     fn poll(&self, how: wgpu::wgt::PollType<u64>) -> bool {
         let Some(core) = self.raw.as_core() else { return true };
         let status = core.poll(how).inspect_err(|error| self.outcomes.loss.note(error));
+        // Only the program hears of the loss of its own device.
+        if !core.is_valid() {
+            self.outcomes.loss.note("it has been destroyed, or its driver has failed");
+        }
         status.map_or(true, |status| status.is_queue_empty())
     }
 
     #[cfg(target_family = "wasm")]
     fn poll(&self, _: wgpu::wgt::PollType<u64>) -> bool {
         true
+    }
+}
+
+/// Frees `buffer` after the work that has been submitted.
+pub fn release(buffer: wgpu::Buffer) {
+    // A browser would wait for its garbage collector. Elsewhere `destroy` would block during another
+    // thread's wait.
+    if cfg!(target_family = "wasm") {
+        buffer.destroy();
     }
 }
 

@@ -2,14 +2,16 @@
 
 use std::future::poll_fn;
 use std::pin::pin;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, OnceLock};
 
 use futures_util::FutureExt;
 use khal_runtime::{DeviceInfo, Error, Result};
 
 use super::error::failed;
 use super::features::{self, Level};
-use super::{GATE, WebGpuDriver};
+use super::identity::Identity;
+use super::outcomes::Loss;
+use super::{GATE, WebGpuDriver, lock};
 
 static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
     let mut flags = wgpu::InstanceFlags::empty();
@@ -46,12 +48,15 @@ async fn adapters() -> Result<Vec<wgpu::Adapter>> {
         let adapter = INSTANCE.request_adapter(&options).await;
         return adapter.map(|adapter| vec![adapter]).map_err(|_| Error::NoDevice(why.to_owned()));
     }
-    let adapters = INSTANCE.enumerate_adapters(wgpu::Backends::PRIMARY).await;
+    // A browser's adapter makes only one device, but these last, and are slow to find.
+    static ADAPTERS: OnceLock<Vec<wgpu::Adapter>> = OnceLock::new();
+    let find = || INSTANCE.enumerate_adapters(wgpu::Backends::PRIMARY).now_or_never();
+    let adapters = ADAPTERS.get_or_init(|| find().expect("wgpu lists adapters at once"));
     match adapters.is_empty() {
         true => {
             Err(Error::NoDevice("wgpu found no Metal, DirectX 12 or Vulkan adapter".to_owned()))
         }
-        false => Ok(adapters),
+        false => Ok(adapters.clone()),
     }
 }
 
@@ -61,17 +66,46 @@ impl WebGpuDriver {
         let adapters = in_gate(adapters()).await?;
         let absent = || Error::NoDevice(format!("wgpu has no adapter number {index}"));
         let adapter = adapters.get(index).ok_or_else(absent)?;
+        let is_match =
+            |it: &&Opened| (it.index, it.level) == (index, level) && it.loss.check().is_ok();
+        let kept = lock(&KEPT).iter().find(is_match).cloned();
+        let Opened { device, queue, loss, .. } = match kept {
+            Some(kept) => kept,
+            None => Opened::new(adapter, index, level).await?,
+        };
+        Self::first(device, queue, loss, index)
+    }
+}
+
+/// A device that khal has requested for itself.
+#[derive(Clone)]
+struct Opened {
+    index: usize,
+    level: Level,
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    loss: Loss,
+}
+
+/// The devices that must not be destroyed, which every later `open` shares.
+static KEPT: Mutex<Vec<Opened>> = Mutex::new(Vec::new());
+
+impl Opened {
+    async fn new(adapter: &wgpu::Adapter, index: usize, level: Level) -> Result<Self> {
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("khal"),
             required_features: level.features(adapter),
             required_limits: level.limits(adapter),
             ..Default::default()
         };
-        let (device, queue) = request(adapter, &descriptor).await?;
-        let driver = Self::new(device.clone(), queue, index)?;
-        let loss = driver.device.outcomes.loss.clone();
-        device.set_device_lost_callback(move |_, message| loss.note(message));
-        Ok(driver)
+        let ((device, queue), loss) = (request(adapter, &descriptor).await?, Loss::default());
+        let noted = loss.clone();
+        device.set_device_lost_callback(move |_, message| noted.note(message));
+        let opened = Self { index, level, device, queue, loss };
+        if Identity::of(&adapter.get_info()).can_hang_when_destroyed {
+            lock(&KEPT).push(opened.clone());
+        }
+        Ok(opened)
     }
 }
 

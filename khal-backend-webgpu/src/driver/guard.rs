@@ -17,7 +17,7 @@ use super::range::Range;
 /// The most workgroups along an axis. The product of two such counts fits in a word.
 pub const MAX_WORKGROUPS: u32 = 65_535;
 
-/// The number of a program, counted from one, and the first grid that was refused; or zeros.
+/// The number of a [`Limit`], counted from one, and the first grid that was over it; or zeros.
 pub type Refusal = [u32; 4];
 
 /// The largest indirect grid of one kernel.
@@ -65,9 +65,9 @@ impl Guard {
         self.ruling.part(12, size_of::<Refusal>() as u64)
     }
 
-    /// The count for the next dispatch: `grid`, or zeros if that is over the `limit` of `program`.
-    pub fn check(&self, batch: &mut Batch, grid: &Range, program: usize, limit: Limit) -> Count {
-        let block = [0, 0, 0, program as u32 + 1, limit.grid.axes()[0], limit.total.unwrap_or(0)];
+    /// The count for the next dispatch: `grid`, or zeros if that is over the `limit` of this `index`.
+    pub fn check(&self, batch: &mut Batch, grid: &Range, limit: Limit, index: usize) -> Count {
+        let block = [0, 0, 0, index as u32 + 1, limit.grid.axes()[0], limit.total.unwrap_or(0)];
         let block = batch.store(bytemuck::bytes_of(&block));
         batch.push(Step::Copy { from: grid.clone(), to: block.part(0, grid.bytes) });
         let slots = std::slice::from_ref(&self.ruling);

@@ -2,8 +2,8 @@
 
 struct Block {
   count: vec3u,
-  // The launch's program, counted from one.
-  program: u32,
+  // The host's number for these limits, which is not zero.
+  number: u32,
   axis_limit: u32,
   // Zero if there is none.
   total_limit: u32,
@@ -11,7 +11,7 @@ struct Block {
 
 struct Ruling {
   dispatch: array<u32, 3>,
-  refused_program: u32,
+  refused_number: u32,
   refused_grid: array<u32, 3>,
 }
 
@@ -28,8 +28,8 @@ fn check() {
   let fits_in_all = block.total_limit == 0u || count.x * count.y <= block.total_limit / count.z;
   if all(count <= vec3u(block.axis_limit)) && fits_in_all {
     ruling.dispatch = array(count.x, count.y, count.z);
-  } else if ruling.refused_program == 0u {
-    ruling.refused_program = block.program;
+  } else if ruling.refused_number == 0u {
+    ruling.refused_number = block.number;
     ruling.refused_grid = array(count.x, count.y, count.z);
   }
 }

@@ -15,6 +15,8 @@ pub struct Identity {
     pub is_lavapipe: bool,
     /// It is lavapipe before Mesa 24.
     pub needs_loop_guards: bool,
+    /// Destroying a device deadlocks if another thread ends meanwhile.
+    pub can_hang_when_destroyed: bool,
     /// A browser compiles its shaders, and not naga.
     pub is_browser: bool,
 }
@@ -35,6 +37,7 @@ impl Identity {
             converts_halves: is_nvidia,
             is_lavapipe: adapter.driver == "llvmpipe",
             needs_loop_guards: adapter.driver == "llvmpipe" && mesa.is_none_or(|major| major < 24),
+            can_hang_when_destroyed: is_nvidia,
             is_browser: backend == Backend::BrowserWebGpu,
         }
     }

@@ -14,19 +14,17 @@ use super::program::Program;
 use super::range::Range;
 use super::reports::Reports;
 use super::transfer::Transfers;
-use crate::abi::{self, binding, block};
+use crate::abi::{binding, block};
 
 /// The buffers of a launch.
 pub struct Buffers {
     pub arguments: Vec<Argument>,
     pub grid: Option<Range>,
-    /// Whether the program has any of them too.
-    pub is_shared: bool,
 }
 
 pub struct Launches {
     programs: Vec<Program>,
-    pub reports: Reports,
+
     blanks: Blanks,
     private_memory: PrivateMemory,
     number: u32,
@@ -34,14 +32,8 @@ pub struct Launches {
 
 impl Launches {
     pub fn new(batch: &Batch) -> Result<Self> {
-        let (reports, blanks) = (Reports::new(batch)?, Blanks::new(batch)?);
-        Ok(Self {
-            programs: Vec::new(),
-            reports,
-            blanks,
-            private_memory: Default::default(),
-            number: 0,
-        })
+        let (programs, private_memory, number) = Default::default();
+        Ok(Self { programs, blanks: Blanks::new(batch)?, private_memory, number })
     }
 
     /// # Safety
@@ -52,9 +44,13 @@ impl Launches {
         shader: &'static Shader,
         code: &'static [u8],
     ) -> Result<khal_runtime::Program> {
+        // Every queue number loads a shader for itself.
+        if let Some(index) = self.programs.iter().position(|it| std::ptr::eq(it.shader, shader)) {
+            return Ok(khal_runtime::Program(index));
+        }
         // SAFETY: the caller's promise.
         self.programs.push(unsafe { Program::load(batch, shader, code)? });
-        self.reports.add(shader);
+
         Ok(khal_runtime::Program(self.programs.len() - 1))
     }
 
@@ -68,11 +64,11 @@ impl Launches {
         &mut self,
         batch: &mut Batch,
         transfers: &mut Transfers,
+        reports: &mut Reports,
         launch: &Launch<'_>,
         buffers: &Buffers,
     ) -> Result<()> {
-        let index = index(launch)?;
-        let program = &mut self.programs[index];
+        let program = &mut self.programs[index(launch)?];
         let pipeline = program.pipeline(&batch.device, launch.launch_sized_memory)?;
         let total = private_memory::workgroups(&batch.device, program.shader)?;
         let mut bindings = Bindings::new(batch, &self.blanks, program, launch, &buffers.arguments)?;
@@ -80,7 +76,7 @@ impl Launches {
         let mut slots = Vec::with_capacity(program.slots.len());
         for slot in program.slots.iter().take_while(|slot| slot.number < binding::FIRST_BUFFER) {
             slots.push(match slot.number {
-                binding::STATUS => self.reports.status_for(program.shader),
+                binding::STATUS => reports.status_for(program.shader),
                 binding::TABLES => program.tables.clone().expect("they were loaded"),
                 _ => {
                     let most = u64::from(total.unwrap_or(1));
@@ -95,14 +91,14 @@ impl Launches {
         self.number = self.number.checked_add(1).unwrap_or(1);
         let block = &mut bindings.block;
         set(block, block::LAUNCH_NUMBER, bytes_of(&self.number));
-        set(block, block::OPAQUE, bytes_of(&abi::block::OPAQUE_WORDS));
+        set(block, block::OPAQUE, bytes_of(&block::OPAQUE_WORDS));
         set(block, block::WORKGROUP_COUNT, bytes_of(&launch.workgroup_count));
         if let Some((grid, indirect)) = buffers.grid.as_ref().zip(launch.indirect) {
             let stored = batch.store(block);
             let to = stored.part(block::WORKGROUP_COUNT.into(), grid.bytes);
             batch.push(Step::Copy { from: grid.clone(), to });
             let limit = Limit { kernel: launch.kernel.name, grid: indirect.limit, total };
-            let count = self.reports.check_grid(batch, grid, index, limit)?;
+            let count = reports.check_grid(batch, grid, limit)?;
             batch.dispatch(&pipeline, &stored, &slots, count);
         } else {
             let axis = batch.device.limits.max_compute_workgroups_per_dimension;

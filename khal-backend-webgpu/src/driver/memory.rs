@@ -71,6 +71,11 @@ impl Memory {
     }
 }
 
+/// Whether `address` is in one of these buffers, and not in the host's memory.
+pub fn is_made_up(address: u64) -> bool {
+    address >> 60 == TAG >> 60
+}
+
 fn number(address: u64) -> usize {
     (address >> OFFSET_BITS) as usize % NUMBERS
 }

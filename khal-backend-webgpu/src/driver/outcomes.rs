@@ -15,15 +15,28 @@ use super::lock;
 
 #[derive(Default)]
 pub struct Outcomes {
-    /// Oldest first. Each adds to `errors` when it completes.
+    /// Oldest first. Each adds to some [`Errors`] when it completes.
     pending: Mutex<VecDeque<Shared<BoxFuture<'static, ()>>>>,
-    errors: Arc<Mutex<Vec<Error>>>,
+    /// Those of no queue in particular.
+    errors: Errors,
     pub loss: Loss,
 }
 
+/// Errors that no wait has reported yet.
+pub type Errors = Arc<Mutex<Vec<Error>>>;
+
 impl Outcomes {
-    pub fn push(&self, outcome: impl Future<Output = Result<()>> + Send + 'static) {
-        let (mut pending, errors) = (lock(&self.pending), self.errors.clone());
+    pub fn new(loss: Loss) -> Self {
+        Self { loss, ..Self::default() }
+    }
+
+    /// Has every later wait cover `outcome`, whose error goes to the `errors` of a queue or to any.
+    pub fn push(
+        &self,
+        errors: Option<&Errors>,
+        outcome: impl Future<Output = Result<()>> + Send + 'static,
+    ) {
+        let (mut pending, errors) = (lock(&self.pending), errors.unwrap_or(&self.errors).clone());
         // A program that only draws its results never waits, so completed outcomes are dropped here.
         while pending.pop_front_if(|oldest| oldest.clone().now_or_never().is_some()).is_some() {}
         let note = move |outcome: Result<()>| lock(&errors).extend(outcome.err());
@@ -38,7 +51,7 @@ impl Outcomes {
     ) -> Result<()> {
         let mut outcome = verdict.map(|failure| failure.map_or(Ok(()), explain));
         (&mut outcome).now_or_never().unwrap_or_else(|| {
-            self.push(outcome);
+            self.push(None, outcome);
             Ok(())
         })
     }
@@ -53,10 +66,10 @@ impl Outcomes {
         }
     }
 
-    /// The errors of the outcomes that have completed, each only once.
-    pub fn take(&self) -> Result<()> {
-        let errors = std::mem::take(&mut *lock(&self.errors));
-        Error::combine(errors.into_iter().map(Err).chain([self.loss.check()]))
+    /// What a wait reports on the queue that has `errors`. Only a loss is reported more than once.
+    pub fn take(&self, errors: &Errors) -> Result<()> {
+        let errors = [&self.errors, errors].map(|errors| std::mem::take(&mut *lock(errors)));
+        Error::combine(errors.into_iter().flatten().map(Err).chain([self.loss.check()]))
     }
 }
 

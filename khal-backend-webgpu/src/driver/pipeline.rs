@@ -53,7 +53,7 @@ impl Pipeline {
                 false,
             )
         }));
-        let ((pipeline, layout), verdict) = capture(raw, || {
+        let ((module, pipeline, layout), verdict) = capture(raw, || {
             let code = wgpu::ShaderSource::Wgsl(source.code.into());
             let module = wgpu::ShaderModuleDescriptor { label, source: code };
             // SAFETY: the caller's promise.
@@ -74,12 +74,10 @@ impl Pipeline {
                 compilation_options: source.options,
                 cache: None,
             });
-            (pipeline, layout)
+            (module, pipeline, layout)
         });
         let subject = format!("`{}` on {}", source.name, device.info);
-        let explain =
-            move |it: Failure| Failure { message: format!("{subject}: {}", it.message), ..it };
-        let verdict = verdict.map(|failure| failure.map(explain)).boxed().shared();
+        let verdict = explain(verdict, module, subject).boxed().shared();
         device.outcomes.settle(verdict.clone(), refusal)?;
         let numbers = entries.iter().map(|entry| entry.binding).collect();
         Ok(Arc::new(Self { raw: pipeline, layout, numbers, verdict }))
@@ -93,6 +91,14 @@ impl Pipeline {
             known => Ok(known.is_some()),
         }
     }
+}
+
+/// Adds `subject` to a failure, and what the compiler said of `module`.
+async fn explain(verdict: Verdict, module: wgpu::ShaderModule, subject: String) -> Option<Failure> {
+    let failure = verdict.await?;
+    let remarks = module.get_compilation_info().await.messages;
+    let remarks = String::from_iter(remarks.iter().map(|it| format!("\n{}", it.message.trim())));
+    Some(Failure { message: format!("{subject}: {}{remarks}", failure.message), ..failure })
 }
 
 fn refusal<T>(failure: Failure) -> Result<T> {

@@ -1,4 +1,6 @@
 //! The driver's commands, on made-up addresses.
+//!
+//! WebGPU has one queue, so all of khal's queue numbers share this. Each has only its own reports.
 
 use std::sync::Arc;
 
@@ -9,8 +11,10 @@ use super::batch::Batch;
 use super::device::Device;
 use super::launches::{Buffers, Launches};
 use super::memory::{self, Entry, Memory};
+use super::pinned;
 use super::poller::Poller;
 use super::readback::Readback;
+use super::reports::Reports;
 use super::timestamp::{Clock, Reading};
 use super::transfer::Transfers;
 
@@ -19,9 +23,10 @@ pub struct Queue {
     pub memory: Memory,
     pub launches: Launches,
     pub poller: Poller,
+    pub reports: Vec<Reports>,
     transfers: Transfers,
     clock: Clock,
-    /// Whether there has been a command since the reports were last collected.
+    /// Whether there has been a command since any reports were collected. Their arrival shows that it ran.
     has_new_work: bool,
 }
 
@@ -29,8 +34,8 @@ impl Queue {
     pub fn new(device: &Arc<Device>) -> Result<Self> {
         let batch = Batch::new(device)?;
         let launches = Launches::new(&batch)?;
-        let (memory, poller, transfers, clock, has_new_work) = Default::default();
-        Ok(Self { batch, memory, launches, poller, transfers, clock, has_new_work })
+        let (memory, poller, reports, transfers, clock, has_new_work) = Default::default();
+        Ok(Self { batch, memory, launches, poller, reports, transfers, clock, has_new_work })
     }
 
     pub fn allocate(&mut self, bytes: u64) -> Result<u64> {
@@ -72,39 +77,62 @@ impl Queue {
         self.transfer(&[address], |transfers, batch| transfers.fill(batch, &to, word))
     }
 
-    /// Starts to read the words around a range. The wait that follows a read then has nothing to submit.
-    pub fn read(&mut self, address: u64, bytes: u64) -> Result<Readback> {
+    /// Starts to read the words around a range. The wait that follows on queue `number` then has nothing
+    /// to submit.
+    pub fn read(&mut self, number: usize, address: u64, bytes: u64) -> Result<Readback> {
         let words = self.memory.range(address, bytes).widened(4, 4);
-        self.flush()?;
+        self.flush(number)?;
         self.batch.command(self.memory.entry(address).is_shared, |batch| batch.read(&[words], []))
     }
 
-    pub fn launch(&mut self, launch: &Launch<'_>) -> Result<()> {
-        let mut is_shared = false;
-        let mut range = |binding: Binding| {
-            let address = binding.buffer.filter(|_| binding.bytes > 0)? + binding.offset;
-            is_shared |= self.memory.entry(address).is_shared;
-            Some(self.memory.range(address, binding.bytes))
+    /// `bindings` are those of the arguments, and then that of any indirect grid.
+    pub fn launch(
+        &mut self,
+        number: usize,
+        launch: &Launch<'_>,
+        bindings: &[Binding],
+    ) -> Result<()> {
+        let mut is_isolated = !self.launches.prepare(&self.batch, launch)?;
+        let argument = |binding: &Binding| {
+            let address = (binding.bytes > 0).then(|| pinned::address(binding));
+            is_isolated |= address.is_some_and(|address| self.memory.entry(address).is_shared);
+            let range = address.map(|address| self.memory.range(address, binding.bytes));
+            Argument { range, writable: binding.writable }
         };
-        let grid = launch.indirect.and_then(|grid| range(grid.buffer));
-        let argument = |binding| Argument { range: range(binding), writable: binding.writable };
-        let buffers =
-            Buffers { arguments: launch.buffers().map(argument).collect(), grid, is_shared };
+        let mut arguments = Vec::from_iter(bindings.iter().map(argument));
+        let grid = launch.indirect.and_then(|_| arguments.pop()?.range);
+        let (buffers, reports) = (Buffers { arguments, grid }, &mut self.reports[number]);
         self.has_new_work = true;
-        let is_isolated = !self.launches.prepare(&self.batch, launch)? || buffers.is_shared;
         self.batch.command(is_isolated, |batch| {
-            self.launches.encode(batch, &mut self.transfers, launch, &buffers)
+            self.launches.encode(batch, &mut self.transfers, reports, launch, &buffers)
         })
+    }
+
+    pub fn launch_timed(
+        &mut self,
+        number: usize,
+        launch: &Launch<'_>,
+        bindings: &[Binding],
+    ) -> Result<[Reading; 2]> {
+        self.launches.prepare(&self.batch, launch)?;
+        let (submissions, start) = (self.batch.submissions, self.read_clock()?);
+        self.launch(number, launch, bindings)?;
+        let end = self.read_clock()?;
+        // If the start has gone to the device, the end must not wait for the host's next call.
+        if self.batch.submissions != submissions {
+            self.batch.submit()?;
+        }
+        Ok([start, end])
     }
 
     pub fn read_clock(&mut self) -> Result<Reading> {
         self.clock.read(&mut self.batch)
     }
 
-    /// Submits everything, with what a wait needs to report on it.
-    pub fn flush(&mut self) -> Result<()> {
-        if self.has_new_work {
-            self.launches.reports.collect(&mut self.batch)?;
+    /// Submits everything, with what a wait on queue `number` needs to report on it.
+    pub fn flush(&mut self, number: usize) -> Result<()> {
+        if self.has_new_work || self.reports[number].may_have_news {
+            self.reports[number].collect(&mut self.batch)?;
             self.has_new_work = false;
         }
         self.clock.collect(&mut self.batch)?;

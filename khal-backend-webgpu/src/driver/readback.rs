@@ -3,7 +3,7 @@
 use futures_channel::oneshot;
 use khal_runtime::Result;
 
-use super::device::Device;
+use super::device::{Device, release};
 use super::error::failed;
 use super::outcomes::Loss;
 
@@ -31,7 +31,7 @@ impl Readback {
         let view = self.staging.get_mapped_range(..).map_err(|it| failed("read a buffer", it))?;
         let value = take(&view);
         drop(view);
-        self.staging.destroy();
+        release(self.staging);
         Ok(value)
     }
 }

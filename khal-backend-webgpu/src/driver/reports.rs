@@ -12,56 +12,62 @@ use khal_runtime::{DeviceInfo, Error, Fault, Result};
 use super::batch::{Batch, Count};
 use super::encoder::Step;
 use super::guard::{Guard, Limit, Refusal};
+use super::outcomes::Errors;
 use super::range::Range;
 
+/// Those of one queue number.
 pub struct Reports {
     /// The details, and then the log.
     status: Range,
     guard: Option<Guard>,
     /// A report that is on its way keeps a snapshot of these.
     programs: Arc<Programs>,
+    errors: Errors,
+    /// Whether a launch since the last [`collect`](Self::collect) can have left anything.
+    pub may_have_news: bool,
     may_have_printed: bool,
 }
 
-/// What explains a report, by the number of a program.
+/// What explains a report.
 #[derive(Clone, Default)]
 struct Programs {
     shaders: Vec<&'static Shader>,
-    limits: Vec<Option<Limit>>,
+    limits: Vec<Limit>,
 }
 
 impl Reports {
-    pub fn new(batch: &Batch) -> Result<Self> {
+    pub fn new(batch: &Batch, errors: Errors) -> Result<Self> {
         let status = batch.scratch((log::OFFSET + 4 * log::WORDS) as u64)?;
-        Ok(Self { status, guard: None, programs: Arc::default(), may_have_printed: false })
+        let (guard, programs, may_have_news, may_have_printed) = Default::default();
+        Ok(Self { status, guard, programs, errors, may_have_news, may_have_printed })
     }
 
     pub fn add(&mut self, shader: &'static Shader) {
-        let programs = Arc::make_mut(&mut self.programs);
-        programs.shaders.push(shader);
-        programs.limits.push(None);
+        Arc::make_mut(&mut self.programs).shaders.push(shader);
     }
 
     /// The status binding for a launch of `shader`.
     pub fn status_for(&mut self, shader: &Shader) -> Range {
+        self.may_have_news = true;
         self.may_have_printed |= shader.requires(PRINT_LOG);
         self.status.clone()
     }
 
     /// [`Guard::check`].
-    pub fn check_grid(
-        &mut self,
-        batch: &mut Batch,
-        grid: &Range,
-        program: usize,
-        limit: Limit,
-    ) -> Result<Count> {
-        Arc::make_mut(&mut self.programs).limits[program] = Some(limit);
+    pub fn check_grid(&mut self, batch: &mut Batch, grid: &Range, limit: Limit) -> Result<Count> {
+        let limits = &mut Arc::make_mut(&mut self.programs).limits;
+        let known =
+            limits.iter().position(|it| (it.kernel, it.total) == (limit.kernel, limit.total));
+        let index = known.unwrap_or_else(|| {
+            limits.push(limit);
+            limits.len() - 1
+        });
         let guard = match &mut self.guard {
             Some(guard) => guard,
             none => none.insert(Guard::new(&batch.device)?),
         };
-        Ok(guard.check(batch, grid, program, limit))
+        self.may_have_news = true;
+        Ok(guard.check(batch, grid, limit, index))
     }
 
     /// Moves the reports so far to the device's outcomes, and submits the batch.
@@ -73,11 +79,12 @@ impl Reports {
         let ranges = Vec::from_iter([status.clone()].into_iter().chain(refusal.clone()));
         let clears = [details].into_iter().chain(refusal).map(Step::Clear);
         let (readback, programs) = (batch.read(&ranges, clears)?, self.programs.clone());
-        self.may_have_printed = false;
+        (self.may_have_news, self.may_have_printed) = (false, false);
         let explain =
             move |bytes: &[u8]| programs.explain(&bytes[..length], &bytes[length..], &info);
         // It fails only on a lost device, which the wait reports.
-        batch.device.outcomes.push(async { readback.finish(explain).await.unwrap_or(Ok(())) });
+        let outcome = async { readback.finish(explain).await.unwrap_or(Ok(())) };
+        batch.device.outcomes.push(Some(&self.errors), outcome);
         Ok(())
     }
 }
@@ -90,9 +97,9 @@ impl Programs {
         let log = Vec::from_iter(log.map(pod_read_unaligned::<u32>));
         khal_runtime::print_log(&log, details.lost_messages, &self.shaders);
 
-        let [program, count @ ..] =
+        let [number, count @ ..] =
             bytemuck::try_pod_read_unaligned::<Refusal>(refusal).unwrap_or_default();
-        let limit = program.checked_sub(1).and_then(|index| self.limits[index as usize]);
+        let limit = number.checked_sub(1).map(|index| self.limits[index as usize]);
         let refusal = limit.map_or(Ok(()), |limit| limit.check(count, device));
         Error::combine([Fault::check_details(&details, &self.shaders), refusal])
     }

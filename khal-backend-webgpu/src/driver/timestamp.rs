@@ -72,7 +72,7 @@ impl Clock {
             }
         };
         // It fails only on a lost device, which the wait reports.
-        batch.device.outcomes.push(async { readback.finish(fill).await.or(Ok(())) });
+        batch.device.outcomes.push(None, async { readback.finish(fill).await.or(Ok(())) });
         Ok(())
     }
 }

@@ -15,6 +15,9 @@ impl Place {
         let mut hasher = DefaultHasher::new();
         // A debug build has other code, and so may have another best.
         (device.backend, &device.name, class, cfg!(debug_assertions)).hash(&mut hasher);
+        // One GPU can be opened with several sets of limits and features.
+        (device.limits.workgroup_lanes, device.limits.workgroup_memory, &device.features)
+            .hash(&mut hasher);
         candidates.iter().for_each(|it| (it.kernel.name, it.kernel.site).hash(&mut hasher));
         Self(folder().map(|folder| folder.join("tuning").join(format!("{:016x}", hasher.finish()))))
     }

@@ -9,6 +9,7 @@ mod process;
 mod radv;
 mod spy;
 mod submissions;
+mod webgpu;
 
 use khal_test::{Suite, tests};
 
@@ -18,9 +19,10 @@ fn main() {
     if process::run_if_child() {
         return;
     }
-    radv::add_to(Suite::new())
+    webgpu::add_to(radv::add_to(Suite::new()))
+        .on(&["cuda", "vulkan"], tests![loading::bad_code_names_the_kernel_and_the_device])
         .on(
-            &["cuda", "vulkan"],
+            &["cuda", "vulkan", "webgpu"],
             tests![
                 process::exit_while_threads_work,
                 process::exit_while_the_first_device_opens,
@@ -28,7 +30,6 @@ fn main() {
                 process::handlers_and_destructors_can_launch,
                 process::threads_end_while_devices_close,
                 process::a_child_of_fork_is_refused,
-                loading::bad_code_names_the_kernel_and_the_device,
                 memory::small_buffers_keep_their_contents_and_come_back,
             ],
         )
@@ -55,10 +56,11 @@ fn main() {
         .run()
 }
 
-/// Checks that `result` is an error whose message has all of `words`.
+/// Checks that `result` is an error whose message has all of `words`, and returns it.
 #[track_caller]
-fn refused<T>(result: khal::Result<T>, words: &[&str]) {
+fn refused<T>(result: khal::Result<T>, words: &[&str]) -> khal::Error {
     let Err(error) = result else { panic!("it succeeded, and should have said {words:?}") };
     let message = error.to_string();
     assert!(words.iter().all(|word| message.contains(word)), "`{message}` lacks one of {words:?}");
+    error
 }

@@ -151,7 +151,7 @@ fn close(delay: Duration) -> Result<()> {
     })?;
     // The deadlock is rare. It needs the driver to join its own threads, so none of those may end.
     let (device, threads) = (open()?, || std::fs::read_dir("/proc/self/task").unwrap().count());
-    if device.info().backend == "vulkan" && device.info().name.starts_with("NVIDIA") {
+    if device.info().backend != "cuda" && device.info().name.starts_with("NVIDIA") {
         let before = threads();
         drop(device);
         assert_eq!(threads(), before, "the device was destroyed");

@@ -33,7 +33,12 @@ pub fn over_element_types(device: &Device) -> Result<()> {
     check::<i8, i16>(device, [3, -1], [9, 1])?;
     check::<u32, u64>(device, [1 << 31, 5], [1 << 62, 25])?;
     check::<f32, f32>(device, [1.5, -3.0], [2.25, 9.0])?;
-    check::<f32, f64>(device, [0.5, 16_777_215.0], [0.25, 281_474_943_156_225.0])
+    let wide = check::<f32, f64>(device, [0.5, 16_777_215.0], [0.25, 281_474_943_156_225.0]);
+    if device.info().backend == "webgpu" {
+        crate::refused(wide, &["square<f32, f64>", "needs `f64`"]);
+        return Ok(());
+    }
+    wide
 }
 
 #[kernel(workgroup_size = LANES)]

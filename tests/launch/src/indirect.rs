@@ -111,6 +111,10 @@ pub fn pass_round<B: Backend>(lane: Lane<B>, slots: SliceMut<B, u32>) {
 
 pub fn the_device_barrier_keeps_its_limit(device: &Device) -> Result<()> {
     device.opt_in("device-barrier");
+    if device.info().backend == "webgpu" {
+        refused(pass_round::resident_workgroups(device), &["needs `device-barrier`"]);
+        return Ok(());
+    }
     let groups = pass_round::resident_workgroups(device)?;
     let (mut slots, mut count) =
         (device.zeros(32 * groups)?, device.upload(&[groups as u32, 1, 1])?);

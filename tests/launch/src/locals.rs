@@ -126,12 +126,17 @@ pub fn a_large_grid_has_large_arrays(device: &Device) -> Result<()> {
 }
 
 pub fn an_indirect_grid_fits_or_is_refused(device: &Device) -> Result<()> {
-    for workgroups in [32, 33] {
+    // WebGPU has half of Vulkan's room for large locals.
+    let most = if device.info().backend == "webgpu" { 16 } else { 32 };
+    for workgroups in [most, most + 1] {
         let (counts, mut out) = (device.upload(&[workgroups, 1, 1])?, device.zeros(33 * LANES)?);
         let launched = staged::launch(device, Grid::indirect(&counts), &mut out, 0);
         match launched.and_then(|()| out.to_vec()) {
-            Err(error) if workgroups == 33 && device.info().backend == "vulkan" => {
+            Err(error) if workgroups > most && device.info().backend == "vulkan" => {
                 assert!(error.to_string().contains("at most 32 workgroups"), "{error}");
+            }
+            got if workgroups > most && device.info().backend == "webgpu" => {
+                crate::refused(got, &["staged", "large locals", "is 17", "limit of 16"]);
             }
             got => {
                 let lanes = workgroups * LANES as u32;

@@ -51,7 +51,7 @@ fn main() {
     };
     process::add(suite)
         .on(&["vulkan"], khal_test::tests![device_barrier::needs_opting_in])
-        .on(&["cuda", "vulkan"], khal_test::tests![loops::a_long_loop_around_a_barrier])
+        .on(&["cuda", "vulkan", "webgpu"], khal_test::tests![loops::a_long_loop_around_a_barrier])
         .on(&["cuda"], khal_test::tests![inline_ptx::bad_text_is_an_error])
         .on(&["vulkan"], khal_test::tests![loops::at_other_widths])
         .on_each_device(khal_test::tests![
@@ -175,7 +175,10 @@ fn main() {
         .test("waits::only_conflicts_wait", || {
             waits::only_conflicts_wait().map_err(|error| error.to_string())
         })
-        .on(&["cuda", "vulkan"], khal_test::tests![printing::a_gpu_names_the_missing_target])
+        .on(
+            &["cuda", "vulkan", "webgpu"],
+            khal_test::tests![printing::a_gpu_names_the_missing_target],
+        )
         .test("cpu::printing::a_kernel_prints", printing::a_kernel_prints)
         .run()
 }

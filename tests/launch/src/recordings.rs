@@ -135,6 +135,10 @@ pub fn an_indirect_grid_is_read_each_time(device: &Device) -> Result<()> {
 
 pub fn the_device_barrier_replays(device: &Device) -> Result<()> {
     device.opt_in("device-barrier");
+    if device.info().backend == "webgpu" {
+        refused(pass_round::resident_workgroups(device), &["needs `device-barrier`"]);
+        return Ok(());
+    }
     let groups = pass_round::resident_workgroups(device)?.min(8);
     let mut slots = device.zeros(32 * groups)?;
     let recording =

@@ -13,7 +13,7 @@ type Tile<'a, B> = gpu::WorkgroupArray<'a, B, u32, 4>;
 type Scratch<'a, B, T> = gpu::WorkgroupSlice<'a, B, T>;
 
 /// Writes `left`, and `right` times `factor`, side by side and in reverse.
-#[kernel(workgroup_size = 4, targets(cpu, cuda, vulkan))]
+#[kernel(workgroup_size = 4, targets(cpu, cuda, vulkan, webgpu))]
 pub fn reverse<Gpu: Backend, T: Pod + Into<u32>>(
     thread: Thread<Gpu>,
     left: Input<T>,

@@ -52,10 +52,10 @@ fn table() -> Vec<(&'static [&'static str], Tests)> {
         tuning::faults_and_refusals_are_errors,
     ];
     vec![
-        (&["cpu", "cpu-fibers", "check", "cuda", "vulkan"], everywhere.into()),
+        (&["cpu", "cpu-fibers", "check", "cuda", "vulkan", "webgpu"], everywhere.into()),
         (HOSTS, on_the_host.into()),
-        (&["cpu", "cuda", "vulkan"], tuned.into()),
-        (&["cuda", "vulkan"], tests![forks::a_child_is_refused_a_gpu].into()),
+        (&["cpu", "cuda", "vulkan", "webgpu"], tuned.into()),
+        (&["cuda", "vulkan", "webgpu"], tests![forks::a_child_is_refused_a_gpu].into()),
         (&["cpu", "cpu-fibers"], large.into()),
         (&["cpu"], tests![stacks::split_code_needs_little_of_its_threads_stack].into()),
         (&["cpu"], tests![settings::a_bad_value_is_an_error].into()),
