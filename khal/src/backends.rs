@@ -96,7 +96,7 @@ fn only(device: Result<Context>) -> Pending<Vec<Result<DeviceInfo>>> {
     now(device.map(|device| vec![Ok(device.info().clone())]))
 }
 
-#[cfg(all(feature = "check", not(khal_device)))]
+#[cfg(all(feature = "check", not(any(khal_device, target_family = "wasm"))))]
 fn open_check() -> Result<Context> {
     Ok(Context::clone(&*khal_backend_check::device()?))
 }

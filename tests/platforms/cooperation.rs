@@ -4,7 +4,7 @@ use khal::prelude::*;
 use khal::{Device, Grid, Result};
 use khal_std::prelude::*;
 
-use crate::{assert_split, noise};
+use crate::common::{assert_split, noise};
 
 #[kernel(workgroup_size = 64)]
 fn reverse_and_sum<B: Backend>(
@@ -24,23 +24,23 @@ fn reverse_and_sum<B: Backend>(
     }
 }
 
-pub fn barriers(device: &Device) -> Result<()> {
+pub async fn barriers(device: &Device) -> Result<()> {
     let values = Vec::from_iter(noise(1024).into_iter().map(|word| word >> 12));
     let (input, grid) = (device.upload(&values)?, Grid::covering(values.len()));
     let (mut output, mut total) = (device.zeros(values.len())?, device.zeros(1)?);
     reverse_and_sum::launch(device, grid, &input, &mut output, &mut total)?;
     assert_split(device, device.cpu_mode::<reverse_and_sum>());
     let reversed = values.chunks(64).flat_map(|run| run.iter().rev().copied());
-    assert_eq!(output.to_vec()?, Vec::from_iter(reversed));
-    assert_eq!(total.to_vec()?, [values.iter().sum::<u32>()]);
+    assert_eq!(output.to_vec_async().await?, Vec::from_iter(reversed));
+    assert_eq!(total.to_vec_async().await?, [values.iter().sum::<u32>()]);
     Ok(())
 }
 
-pub fn iterator(device: &Device) -> Result<()> {
+pub async fn iterator(device: &Device) -> Result<()> {
     let (values, mask) = (noise(1000), std::hint::black_box(0xFFFF));
     let mut buffer = device.upload(&values)?;
     buffer.par_iter_mut().for_each(move |word| *word &= mask)?;
-    let odd: u32 = buffer.par_iter().copied().filter(|word| word % 2 == 1).sum()?;
+    let odd: u32 = buffer.par_iter().copied().filter(|word| word % 2 == 1).sum_async().await?;
     assert_eq!(
         odd,
         values.iter().map(|word| word & mask).filter(|word| word % 2 == 1).sum::<u32>()
@@ -48,7 +48,10 @@ pub fn iterator(device: &Device) -> Result<()> {
 
     // Its kernels cannot be named. Only as fibers do they run the host's copy of a closure.
     buffer.par_iter_mut().for_each(|word| *word = is_device_code().into())?;
-    assert_eq!(buffer.to_vec()?, [u32::from(device.info().backend != "cpu-fibers"); 1000]);
+    assert_eq!(
+        buffer.to_vec_async().await?,
+        [u32::from(device.info().backend != "cpu-fibers"); 1000]
+    );
     Ok(())
 }
 
@@ -56,6 +59,8 @@ pub fn iterator(device: &Device) -> Result<()> {
 fn is_device_code() -> bool {
     cfg_select! {
         target_arch = "x86_64" => !std::arch::is_x86_feature_detected!("popcnt"),
+        // No closure runs on the host there.
+        target_family = "wasm" => true,
         _ => !std::arch::is_aarch64_feature_detected!("crc"),
     }
 }

@@ -3,7 +3,7 @@
 use khal::{Device, Error, Grid, Result};
 use khal_std::prelude::*;
 
-use crate::assert_split;
+use crate::common::assert_split;
 
 /// Its destructor gives the kernel landing pads, which are funclets with MSVC.
 struct Guard<'a, B: Backend>(SliceMut<'a, B, u32>, usize);
@@ -21,40 +21,21 @@ fn fails<B: Backend>(lane: Lane<B>, input: &[u32], done: SliceMut<B, u32>, divis
     std::hint::black_box(input[lane.global_index()].div_euclid(divisor));
 }
 
-pub fn panic(device: &Device) -> Result<()> {
+pub async fn panic(device: &Device) -> Result<()> {
     let (input, mut done) = (device.zeros(127)?, device.zeros(128)?);
-    let fault = |done: &mut _, divisor| {
-        let launch = fails::launch(device, Grid::workgroups(2), &input, done, divisor);
-        match launch.and_then(|()| device.synchronize()) {
+    let mut fault = async |divisor| {
+        let launch = fails::launch(device, Grid::workgroups(2), &input, &mut done, divisor);
+        match launch.and(device.synchronize_async().await) {
             Err(Error::Fault(fault)) => fault,
             other => panic!("there is no fault: {other:?}"),
         }
     };
-    let beyond = fault(&mut done, 1);
+    let beyond = fault(1).await;
     assert_eq!((&*beyond.file, beyond.line), (file!(), LINE));
     assert_eq!((beyond.workgroup, beyond.lane), ([1, 0, 0], 63));
     assert!(beyond.message.contains("the len is 127 but the index is 127"), "{beyond}");
-    let by_zero = fault(&mut done, 0);
+    let by_zero = fault(0).await;
     assert_eq!((&*by_zero.file, by_zero.line), (file!(), LINE));
     assert_split(device, device.cpu_mode::<fails>());
     Ok(())
-}
-
-/// With this argument the program calls [`overflow`], which must end it with a message.
-pub const OVERFLOW: &str = "overflow";
-
-fn descend(depth: u32) -> u32 {
-    let frame = std::hint::black_box([depth; 256]);
-    if depth == 0 { 0 } else { descend(depth - 1) ^ frame[depth as usize % 256] }
-}
-
-#[kernel(workgroup_size = 1, targets(cpu))]
-fn recurses<B: Backend>(_lane: Lane<B>, output: SliceMut<B, u32>, depth: u32) {
-    output.write(0, descend(depth));
-}
-
-pub fn overflow() -> Result<()> {
-    let device = Device::open("cpu-fibers")?;
-    recurses::launch(&device, Grid::workgroups(1), &mut device.zeros(1)?, u32::MAX)?;
-    device.synchronize()
 }

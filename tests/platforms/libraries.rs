@@ -6,7 +6,7 @@ use half::slice::HalfFloatSliceExt;
 use khal::prelude::*;
 use khal::{Device, Result};
 
-use crate::{compare, noise};
+use crate::common::{compare, noise};
 
 fn geometry(words: &[u32; 20]) -> [[u32; 4]; 8] {
     let floats = words.map(|word| word as i32 as f32 / 1e8);
@@ -26,35 +26,28 @@ fn geometry(words: &[u32; 20]) -> [[u32; 4]; 8] {
     .map(|vector| vector.to_array().map(f32::to_bits))
 }
 
-pub fn glam(device: &Device) -> Result<()> {
+pub async fn glam(device: &Device) -> Result<()> {
     compare!(check, geometry: [u32; 20] => [[u32; 4]; 8]);
-    check(device, noise(2000).as_chunks().0)
+    check(device, noise(2000).as_chunks().0).await
 }
 
-fn small_floats(words: &[u32; 4]) -> [u64; 10] {
-    let singles = words.map(|word| word as i32 as f32 / 1e7);
-    let (mut halves, mut doubles) = ([f16::ZERO; 4], [0.0; 4]);
+fn small_floats(words: &[u32; 4]) -> [u32; 6] {
+    let (singles, mut halves) = (words.map(|word| word as i32 as f32 / 1e7), [f16::ZERO; 4]);
     halves.convert_from_f32_slice(&singles);
-    halves.convert_to_f64_slice(&mut doubles);
-    let ([a, b, c, d], x) = (halves, f64::from(singles[0]));
-    let half = |half: f16| u64::from(half.to_bits());
+    let ([a, b, c, d], half) = (halves, |half: f16| u32::from(half.to_bits()));
     [
         half(a + b),
         half(a - c),
         half(a * d),
         half(b / c),
-        half(f16::from_f64(x)),
-        (doubles.iter().sum::<f64>() + d.to_f64()).to_bits(),
-        libm::sqrt(x.abs()).to_bits(),
-        libm::fma(x, x, 0.1).to_bits(),
-        libm::expf(singles[1] / 8.0).to_bits().into(),
-        libm::floorf(singles[2]).to_bits().into(),
+        libm::expf(singles[1] / 8.0).to_bits(),
+        libm::floorf(singles[2]).to_bits(),
     ]
 }
 
-pub fn floats(device: &Device) -> Result<()> {
-    compare!(check, small_floats: [u32; 4] => [u64; 10]);
-    check(device, noise(400).as_chunks().0)
+pub async fn floats(device: &Device) -> Result<()> {
+    compare!(check, small_floats: [u32; 4] => [u32; 6]);
+    check(device, noise(400).as_chunks().0).await
 }
 
 fn digests(bytes: &[u8; 200]) -> [u32; 4] {
@@ -69,11 +62,11 @@ fn digests(bytes: &[u8; 200]) -> [u32; 4] {
 }
 
 /// The CPU may run these as fibers, which can use the host's own instructions.
-pub fn bytes(device: &Device) -> Result<()> {
+pub async fn bytes(device: &Device) -> Result<()> {
     let bytes = Vec::from_iter(noise(2000).into_iter().flat_map(u32::to_le_bytes));
     let inputs = bytes.as_chunks().0;
     let mut outputs = device.zeros(inputs.len())?;
     device.upload(inputs)?.par_iter().map(digests).collect_into(&mut outputs)?;
-    assert_eq!(outputs.to_vec()?, Vec::from_iter(inputs.iter().map(digests)));
+    assert_eq!(outputs.to_vec_async().await?, Vec::from_iter(inputs.iter().map(digests)));
     Ok(())
 }

@@ -1,9 +1,8 @@
 //! Operations that become calls, whose names and conventions differ among systems.
 
-use khal::{Device, Grid, Result};
-use khal_std::prelude::*;
+use khal::{Device, Result};
 
-use crate::{assert_split, compare, noise};
+use crate::common::{compare, noise};
 
 macro_rules! elementary {
     ($x:ident) => {
@@ -35,46 +34,38 @@ macro_rules! elementary {
     };
 }
 
-fn singles(x: f32) -> [f32; 23] {
-    elementary!(x)
-}
+pub(crate) use elementary;
 
-fn doubles(x: f64) -> [f64; 23] {
-    elementary!(x)
-}
+/// Defines `async fn $name(device)`, which checks each elementary function of `$float` against the host's `f64`.
+macro_rules! within {
+    ($name:ident, $float:ty, $error:literal) => {
+        pub async fn $name(device: &khal::Device) -> khal::Result<()> {
+            use khal_std::prelude::*;
 
-#[kernel(workgroup_size = 64)]
-fn evaluate<B: Backend>(
-    lane: Lane<B>,
-    input: &[f32],
-    single: SliceMut<B, [f32; 23]>,
-    double: SliceMut<B, [f64; 23]>,
-) {
-    let index = lane.global_index();
-    single.write(index, singles(input[index]));
-    double.write(index, doubles(input[index].into()));
-}
+            #[kernel(workgroup_size = 64)]
+            fn evaluate<B: Backend>(lane: Lane<B>, input: &[f32], mut output: Own<[$float; 23]>) {
+                let x = <$float>::from(input[lane.global_index()]);
+                *output = $crate::maths::elementary!(x);
+            }
 
-pub fn functions(device: &Device) -> Result<()> {
-    let values = Vec::from_iter((1..=64).map(|step| step as f32 / 70.0));
-    let (mut single, mut double) = (device.zeros(64)?, device.zeros(64)?);
-    evaluate::launch(
-        device,
-        Grid::workgroups(1),
-        &device.upload(&values)?,
-        &mut single,
-        &mut double,
-    )?;
-    assert_split(device, device.cpu_mode::<evaluate>());
-    for ((x, single), double) in values.into_iter().zip(single.to_vec()?).zip(double.to_vec()?) {
-        for (index, expected) in doubles(x.into()).into_iter().enumerate() {
-            let error = |found: f64| (found / expected - 1.0).abs();
-            assert!(error(single[index].into()) < 1e-6, "f32 function {index} of {x}: {single:?}");
-            assert!(error(double[index]) < 1e-13, "f64 function {index} of {x}: {double:?}");
+            let values = Vec::from_iter((1..=64).map(|step| step as f32 / 70.0));
+            let (input, mut output) = (device.upload(&values)?, device.zeros(64)?);
+            evaluate::launch(device, khal::Grid::workgroups(1), &input, &mut output)?;
+            $crate::common::assert_split(device, device.cpu_mode::<evaluate>());
+            for (x, found) in values.into_iter().map(f64::from).zip(output.to_vec_async().await?) {
+                for (index, expected) in $crate::maths::elementary!(x).into_iter().enumerate() {
+                    let error = (f64::from(found[index]) / expected - 1.0).abs();
+                    assert!(error < $error, "function {index} of {x}: {found:?}");
+                }
+            }
+            Ok(())
         }
-    }
-    Ok(())
+    };
 }
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use within;
+
+within!(singles, f32, 1e-6);
 
 /// Windows passes these integers by address, and returns them in a vector register.
 extern "C" fn foreign_quotient(a: i128, b: i128) -> i128 {
@@ -82,12 +73,12 @@ extern "C" fn foreign_quotient(a: i128, b: i128) -> i128 {
 }
 
 /// On x86-64's baseline, the rounding functions are calls into the system's library.
-fn exact_results(&[a, b, c, d]: &[u32; 4]) -> [u64; 20] {
-    let (x, y) = (a as i32 as f32 / 65536.0, f64::from(b as i32) / 1024.0);
+fn exact_results(&[a, b, c, d]: &[u32; 4]) -> [u64; 15] {
+    let x = a as i32 as f32 / 65536.0;
     let wide = (u128::from(a) << 96 | u128::from(b) << 64 | u128::from(c) << 32) + 1;
     let divisor = u128::from(d) << (c % 64) | 1;
     let fold = |wide: u128| (wide >> 64) as u64 ^ wide as u64;
-    let (single, double) = (|x: f32| u64::from(x.to_bits()), f64::to_bits);
+    let single = |x: f32| u64::from(x.to_bits());
     std::hint::spin_loop();
     [
         single(x.floor()),
@@ -99,21 +90,16 @@ fn exact_results(&[a, b, c, d]: &[u32; 4]) -> [u64; 20] {
         single(x.mul_add(x, 0.1)),
         single(x.abs().sqrt().max(9.0).min(99.0)),
         single(x % 3.3),
-        double(y.floor()),
-        double(libm::rint(y)),
-        double(y.mul_add(y, 0.1)),
         fold(wide / divisor),
         fold(wide % divisor),
         fold(foreign_quotient(wide as i128, divisor as i128) as u128),
         fold((wide as i128 % divisor as i128) as u128),
-        double(wide as f64),
         single(wide as i128 as f32),
-        fold((y * 1e25) as i128 as u128),
         fold((x * 1e25) as u128),
     ]
 }
 
-pub fn exact(device: &Device) -> Result<()> {
-    compare!(check, exact_results: [u32; 4] => [u64; 20]);
-    check(device, noise(400).as_chunks().0)
+pub async fn exact(device: &Device) -> Result<()> {
+    compare!(check, exact_results: [u32; 4] => [u64; 15]);
+    check(device, noise(400).as_chunks().0).await
 }

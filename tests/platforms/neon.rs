@@ -5,7 +5,7 @@ use std::mem::{transmute, transmute_copy};
 
 use khal::{Device, Result};
 
-use crate::{compare, noise};
+use crate::common::{compare, noise};
 
 type Vector = [u32; 4];
 
@@ -102,7 +102,7 @@ fn with_extensions(&[a, b]: &[Vector; 2]) -> [Vector; 2] {
     [crcs, bits(vmull_p64(long(a), long(b)))]
 }
 
-pub fn intrinsics(device: &Device) -> Result<()> {
+pub async fn intrinsics(device: &Device) -> Result<()> {
     // Zeros, halves, infinities, both kinds of NaN of both widths, and the limits of the integers.
     const EDGES: [u32; 14] = [
         0,
@@ -130,14 +130,11 @@ pub fn intrinsics(device: &Device) -> Result<()> {
     compare!(check_shifts, shifts: [Vector; 2] => [Vector; 14]);
     compare!(check_permutations, permutations: [Vector; 2] => [Vector; 8]);
     compare!(check_checksums, checksums: [Vector; 2] => [Vector; 2]);
-    let checks = [
-        check_floats,
-        check_sums,
-        check_reductions,
-        check_arithmetic,
-        check_shifts,
-        check_permutations,
-        check_checksums,
-    ];
-    checks.iter().try_for_each(|check| check(device, inputs))
+    check_floats(device, inputs).await?;
+    check_sums(device, inputs).await?;
+    check_reductions(device, inputs).await?;
+    check_arithmetic(device, inputs).await?;
+    check_shifts(device, inputs).await?;
+    check_permutations(device, inputs).await?;
+    check_checksums(device, inputs).await
 }

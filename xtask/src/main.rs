@@ -3,6 +3,7 @@
 mod bench;
 mod bundle;
 mod chart;
+mod web;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -20,6 +21,8 @@ enum Task {
     Bundle(bundle::Options),
     /// Draw the benchmark's GPU rows as an SVG
     Chart(chart::Options),
+    /// Build the particle simulation for the browser, and serve it on loopback
+    Web(web::Options),
     #[command(flatten)]
     Tool(cargo_khal::Command),
 }
@@ -35,6 +38,7 @@ fn main() -> ExitCode {
         Task::Bench(options) => bench::run(&workspace, &options),
         Task::Bundle(options) => bundle::run(&workspace, &options),
         Task::Chart(options) => chart::run(&options),
+        Task::Web(options) => web::run(&workspace, &options),
         Task::Tool(command) => command.run(Some(&workspace)),
     });
     result.unwrap_or_else(|error| {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Once, Weak};
+use std::sync::{Arc, Weak};
 
 use super::Profile;
 use crate::fork::ShortMutex;
@@ -22,6 +22,17 @@ pub fn is_set() -> bool {
 
 /// A device in a static is never dropped, and nor is any after `process::exit`.
 pub fn report_at_exit(profile: &Arc<ShortMutex<Profile>>) {
+    #[cfg(not(target_family = "wasm"))]
+    register_handler();
+    let mut open = OPEN.lock();
+    open.retain(|profile| profile.strong_count() > 0);
+    open.push(Arc::downgrade(profile));
+}
+
+#[cfg(not(target_family = "wasm"))]
+fn register_handler() {
+    use std::sync::Once;
+
     unsafe extern "C" {
         safe fn atexit(handler: extern "C" fn()) -> std::ffi::c_int;
     }
@@ -31,9 +42,6 @@ pub fn report_at_exit(profile: &Arc<ShortMutex<Profile>>) {
     }
     static REGISTERED: Once = Once::new();
     REGISTERED.call_once(|| _ = atexit(report_all));
-    let mut open = OPEN.lock();
-    open.retain(|profile| profile.strong_count() > 0);
-    open.push(Arc::downgrade(profile));
 }
 
 /// Prints the table, and writes the trace to the current folder.
