@@ -60,6 +60,7 @@ fn add_sizes(module: &Module, ty: Type, align: u32, sizes: &mut Vec<u32>) {
             .for_each(|(at, field)| add_sizes(module, field, aligned(align, at as u32), sizes));
     }
     let bytes = module.stored_size_of(ty) as u32;
-    let widest = [16, 8].into_iter().find(|&unit| bytes % unit == 0 && align >= unit).unwrap_or(4);
+    let widest =
+        [16, 8].into_iter().find(|&unit| bytes.is_multiple_of(unit) && align >= unit).unwrap_or(4);
     sizes.extend(pieces(bytes, align, widest).map(|(_, size)| size));
 }
