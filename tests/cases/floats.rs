@@ -1,5 +1,6 @@
-// Float operations whose results IEEE 754 fixes. Only `case_denormal_operands` meets a denormal,
-// and no result depends on the bits of a computed NaN.
+// Float operations whose results IEEE 754 fixes. Only `denormal_operands` meets a denormal,
+// and no result depends on the bits of a computed NaN. Each width is a case of its own, since WebGPU
+// has no `f64`.
 
 fn mix(hash: u32, word: u32) -> u32 {
     (hash ^ word).wrapping_mul(0x9e37_79b1).rotate_left(13)
@@ -71,19 +72,22 @@ fn double(x: u32, n: u32, data: &[u32]) -> f64 {
     f64::from_bits(u64::from(high) << 32 | u64::from(word(x, n + 18, data)))
 }
 
-/// Hashes a list of expressions in three operands, as `f32` and as `f64`.
-macro_rules! both_widths {
-    ($x:ident, $data:ident, |$a:pat_param, $b:pat_param, $c:pat_param| [$($value:expr),+ $(,)?]) => {{
-        let [$a, $b, $c] = [0, 1, 2].map(|n| single($x, n, $data));
-        let narrow = digest!($($value),+);
-        let [$a, $b, $c] = [3, 4, 5].map(|n| double($x, n, $data));
-        mix(narrow, digest!($($value),+))
-    }};
+/// Hashes a list of expressions in three operands, as `f64` if `WIDE` and otherwise as `f32`.
+macro_rules! at_width {
+    ($x:ident, $data:ident, |$a:pat_param, $b:pat_param, $c:pat_param| [$($value:expr),+ $(,)?]) => {
+        if WIDE {
+            let [$a, $b, $c] = [3, 4, 5].map(|n| double($x, n, $data));
+            digest!($($value),+)
+        } else {
+            let [$a, $b, $c] = [0, 1, 2].map(|n| single($x, n, $data));
+            digest!($($value),+)
+        }
+    };
 }
 
 // Sums and products that must not be fused, reordered or simplified
-pub fn case_float_arithmetic(x: u32, data: &[u32]) -> u32 {
-    both_widths!(x, data, |a, b, c| [
+fn float_arithmetic<const WIDE: bool>(x: u32, data: &[u32]) -> u32 {
+    at_width!(x, data, |a, b, c| [
         a + b,
         a - b,
         a * b,
@@ -96,9 +100,17 @@ pub fn case_float_arithmetic(x: u32, data: &[u32]) -> u32 {
     ])
 }
 
+pub fn case_float_arithmetic_f32(x: u32, data: &[u32]) -> u32 {
+    float_arithmetic::<false>(x, data)
+}
+
+pub fn case_float_arithmetic_f64(x: u32, data: &[u32]) -> u32 {
+    float_arithmetic::<true>(x, data)
+}
+
 // Correctly rounded division and square root
-pub fn case_divide_and_root(x: u32, data: &[u32]) -> u32 {
-    both_widths!(x, data, |a, b, c| [
+fn divide_and_root<const WIDE: bool>(x: u32, data: &[u32]) -> u32 {
+    at_width!(x, data, |a, b, c| [
         a / b,
         a / 3.0,
         c.recip(),
@@ -108,21 +120,47 @@ pub fn case_divide_and_root(x: u32, data: &[u32]) -> u32 {
     ])
 }
 
+pub fn case_divide_and_root_f32(x: u32, data: &[u32]) -> u32 {
+    divide_and_root::<false>(x, data)
+}
+
+pub fn case_divide_and_root_f64(x: u32, data: &[u32]) -> u32 {
+    divide_and_root::<true>(x, data)
+}
+
 // Multiply-add with one rounding, which recovers a product's error
-pub fn case_fused_multiply_add(x: u32, data: &[u32]) -> u32 {
-    both_widths!(x, data, |a, b, c| [a.mul_add(b, c), a.mul_add(b, -(a * b)), c.mul_add(0.1, 1.0)])
+fn fused_multiply_add<const WIDE: bool>(x: u32, data: &[u32]) -> u32 {
+    at_width!(x, data, |a, b, c| [a.mul_add(b, c), a.mul_add(b, -(a * b)), c.mul_add(0.1, 1.0)])
+}
+
+pub fn case_fused_multiply_add_f32(x: u32, data: &[u32]) -> u32 {
+    fused_multiply_add::<false>(x, data)
+}
+
+pub fn case_fused_multiply_add_f64(x: u32, data: &[u32]) -> u32 {
+    fused_multiply_add::<true>(x, data)
 }
 
 // Constant operands, which an optimiser or a driver may fold with two roundings
-pub fn case_constant_operands(x: u32, data: &[u32]) -> u32 {
+fn constant_operands<const WIDE: bool>(x: u32, data: &[u32]) -> u32 {
     let (a, b) = (single(x, 0, data), double(x, 1, data));
-    let narrow = digest!(0.1f32.mul_add(0.3, a * 1e-9 - 0.03), a.mul_add(0.3, 0.0), a / 7.0, 3.0 / a);
-    digest!(narrow, 0.1f64.mul_add(0.3, b * 1e-18 - 0.03), b.mul_add(0.3, -0.0), b / 7.0, 3.0 / b)
+    if WIDE {
+        return digest!(0.1f64.mul_add(0.3, b * 1e-18 - 0.03), b.mul_add(0.3, -0.0), b / 7.0, 3.0 / b);
+    }
+    digest!(0.1f32.mul_add(0.3, a * 1e-9 - 0.03), a.mul_add(0.3, 0.0), a / 7.0, 3.0 / a)
+}
+
+pub fn case_constant_operands_f32(x: u32, data: &[u32]) -> u32 {
+    constant_operands::<false>(x, data)
+}
+
+pub fn case_constant_operands_f64(x: u32, data: &[u32]) -> u32 {
+    constant_operands::<true>(x, data)
 }
 
 // Rounding to whole numbers, with halves and the sign of zero
-pub fn case_rounding(x: u32, data: &[u32]) -> u32 {
-    both_widths!(x, data, |a, b, _| [
+fn rounding<const WIDE: bool>(x: u32, data: &[u32]) -> u32 {
+    at_width!(x, data, |a, b, _| [
         a.floor(),
         a.ceil(),
         a.trunc(),
@@ -132,14 +170,30 @@ pub fn case_rounding(x: u32, data: &[u32]) -> u32 {
     ])
 }
 
+pub fn case_rounding_f32(x: u32, data: &[u32]) -> u32 {
+    rounding::<false>(x, data)
+}
+
+pub fn case_rounding_f64(x: u32, data: &[u32]) -> u32 {
+    rounding::<true>(x, data)
+}
+
 // Exact remainders, also of operands far apart in size
-pub fn case_remainders(x: u32, data: &[u32]) -> u32 {
-    both_widths!(x, data, |a, b, c| [a % b, c % 1.0, a.rem_euclid(c), b.div_euclid(c)])
+fn remainders<const WIDE: bool>(x: u32, data: &[u32]) -> u32 {
+    at_width!(x, data, |a, b, c| [a % b, c % 1.0, a.rem_euclid(c), b.div_euclid(c)])
+}
+
+pub fn case_remainders_f32(x: u32, data: &[u32]) -> u32 {
+    remainders::<false>(x, data)
+}
+
+pub fn case_remainders_f64(x: u32, data: &[u32]) -> u32 {
+    remainders::<true>(x, data)
 }
 
 // Ordered and unordered comparisons, and the total order
-pub fn case_float_comparisons(x: u32, data: &[u32]) -> u32 {
-    both_widths!(x, data, |a, b, c| [
+fn float_comparisons<const WIDE: bool>(x: u32, data: &[u32]) -> u32 {
+    at_width!(x, data, |a, b, c| [
         [a < b, a <= b, a > b, a >= b, a == b, a != b, c == 0.0]
             .into_iter()
             .fold(0, |h, t| 2 * h + u32::from(t)),
@@ -152,9 +206,17 @@ pub fn case_float_comparisons(x: u32, data: &[u32]) -> u32 {
     ])
 }
 
+pub fn case_float_comparisons_f32(x: u32, data: &[u32]) -> u32 {
+    float_comparisons::<false>(x, data)
+}
+
+pub fn case_float_comparisons_f64(x: u32, data: &[u32]) -> u32 {
+    float_comparisons::<true>(x, data)
+}
+
 // Signs, classes and neighbours
-pub fn case_signs_and_classes(x: u32, data: &[u32]) -> u32 {
-    both_widths!(x, data, |a, b, c| [
+fn signs_and_classes<const WIDE: bool>(x: u32, data: &[u32]) -> u32 {
+    at_width!(x, data, |a, b, c| [
         -a,
         a.abs(),
         a.signum(),
@@ -168,9 +230,17 @@ pub fn case_signs_and_classes(x: u32, data: &[u32]) -> u32 {
     ])
 }
 
+pub fn case_signs_and_classes_f32(x: u32, data: &[u32]) -> u32 {
+    signs_and_classes::<false>(x, data)
+}
+
+pub fn case_signs_and_classes_f64(x: u32, data: &[u32]) -> u32 {
+    signs_and_classes::<true>(x, data)
+}
+
 // Saturating casts to every width up to 64 bits
-pub fn case_float_to_integer(x: u32, data: &[u32]) -> u32 {
-    both_widths!(x, data, |a, b, _| [
+fn float_to_integer<const WIDE: bool>(x: u32, data: &[u32]) -> u32 {
+    at_width!(x, data, |a, b, _| [
         u32::from(a as u8),
         a as i8 as u32,
         u32::from(a as u16),
@@ -182,48 +252,65 @@ pub fn case_float_to_integer(x: u32, data: &[u32]) -> u32 {
     ])
 }
 
+pub fn case_float_to_integer_f32(x: u32, data: &[u32]) -> u32 {
+    float_to_integer::<false>(x, data)
+}
+
+pub fn case_float_to_integer_f64(x: u32, data: &[u32]) -> u32 {
+    float_to_integer::<true>(x, data)
+}
+
 // Integers rounded to floats, half-way cases included
-pub fn case_integer_to_float(x: u32, data: &[u32]) -> u32 {
+fn integer_to_float<const WIDE: bool>(x: u32, data: &[u32]) -> u32 {
     let v = word(x, 0, data);
     let long = (u64::from(v) << 32 | u64::from(word(x, 1, data))) >> (x % 40);
     let tie = (u64::from(v | 1 << 31) >> 7 | 1) << 39 | u64::from(x & 1);
-    let narrow = digest!(
+    if WIDE {
+        return digest!(f64::from(v as i32), long as f64, !long as i64 as f64);
+    }
+    digest!(
         v as f32,
         v as i32 as f32,
         f32::from(v as i8),
         f32::from(v as u16),
         long as f32,
-        tie as f32
-    );
-    digest!(
-        narrow,
+        tie as f32,
         !long as i64 as f32,
-        tie as i64 as f32,
-        f64::from(v as i32),
-        long as f64,
-        !long as i64 as f64
+        tie as i64 as f32
     )
 }
 
+pub fn case_integer_to_float_f32(x: u32, data: &[u32]) -> u32 {
+    integer_to_float::<false>(x, data)
+}
+
+pub fn case_integer_to_float_f64(x: u32, data: &[u32]) -> u32 {
+    integer_to_float::<true>(x, data)
+}
+
 // Casts between floats and 128-bit integers
-pub fn case_wide_float_casts(x: u32, data: &[u32]) -> u32 {
+fn wide_float_casts<const WIDE: bool>(x: u32, data: &[u32]) -> u32 {
     let wide = (0..4).fold(0u128, |w, n| w << 32 | u128::from(word(x, n, data))) >> (x % 128);
     let tie = (wide >> 104 << 1 | 1 << 24 | 1) << 100 | u128::from(x & 1);
-    let to_float = digest!(
-        wide as f32,
-        tie as f32,
-        !wide as f32,
-        !wide as i128 as f32,
-        wide as f64,
-        !wide as i128 as f64
-    );
+    let to_float = match WIDE {
+        true => digest!(wide as f64, !wide as i128 as f64),
+        false => digest!(wide as f32, tie as f32, !wide as f32, !wide as i128 as f32),
+    };
     to_float
-        ^ both_widths!(x, data, |a, b, _| [
+        ^ at_width!(x, data, |a, b, _| [
             a as u128,
             b as i128 as u128,
             (a * 1e30) as u128,
             (b * 1e30) as i128 as u128
         ])
+}
+
+pub fn case_wide_float_casts_f32(x: u32, data: &[u32]) -> u32 {
+    wide_float_casts::<false>(x, data)
+}
+
+pub fn case_wide_float_casts_f64(x: u32, data: &[u32]) -> u32 {
+    wide_float_casts::<true>(x, data)
 }
 
 // Narrowing that rounds or overflows, and widening
@@ -234,18 +321,37 @@ pub fn case_float_widths(x: u32, data: &[u32]) -> u32 {
 }
 
 // Whole powers with a run-time exponent
-pub fn case_whole_powers(x: u32, data: &[u32]) -> u32 {
+fn whole_powers<const WIDE: bool>(x: u32, data: &[u32]) -> u32 {
     let (v, n) = (word(x, 0, data), (x % 41) as i32 - 20);
     let base = f32::from_bits((v & 0x80ff_ffff) + (126 << 23));
-    digest!(base.powi(n), f64::from(base).powi(7 * n))
+    if WIDE { digest!(f64::from(base).powi(7 * n)) } else { digest!(base.powi(n)) }
+}
+
+pub fn case_whole_powers_f32(x: u32, data: &[u32]) -> u32 {
+    whole_powers::<false>(x, data)
+}
+
+pub fn case_whole_powers_f64(x: u32, data: &[u32]) -> u32 {
+    whole_powers::<true>(x, data)
 }
 
 // Denormals in the operations that keep them on every device
-pub fn case_denormal_operands(x: u32, data: &[u32]) -> u32 {
+fn denormal_operands<const WIDE: bool>(x: u32, data: &[u32]) -> u32 {
     let (v, w) = (word(x, 0, data), word(x, 1, data));
     let (a, b) = (f32::from_bits((v & 0x80ff_ffff) >> (x % 20)), f32::from_bits(w & 0x01ff_ffff));
     let (c, d) = (f64::from_bits(u64::from(v) << (x % 23)), f64::from_bits(u64::from(w) << 22));
     let (scale, wide_scale) = (single(x, 2, data), double(x, 3, data));
-    let narrow = digest!(a / b, b / scale, a.sqrt(), a.mul_add(scale, b), b % a);
-    digest!(narrow, c / d, d / wide_scale, c.sqrt(), c.mul_add(wide_scale, d), d % c)
+    if !WIDE {
+        return digest!(a / b, b / scale, a.sqrt(), b % a);
+    }
+    // WebGPU may flush those of `mul_add`, so it is in the case that WebGPU refuses.
+    digest!(a.mul_add(scale, b), c / d, d / wide_scale, c.sqrt(), c.mul_add(wide_scale, d), d % c)
+}
+
+pub fn case_denormal_operands_f32(x: u32, data: &[u32]) -> u32 {
+    denormal_operands::<false>(x, data)
+}
+
+pub fn case_denormal_operands_f64(x: u32, data: &[u32]) -> u32 {
+    denormal_operands::<true>(x, data)
 }

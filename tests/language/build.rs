@@ -4,7 +4,8 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-const RANDOM_CASES: usize = 20;
+/// Of each kind: with `f64`, and without it, which WebGPU can run too.
+const RANDOM_CASES: usize = 10;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = Path::new(&env::var("CARGO_MANIFEST_DIR")?).with_file_name("cases");
@@ -14,7 +15,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     files.sort();
     let out = PathBuf::from(env::var("OUT_DIR")?);
     write(&out.join("random.rs"), &khal_fuzz::cases(0, RANDOM_CASES))?;
-    files.push(out.join("random.rs"));
+    let singles = khal_fuzz::cases_without_f64(RANDOM_CASES as u64, RANDOM_CASES);
+    write(&out.join("random_singles.rs"), &singles)?;
+    files.extend([out.join("random.rs"), out.join("random_singles.rs")]);
 
     let mut modules = "use library_cases as libraries;\n".to_owned();
     let mut sources = vec![("libraries".to_owned(), folder.join("libraries/src/lib.rs"))];

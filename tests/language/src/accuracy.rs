@@ -103,7 +103,7 @@ fn one_double<B: Backend, const METHOD: usize>(
 /// Whether `device` may take an `f32` denormal for zero.
 fn flushes(device: &Device) -> bool {
     let info = device.info();
-    info.target == Some("spirv")
+    matches!(info.target, Some("spirv" | "webgpu"))
         && !info.features.iter().any(|feature| feature == "shaderDenormPreserveFloat32")
 }
 
@@ -158,56 +158,70 @@ fn double_precision(device: &Device) -> khal::Result<()> {
 const COMPOSED: [(&str, f64); 5] =
     [("asinh", 4.0), ("acosh", 4.0), ("atanh", 4.0), ("log", 5.0), ("powi", 0.0)];
 
-macro_rules! composed {
-    ($method:expr, $pair:expr) => {{
-        let [x, y] = $pair;
-        match $method {
-            0 => x.asinh(),
-            1 => x.acosh(),
-            2 => x.atanh(),
-            3 => x.log(y),
-            _ => x.powi((y * 9.0) as i32),
-        }
-    }};
+/// A width of float, for [`composed_methods`].
+trait Float: khal_std::Pod + Send + Sync + From<f32> + Into<f64> {
+    const DIGITS: i32;
+    const LEAST_NORMAL: f64;
+
+    fn composed(method: usize, pair: [f32; 2]) -> Self;
 }
 
+macro_rules! floats {
+    ($($type:ident)*) => {$(
+        impl Float for $type {
+            const DIGITS: i32 = $type::MANTISSA_DIGITS as i32;
+            const LEAST_NORMAL: f64 = $type::MIN_POSITIVE as f64;
+
+            fn composed(method: usize, pair: [f32; 2]) -> Self {
+                let [x, y] = pair.map(Self::from);
+                match method {
+                    0 => x.asinh(),
+                    1 => x.acosh(),
+                    2 => x.atanh(),
+                    3 => x.log(y),
+                    _ => x.powi((y * 9.0) as i32),
+                }
+            }
+        }
+    )*};
+}
+
+floats!(f32 f64);
+
 #[kernel(workgroup_size = 64)]
-fn one_composed<B: Backend, const METHOD: usize>(
+fn one_composed<B: Backend, T: Float, const METHOD: usize>(
     lane: Lane<B>,
     pairs: &[[f32; 2]],
-    out: SliceMut<B, [f64; 2]>,
+    out: SliceMut<B, T>,
 ) {
     if let Some(&pair) = pairs.get(lane.global_index()) {
-        let (single, double) = (composed!(METHOD, pair), composed!(METHOD, pair.map(f64::from)));
-        out.write(lane.global_index(), [single.into(), double]);
+        out.write(lane.global_index(), T::composed(METHOD, pair));
     }
 }
 
-fn composed_methods(device: &Device) -> khal::Result<()> {
+fn composed_methods<T: Float>(device: &Device) -> khal::Result<()> {
     let mut pairs = arguments();
     // A device may flush denormals, and these formulas make them of very large numbers too.
     pairs.retain(|pair| pair.iter().all(|x| !x.is_subnormal() && !x.recip().is_subnormal()));
-    let (input, mut out) = (device.upload(&pairs)?, device.zeros(pairs.len())?);
+    let (input, mut out) = (device.upload(&pairs)?, device.zeros::<T>(pairs.len())?);
     let mut results = Vec::new();
     macro_rules! run {
         ($($method:literal)*) => {$(
-            one_composed::<$method>::launch(device, Grid::covering(pairs.len()), &input, &mut out)?;
+            one_composed::<T, $method>::launch(device, Grid::covering(pairs.len()), &input, &mut out)?;
             results.push(out.to_vec()?);
         )*};
     }
     run!(0 1 2 3 4);
+    let is_extreme = |x: f64| x.abs() < T::LEAST_NORMAL * 4.0 || x.abs() > f64::from(f32::MAX) / 4.0;
     for (method, (name, bound)) in COMPOSED.into_iter().enumerate() {
-        for (&pair, &[single, double]) in pairs.iter().zip(&results[method]) {
-            let host = (composed!(method, pair), composed!(method, pair.map(f64::from)));
-            let is_extreme = |x: f32| x.abs() < f32::MIN_POSITIVE * 4.0 || x.abs() > f32::MAX / 4.0;
-            let is_excused = flushes(device) && is_extreme(host.0) && is_extreme(single as f32);
-            let errors = [
-                error(single, host.0.into(), host.0.into(), 24, f32::MIN_POSITIVE.into()),
-                error(double, host.1, host.1, 53, f64::MIN_POSITIVE),
-            ];
+        for (&pair, &found) in pairs.iter().zip(&results[method]) {
+            let (found, host) = (found.into(), T::composed(method, pair).into());
+            let is_excused =
+                size_of::<T>() == 4 && flushes(device) && is_extreme(host) && is_extreme(found);
+            let error = error(found, host, host, T::DIGITS, T::LEAST_NORMAL);
             assert!(
-                (errors[0] <= bound || is_excused) && errors[1] <= bound,
-                "{name}{pair:?} is {single:e} and {double:e}, {errors:?} ULP from {host:?}"
+                error <= bound || is_excused,
+                "{name}{pair:?} is {found:e}, {error} ULP from {host:e}"
             );
         }
     }
@@ -238,6 +252,7 @@ fn fast_math(device: &Device) -> khal::Result<()> {
 pub const TESTS: &[(&str, khal_test::DeviceTest)] = &[
     ("accuracy::f32", single_precision),
     ("accuracy::f64", double_precision),
-    ("accuracy::composed", composed_methods),
+    ("accuracy::composed_f32", composed_methods::<f32>),
+    ("accuracy::composed_f64", composed_methods::<f64>),
     ("accuracy::fast_math", fast_math),
 ];
