@@ -17,7 +17,7 @@ mod intrinsics;
 #[cfg(feature = "codegen")]
 pub use codegen::CudaTarget;
 #[cfg(feature = "driver")]
-pub use driver::{CudaDriver, devices};
+pub use driver::{Adopted, CudaDriver, devices, keep_current_context};
 #[cfg(feature = "intrinsics")]
 pub use intrinsics::Cuda;
 

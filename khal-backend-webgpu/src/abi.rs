@@ -71,9 +71,12 @@ pub mod block {
     pub const FIRST_WORKGROUP: u32 = 16;
     /// Three `u32`: the workgroups in the whole grid.
     pub const WORKGROUP_COUNT: u32 = 32;
+    /// Three `u32`: the workgroups in this dispatch, or zeros if it is the whole grid. WGSL's
+    /// own count is zero in an indirect dispatch on DirectX 12, unless wgpu validates those.
+    pub const DISPATCH_SIZE: u32 = 48;
     /// The block of arguments. In place of each buffer's address it has two `u32`: the offset of the first
     /// element in the binding, in bytes, and the binding's [base](super::FIRST_BASE).
-    pub const ARGUMENTS: u32 = 48;
+    pub const ARGUMENTS: u32 = 64;
 }
 
 /// The least base of a buffer's binding.
@@ -93,8 +96,10 @@ pub mod constant {
     pub const FUSED: &str = "is_fused";
     /// If it is not zero, `pack2x16float` and `unpack2x16float` convert as the host does.
     pub const HALF_CONVERSIONS: &str = "converts_halves";
-    /// If it is not zero, loops have guards against the bugs of lavapipe before Mesa 24.
+    /// If it is not zero, loops have guards against the bugs of lavapipe.
     pub const GUARD_LOOPS: &str = "guards_loops";
+    /// If it is not zero, long runs of `if`s have a way round them, without which SwiftShader cannot compile them.
+    pub const GROUP_BRANCHES: &str = "groups_branches";
 }
 
 /// The functions of 64-bit integers, as pairs of words, that a shader ends with if it needs any. Where the

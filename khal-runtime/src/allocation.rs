@@ -15,8 +15,7 @@ pub struct Allocation {
     pub home: Context,
     pub address: u64,
     pub bytes: u64,
-    /// What stands for the owner of memory that is not the driver's to free.
-    lender: Option<Handle>,
+    lender: Option<Lender>,
     /// Each queue's epoch when it last read or wrote the memory, or zero if it never has.
     last_use: [AtomicU64; MAX_QUEUES],
     last_write: [AtomicU64; MAX_QUEUES],
@@ -24,6 +23,15 @@ pub struct Allocation {
     pub is_recorded: AtomicBool,
     /// Whether the host can borrow the memory itself.
     pub is_pinned: bool,
+}
+
+/// What stands for the owner of memory that is not the driver's to free. It is only kept, and then dropped.
+#[expect(dead_code, reason = "the handles are there to be dropped")]
+pub enum Lender {
+    /// It is dropped when the last use has finished.
+    Waits(Handle),
+    /// It is dropped when the last use is in the home's queue.
+    IsInOrder(Handle),
 }
 
 impl Allocation {
@@ -43,17 +51,17 @@ impl Allocation {
         Ok(Self::at(home, address, bytes, None))
     }
 
-    pub fn at(home: &Context, address: u64, bytes: u64, lender: Option<Handle>) -> Arc<Self> {
+    pub fn at(home: &Context, address: u64, bytes: u64, lender: Option<Lender>) -> Arc<Self> {
         Arc::new(Self::unshared(home, address, bytes, lender))
     }
 
     pub fn pinned(home: &Context, address: u64, bytes: u64, owner: Handle) -> Arc<Self> {
-        let mut allocation = Self::unshared(home, address, bytes, Some(owner));
+        let mut allocation = Self::unshared(home, address, bytes, Some(Lender::Waits(owner)));
         allocation.is_pinned = true;
         Arc::new(allocation)
     }
 
-    fn unshared(home: &Context, address: u64, bytes: u64, lender: Option<Handle>) -> Self {
+    fn unshared(home: &Context, address: u64, bytes: u64, lender: Option<Lender>) -> Self {
         let (home, (last_use, last_write, is_recorded, is_pinned)) =
             (home.clone(), Default::default());
         Self { home, address, bytes, lender, last_use, last_write, is_recorded, is_pinned }
@@ -76,7 +84,8 @@ impl Allocation {
         // A free reads no results, so it waits for the other queues without taking over their faults.
         self.home.catch_up(|queue| self.last_use[queue].load(Relaxed), false)?;
         match self.lender {
-            Some(_) => driver.wait_until(&driver.mark()?)?,
+            Some(Lender::Waits(_)) => driver.wait_until(&driver.mark()?)?,
+            Some(Lender::IsInOrder(_)) => {}
             // SAFETY: nothing refers to the memory now, and every use comes before this in the queue.
             None => unsafe { driver.free(self.address, self.bytes) },
         }

@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use crate::allocation::{Access, Allocation};
+use crate::allocation::{Access, Allocation, Lender};
 use crate::data::{self, Data};
-use crate::{ALLOCATION_ALIGN, Binding, Command, Context, Error, Handle, Result, recording};
+use crate::{ALLOCATION_ALIGN, Binding, Command, Context, Error, Result, recording};
 
 /// The most elements, and the most bytes, in a buffer. Compiled kernels count on it to simplify their checks.
 pub const MAX_BUFFER_LEN: u64 = if usize::BITS < 64 { isize::MAX as u64 } else { (1 << 48) - 1 };
@@ -79,7 +79,7 @@ impl<T: Data> Buffer<T> {
         context: &Context,
         address: u64,
         len: usize,
-        lender: Handle,
+        lender: Lender,
     ) -> Result<Self> {
         let (bytes, align) = (len as u128 * size_of::<T>() as u128, align_of::<T>() as u64);
         let what = || "the size of an adopted buffer".to_owned();
@@ -195,7 +195,7 @@ impl<'a, T: Data> BufferSlice<'a, T> {
         Ok(BufferSlice { allocation, address, len, element: PhantomData })
     }
 
-    fn check_len(from: usize, to: usize) -> Result<()> {
+    pub(crate) fn check_len(from: usize, to: usize) -> Result<()> {
         if from == to { Ok(()) } else { Err(Error::Length { from, to }) }
     }
 
@@ -261,6 +261,7 @@ impl<'a, T: Data> BufferSlice<'a, T> {
         if self.bytes() == 0 {
             return Ok(());
         }
+        recording::refuse_capture(self.context(), "write from the host")?;
         // SAFETY: a slice lies in a live allocation, and callers pass data of its length.
         self.context().run(once(self.access(true)), |driver| unsafe {
             self.context().own_queue().staging.write(driver, self.address, data::bytes_of(data))
@@ -453,6 +454,12 @@ macro_rules! writable {
             /// Overwrites the elements with those of `source`, of the same length and device.
             pub fn copy_from<'s>(&mut self, source: impl Into<BufferSlice<'s, T>>) -> Result<()> {
                 self.whole().copy_from_slice(source.into())
+            }
+
+            /// The same from a `source` on any device. The copy is queued if the two can reach each other's
+            /// memory. Otherwise it goes through the host, and so waits for `source` as a read does.
+            pub fn copy_across<'s>(&mut self, source: impl Into<BufferSlice<'s, T>>) -> Result<()> {
+                self.whole().copy_from_any(source.into())
             }
 
             /// Sets every element to `value`.

@@ -9,11 +9,13 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use bytemuck::Pod;
 
+use crate::allocation::Lender;
 use crate::data::Data;
 use crate::profile::Profilers;
 use crate::queue::{Queue, members};
 use crate::replays::ReplayLock;
-use crate::{Buffer, DeviceInfo, DeviceKind, Driver, Error, MAX_QUEUES, Result, Timer, fork, lock};
+use crate::{Buffer, BufferSlice, BufferSliceMut, DeviceInfo, DeviceKind, Driver, Error};
+use crate::{MAX_QUEUES, Result, Timer, fork, lock, recording};
 
 /// An open device, and the one of its queues that work goes to. Clones are the same queue.
 ///
@@ -38,6 +40,8 @@ pub(crate) struct Shared {
     pub tuned: Mutex<HashMap<(TypeId, u64), usize>>,
     /// The [generation](fork::generation) of the process that opened it, if it is a GPU.
     owner: Option<u32>,
+    /// The driver's type, and its [`address_space`](Driver::address_space).
+    address_space: Option<(TypeId, usize)>,
 }
 
 impl Shared {
@@ -69,9 +73,11 @@ impl Context {
         let is_gpu = driver.info().target.is_some() && driver.info().kind != DeviceKind::Cpu;
         let owner = is_gpu.then(fork::generation);
         let profilers = Profilers::new(driver.info());
+        let address_space = driver.address_space().map(|number| (driver.type_id(), number));
         queues[0] = OnceLock::from(Queue::new(Box::new(driver)));
+        let open = AtomicU32::new(1);
         let shared =
-            Shared { queues, open: AtomicU32::new(1), replays, profilers, opted_in, tuned, owner };
+            Shared { queues, open, replays, profilers, opted_in, tuned, owner, address_space };
         Self { shared: Arc::new(shared), number: 0 }
     }
 
@@ -131,7 +137,40 @@ impl Context {
         len: usize,
         lender: impl Any + Send + Sync,
     ) -> Result<Buffer<T>> {
-        Buffer::adopt(self, address, len, Box::new(lender))
+        Buffer::adopt(self, address, len, Lender::Waits(Box::new(lender)))
+    }
+
+    /// As [`adopt`](Self::adopt), but the drop waits for nothing. So it suits memory that its owner frees in
+    /// the order of this queue, and launches that the program captures in a graph of its own.
+    ///
+    /// # Safety
+    /// As for `adopt`, and the memory also lasts until the work that uses it has run.
+    pub unsafe fn borrow_memory<T: Pod>(
+        &self,
+        address: u64,
+        len: usize,
+        lender: impl Any + Send + Sync,
+    ) -> Result<Buffer<T>> {
+        Buffer::adopt(self, address, len, Lender::IsInOrder(Box::new(lender)))
+    }
+
+    /// Calls `work`, in which another library adds commands to this queue, as on its CUDA stream. They are
+    /// put in order with every other use of the buffers that they read and write, as a launch is.
+    pub fn enqueue(
+        &self,
+        reads: &[BufferSlice<'_, u8>],
+        writes: &mut [BufferSliceMut<'_, u8>],
+        work: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        if recording::is_active(self) {
+            return recording::refuse(self, "call another library");
+        }
+        let reads = reads.iter().map(|it| it.access(false));
+        let accesses = reads.chain(writes.iter().map(|it| it.0.access(true)));
+        for access in accesses.clone() {
+            self.check_owns(&access.allocation.home, || "an argument".to_owned())?;
+        }
+        self.run(accesses, |_| work())
     }
 
     /// The bytes of the device's memory that are in use, if its driver tells. They include the
@@ -185,15 +224,22 @@ impl Context {
         members(self.shared.open.load(SeqCst)).map(|number| self.queue_at(number))
     }
 
-    /// A number that no other open device has, and that is not zero.
+    /// A number that no other opening of a device has, and that is not zero.
     #[inline]
-    pub(crate) fn device_id(&self) -> usize {
+    pub(crate) fn opening_id(&self) -> usize {
         Arc::as_ptr(&self.shared).addr()
     }
 
     #[inline]
-    pub(crate) fn is_same_device(&self, other: &Self) -> bool {
-        self.device_id() == other.device_id()
+    pub(crate) fn is_same_opening(&self, other: &Self) -> bool {
+        self.opening_id() == other.opening_id()
+    }
+
+    /// Whether the two are one device, which may have been opened twice.
+    #[inline]
+    pub fn shares_memory_with(&self, other: &Self) -> bool {
+        let space = self.shared.address_space;
+        self.is_same_opening(other) || (space.is_some() && space == other.shared.address_space)
     }
 
     /// Fails for a GPU that was inherited through `fork`. Call it before any call to the driver.
@@ -209,7 +255,7 @@ impl Context {
 
     #[inline]
     pub(crate) fn check_owns(&self, owner: &Self, what: impl FnOnce() -> String) -> Result<()> {
-        if self.is_same_device(owner) {
+        if self.shares_memory_with(owner) {
             return Ok(());
         }
         let (owner, device) = (owner.info().to_string(), self.info().to_string());

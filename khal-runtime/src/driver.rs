@@ -173,6 +173,37 @@ pub unsafe trait Driver: Any + Send + Sync {
         Ok(None)
     }
 
+    /// A number that two open drivers of this type share if each can use the other's memory and marks,
+    /// as two queues can. The runtime then takes them for one device.
+    fn address_space(&self) -> Option<usize> {
+        None
+    }
+
+    /// Tries to connect to the driver of another device. If it returns `true`, then [`copy`](Self::copy)
+    /// can read that one's memory, and each can [`continue_after`](Self::continue_after) the other's marks.
+    /// Otherwise copies between them go through the host.
+    fn reach(&self, _other: &dyn Driver) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Whether its addresses are the host's pointers, and each command has finished when its call returns.
+    #[doc(hidden)]
+    fn has_host_addresses(&self) -> bool {
+        false
+    }
+
+    /// Whether the program is capturing this queue into a graph of its own, so that nothing runs yet.
+    #[doc(hidden)]
+    fn is_captured(&self) -> bool {
+        false
+    }
+
+    /// Whether `synchronize` is known to have a fault to report. It must not wait, and so may be late.
+    #[doc(hidden)]
+    fn has_faulted(&self) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Whether long transfers gain by going through pinned memory.
     #[doc(hidden)]
     fn is_pinned_memory_faster(&self) -> bool {

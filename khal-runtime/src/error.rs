@@ -21,7 +21,9 @@ pub enum Error {
     Report(Box<dyn std::error::Error + Send + Sync>),
 
     /// A buffer was used on a device that does not own it.
-    #[error("{what} is a buffer of another device ({owner}) and cannot be used on {device}")]
+    #[error(
+        "{what} is a buffer of another device ({owner}) and cannot be used on {device}; `copy_across` moves data between devices"
+    )]
     ForeignBuffer {
         /// Where the buffer was given.
         what: String,

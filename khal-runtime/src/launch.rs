@@ -139,7 +139,7 @@ unsafe fn submit(
     // SAFETY: the caller's promise, and a kernel reaches no buffers but its arguments.
     unsafe { context.submit(&Command::Launch(launch), accesses)? };
     // A wait empties the log, so the output keeps its place among the host's own.
-    if prints && crate::CAN_BLOCK && !recording::is_active(context) {
+    if prints && crate::CAN_BLOCK && recording::refuse(context, "print").is_ok() {
         context.own_queue().collect_launches(context.number);
     }
     Ok(())

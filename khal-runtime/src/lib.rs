@@ -3,6 +3,7 @@
 //! Every check on a launch or a transfer happens here, once, so drivers can trust what they get.
 //! Programs use `khal`, which has what they need of this crate.
 
+mod across;
 mod allocation;
 mod arguments;
 mod asynchronous;
@@ -49,10 +50,13 @@ mod timer;
 pub mod tuning;
 mod variants;
 mod view;
+mod wrapper;
 
 pub use arguments::{ArgumentReader, Arguments, MAX_ARGUMENT_BYTES};
 pub use binding::Binding;
 pub use buffer::{Buffer, BufferSlice, BufferSliceMut, MAX_BUFFER_LEN};
+#[doc(hidden)]
+pub use bytemuck::Pod;
 pub use chunks::BufferChunksMut;
 pub use command::{Command, HostEntry, IndirectGrid, Launch, Program};
 pub use context::Context;

@@ -11,6 +11,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::sync::{Arc, Mutex};
 
+use crate::across::Reporter;
 use crate::allocation::Access;
 use crate::fork::ShortMutex;
 use crate::profile::Timed;
@@ -23,7 +24,7 @@ use crate::{Command, Context, Driver, Error, Handle, Result, recording};
 pub const MAX_QUEUES: usize = 16;
 
 pub struct Queue {
-    pub driver: Box<dyn Driver>,
+    pub driver: Arc<dyn Driver>,
     pub kernels: Mutex<HashMap<TypeId, Variants>>,
     /// The launches of a profile that have not been waited for.
     pub timed: ShortMutex<Vec<Arc<Timed>>>,
@@ -37,20 +38,24 @@ pub struct Queue {
     awaited: [AtomicU64; MAX_QUEUES],
     /// A bit for each queue that this one has waited for since the host last waited for this.
     sources: AtomicU32,
-    /// Errors of waits whose caller may be gone. The next `synchronize` reports them.
-    deferred: ShortMutex<Vec<Error>>,
+    /// The same for the queues of other openings.
+    pub other_sources: ShortMutex<Vec<Arc<Reporter>>>,
+    pub reporter: Arc<Reporter>,
 }
 
 impl Drop for Queue {
     fn drop(&mut self) {
         self.scratch.release(&*self.driver);
+        self.reporter.close();
     }
 }
 
 impl Queue {
     pub fn new(driver: Box<dyn Driver>) -> Self {
-        let (kernels, timed, staging, finished, awaited, sources, deferred) = Default::default();
+        let (kernels, timed, staging, finished, awaited, sources) = Default::default();
+        let driver = driver.into();
         Self {
+            reporter: Reporter::new(&driver),
             driver,
             kernels,
             timed,
@@ -60,7 +65,7 @@ impl Queue {
             finished,
             awaited,
             sources,
-            deferred,
+            other_sources: ShortMutex::default(),
         }
     }
 
@@ -84,19 +89,19 @@ impl Queue {
     /// The same, and leaves any error for the queue's own users.
     pub fn collect_launches(&self, number: usize) {
         if let Err(error) = self.synchronize(number) {
-            self.deferred.lock().push(error);
+            self.reporter.deferred.lock().push(error);
         }
     }
 
     /// The errors that have been left for this queue's users, and then that of `own`.
     pub fn after_deferred(&self, own: Result<()>) -> Result<()> {
-        let deferred = std::mem::take(&mut *self.deferred.lock());
+        let deferred = std::mem::take(&mut *self.reporter.deferred.lock());
         Error::combine(deferred.into_iter().map(Err).chain([own]))
     }
 
     /// Whether its next wait must also report the faults of another queue.
     pub fn has_sources(&self) -> bool {
-        self.sources.load(SeqCst) != 0
+        self.sources.load(SeqCst) != 0 || !self.other_sources.lock().is_empty()
     }
 
     /// Ends the current epoch and returns its number. A use reads the epoch only after it is queued,
@@ -109,8 +114,8 @@ impl Queue {
 /// A point in a queue, from [`Context::event`].
 pub struct Event {
     /// It comes first, so that it is dropped while the device is open.
-    mark: Handle,
-    context: Context,
+    pub(crate) mark: Handle,
+    pub(crate) context: Context,
     epoch: u64,
 }
 
@@ -126,7 +131,7 @@ impl Event {
     /// reports panics here.
     pub(crate) fn wait_and_defer_error(self) {
         if let Err(error) = self.wait() {
-            self.context.own_queue().deferred.lock().push(error);
+            self.context.own_queue().reporter.deferred.lock().push(error);
         }
     }
 }
@@ -152,12 +157,15 @@ impl Context {
     /// Holds back this queue's later work until `event`, of the same device. It returns at once.
     pub fn wait_for(&self, event: &Event) -> Result<()> {
         recording::refuse(self, "wait for an event")?;
-        if !self.is_same_device(&event.context) {
+        if !self.shares_memory_with(&event.context) {
             return Err(Error::Invalid(format!(
-                "{self:?} cannot wait for another device: {event:?}"
+                "{self:?} cannot wait for another device: {event:?}; `wait_across` can"
             )));
         }
-        self.follow(event, true)
+        match self.is_same_opening(&event.context) {
+            true => self.follow(event, true),
+            false => self.follow_opening(event, true),
+        }
     }
 
     /// Waits for this queue, and for any other whose results may have reached it since the last
@@ -165,6 +173,42 @@ impl Context {
     pub fn synchronize(&self) -> Result<()> {
         recording::refuse(self, "wait for the device")?;
         self.finish(self.number, &mut 0)
+    }
+
+    /// The same for every queue that has been opened.
+    pub fn synchronize_all(&self) -> Result<()> {
+        Error::combine(self.each_queue().map(|queue| queue.synchronize()))
+    }
+
+    /// The same for those in which a kernel is known to have panicked. Otherwise it returns at once.
+    #[doc(hidden)]
+    pub fn poll(&self) -> Result<()> {
+        self.check_process()?;
+        if self.driver().is_captured() {
+            return Ok(());
+        }
+        Error::combine(self.each_queue().map(|queue| {
+            let has_errors = !queue.own_queue().reporter.deferred.lock().is_empty();
+            if has_errors || queue.driver().has_faulted()? { queue.synchronize() } else { Ok(()) }
+        }))
+    }
+
+    /// The queues that have been opened.
+    #[doc(hidden)]
+    pub fn each_queue(&self) -> impl Iterator<Item = Self> {
+        members(self.shared.open.load(SeqCst)).map(|number| self.with_queue(number))
+    }
+
+    /// This queue, and each whose panics its next wait would report.
+    pub(crate) fn fault_sources(&self) -> Vec<Arc<Reporter>> {
+        let (mut found, mut seen, mut next) = (Vec::new(), 0, 1u32 << self.number);
+        while let Some(number) = members(next & !seen).next() {
+            let Queue { reporter, sources, other_sources, .. } = self.queue_at(number);
+            (seen, next) = (seen | 1 << number, next | sources.load(SeqCst));
+            found.push(reporter.clone());
+            found.extend(other_sources.lock().iter().cloned());
+        }
+        found
     }
 
     /// Waits for the sources of a queue and then for that, but for none that is in the set `seen`.
@@ -176,7 +220,13 @@ impl Context {
         let queue = self.queue_at(number);
         let (epoch, sources) = (queue.end_epoch(), queue.sources.swap(0, SeqCst));
         let earlier = Error::combine(members(sources).map(|source| self.finish(source, seen)));
-        Error::combine([earlier, queue.after_deferred(queue.synchronize(number))])?;
+        let others = std::mem::take(&mut *queue.other_sources.lock());
+        let others = Error::combine(others.into_iter().filter_map(|other| {
+            let outcome = other.synchronize();
+            queue.other_sources.lock().extend(outcome.is_none().then_some(other));
+            outcome
+        }));
+        Error::combine([others, earlier, queue.after_deferred(queue.synchronize(number))])?;
         queue.finished.fetch_max(epoch, SeqCst);
         Ok(())
     }
@@ -191,16 +241,17 @@ impl Context {
         Error::combine(pending.map(|number| self.finish(number, &mut 0)))
     }
 
-    fn new_event(&self) -> Result<Event> {
+    pub(crate) fn new_event(&self) -> Result<Event> {
         let epoch = self.own_queue().end_epoch();
         Ok(Event { mark: self.driver().mark()?, context: self.clone(), epoch })
     }
 
     fn follow(&self, event: &Event, takes_faults: bool) -> Result<()> {
         let (queue, other) = (self.own_queue(), event.context.number);
-        if other != self.number {
-            queue.driver.continue_after(&event.mark)?;
+        if other == self.number {
+            return Ok(());
         }
+        queue.driver.continue_after(&event.mark)?;
         // Record the wait only if this queue will also report the other's faults. Otherwise a later
         // use would skip its own wait, and miss them.
         if takes_faults {
@@ -245,9 +296,22 @@ impl Context {
         result
     }
 
-    /// The same for the work of a call that borrows its buffers, which must also keep replays out.
+    /// The same for the work of a call that borrows its buffers, whichever opening made them.
     #[inline]
     pub(crate) fn run<'a>(
+        &self,
+        accesses: impl Iterator<Item = Access<'a>> + Clone,
+        work: impl FnOnce(&dyn Driver) -> Result<()>,
+    ) -> Result<()> {
+        match accesses.clone().all(|it| self.is_same_opening(&it.allocation.home)) {
+            true => self.run_at_home(accesses, work),
+            false => self.run_as_guest(accesses.collect(), Box::new(work)),
+        }
+    }
+
+    /// The same for this opening's buffers. It must also keep replays out.
+    #[inline]
+    pub(crate) fn run_at_home<'a>(
         &self,
         accesses: impl Iterator<Item = Access<'a>> + Clone,
         work: impl FnOnce(&dyn Driver) -> Result<()>,

@@ -73,7 +73,7 @@ impl Context {
         }
         let (steps, uses) = Default::default();
         DRAFT.with(|draft| draft.replace(Some(Draft { steps, uses, context: self.clone() })));
-        DEVICE.set(self.device_id());
+        DEVICE.set(self.opening_id());
         let stop = Stop;
         work()?;
         let Draft { steps, uses, context } =
@@ -155,12 +155,22 @@ impl Step {
 /// Whether this thread is recording the work of that device.
 #[inline]
 pub fn is_active(context: &Context) -> bool {
-    DEVICE.get() == context.device_id()
+    DEVICE.get() == context.opening_id()
 }
 
 /// The check before an `action` that goes straight to the driver.
 pub fn refuse(context: &Context, action: &str) -> Result<()> {
-    if is_active(context) { Err(refusal(action)) } else { context.check_process() }
+    if is_active(context) { Err(refusal(action)) } else { refuse_capture(context, action) }
+}
+
+/// The check before an `action` that khal can record, and that the program's own graph cannot.
+pub fn refuse_capture(context: &Context, action: &str) -> Result<()> {
+    context.check_process()?;
+    if context.driver().is_captured() {
+        let why = format!("cannot {action} while the stream is being captured in a CUDA graph");
+        return Err(Error::Invalid(why));
+    }
+    Ok(())
 }
 
 fn refusal(action: &str) -> Error {
@@ -186,6 +196,10 @@ pub fn add<'a>(
             return Err(Error::Invalid(why));
         }
         for Access { allocation, writes } in accesses {
+            if !context.is_same_opening(&allocation.home) {
+                let why = "cannot record a use of a buffer that another `Device` made; record on a clone of that one";
+                return Err(Error::Invalid(why.to_owned()));
+            }
             if allocation.is_pinned {
                 let why = "cannot record a use of a pinned buffer, which the host may hold during a replay";
                 return Err(Error::Invalid(why.to_owned()));

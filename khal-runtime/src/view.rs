@@ -165,6 +165,11 @@ macro_rules! methods {
             pub fn to_vec(&self) -> Result<Vec<T>> {
                 gather(&self.whole().memory.to_vec()?, self.whole().axes)
             }
+
+            /// [`to_vec`](Self::to_vec), as a future.
+            pub async fn to_vec_async(&self) -> Result<Vec<T>> {
+                gather(&self.whole().memory.to_vec_async().await?, self.whole().axes)
+            }
         }
 
         methods!(@at $view, $wrap: 2 => 1, 3 => 2, 4 => 3);

@@ -5,6 +5,8 @@
 //! dereferences to a [`Context`], which has the methods that make buffers and wait for work.
 
 mod backends;
+#[cfg(all(feature = "cuda", not(target_family = "wasm")))]
+pub mod cuda;
 mod device;
 mod interop;
 pub mod iter;

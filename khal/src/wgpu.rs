@@ -15,7 +15,6 @@
 //! ```
 
 use std::fmt;
-use std::ops::{Deref, DerefMut};
 
 use bytemuck::Pod;
 #[cfg(not(khal_device))]
@@ -75,6 +74,14 @@ impl Device {
 ///
 /// Its elements are `Pod`, since wgpu can write any bytes to them. Outside a browser, dropping it waits
 /// for the work that has been submitted. The memory lasts for as long as either side holds it.
+///
+/// It has a `Buffer`'s methods, but lends no `&mut Buffer`, since a swap would leave wgpu with the old memory:
+///
+/// ```compile_fail,E0596
+/// fn swap(plain: &mut khal::Buffer<u32>, shared: &mut khal::wgpu::SharedBuffer<u32>) {
+///     std::mem::swap(plain, shared)
+/// }
+/// ```
 pub struct SharedBuffer<T> {
     buffer: Buffer<T>,
     raw: wgpu::Buffer,
@@ -87,37 +94,7 @@ impl<T> SharedBuffer<T> {
     }
 }
 
-impl<T> Deref for SharedBuffer<T> {
-    type Target = Buffer<T>;
-
-    fn deref(&self) -> &Buffer<T> {
-        &self.buffer
-    }
-}
-
-impl<T> DerefMut for SharedBuffer<T> {
-    fn deref_mut(&mut self) -> &mut Buffer<T> {
-        &mut self.buffer
-    }
-}
-
-impl<'a, T: Pod> From<&'a SharedBuffer<T>> for BufferSlice<'a, T> {
-    fn from(shared: &'a SharedBuffer<T>) -> Self {
-        Self::from(&shared.buffer)
-    }
-}
-
-impl<'a, T: Pod> From<&'a mut SharedBuffer<T>> for BufferSlice<'a, T> {
-    fn from(shared: &'a mut SharedBuffer<T>) -> Self {
-        Self::from(&shared.buffer)
-    }
-}
-
-impl<'a, T: Pod> From<&'a mut SharedBuffer<T>> for BufferSliceMut<'a, T> {
-    fn from(shared: &'a mut SharedBuffer<T>) -> Self {
-        Self::from(&mut shared.buffer)
-    }
-}
+khal_runtime::wrap_buffer!(SharedBuffer);
 
 impl<T: Pod> Readable<T> for SharedBuffer<T> {
     fn elements(&self) -> BufferSlice<'_, T> {

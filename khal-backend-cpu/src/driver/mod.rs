@@ -228,6 +228,10 @@ unsafe impl Driver for CpuDriver {
         })))
     }
 
+    fn has_host_addresses(&self) -> bool {
+        true
+    }
+
     fn wait_until(&self, _: &Handle) -> Result<()> {
         Ok(())
     }

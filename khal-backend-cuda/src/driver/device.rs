@@ -1,5 +1,6 @@
 //! An open GPU: a context, and one stream in it.
 
+use std::ffi::c_void;
 use std::ptr;
 use std::sync::Arc;
 
@@ -13,16 +14,28 @@ use super::sys::{self, CUcontext, CUstream};
 /// A context and a stream. Every other object of the driver is made from one, and keeps it alive.
 pub struct Device {
     pub gpu: Gpu,
-    context: CUcontext,
+    pub context: CUcontext,
     stream: CUstream,
     origin: Origin,
+}
+
+/// The context of a stream that is adopted.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Adopted {
+    /// The stream's own. For a default stream that is the current one, or else the first GPU's primary one.
+    OfStream,
+    /// This `CUcontext`.
+    Context(*mut c_void),
+    /// The primary context of the GPU with this number, which CUDA's runtime uses.
+    PrimaryOf(usize),
 }
 
 enum Origin {
     /// khal retained the GPU's primary context, and created the stream.
     Opened,
-    /// The user's program owns the context and the stream.
-    Adopted,
+    /// The user's program owns the stream, and the context unless khal retained that.
+    Adopted { is_retained: bool },
     /// khal created the stream, in the context of this other device.
     Beside(#[expect(dead_code, reason = "it keeps the context alive")] Arc<Device>),
 }
@@ -34,30 +47,49 @@ unsafe impl Sync for Device {}
 
 impl Device {
     pub fn open(gpu: Gpu) -> Result<Self> {
-        let mut context = ptr::null_mut();
-        // SAFETY: the handle is a GPU's.
-        unsafe { sys::cuDevicePrimaryCtxRetain(&mut context, gpu.handle) }.check("open the GPU")?;
-        Self::with_new_stream(gpu, context, Origin::Opened)
+        Self::with_new_stream(gpu, retain_primary_context(gpu)?, Origin::Opened)
     }
 
     /// # Safety
     /// The stream and its context outlive the result.
-    pub unsafe fn adopt(stream: CUstream) -> Result<Self> {
+    pub unsafe fn adopt(context: Adopted, stream: CUstream) -> Result<Self> {
         const ADOPT: &str = "adopt a stream";
-        // Null, `CU_STREAM_LEGACY` and `CU_STREAM_PER_THREAD` name a stream that depends on the thread.
-        if stream.addr() <= 2 {
-            return Err(Error::Invalid("cannot adopt one of CUDA's default streams".to_owned()));
-        }
         devices::count()?;
-        let (mut context, mut handle) = (ptr::null_mut(), 0);
+        // Null, `CU_STREAM_LEGACY` and `CU_STREAM_PER_THREAD` are streams of whichever context is current.
+        let (is_default, mut found) = (stream.addr() <= 2, ptr::null_mut());
         // SAFETY: the caller's promise.
         unsafe {
-            sys::cuStreamGetCtx(stream, &mut context).check(ADOPT)?;
+            match is_default {
+                true => sys::cuCtxGetCurrent(&mut found).check(ADOPT)?,
+                false => sys::cuStreamGetCtx(stream, &mut found).check(ADOPT)?,
+            }
+        }
+        let (context, primary_of) = match context {
+            Adopted::OfStream if !found.is_null() => (found, None),
+            Adopted::Context(context) => (context.cast(), None),
+            // CUDA's runtime takes the first GPU too.
+            Adopted::OfStream => (retain_primary_context(Gpu::find(0)?)?, Some(0)),
+            Adopted::PrimaryOf(index) => (retain_primary_context(Gpu::find(index)?)?, Some(index)),
+        };
+        let mut handle = 0;
+        // SAFETY: the caller's promise.
+        unsafe {
             sys::cuCtxSetCurrent(context).check(ADOPT)?;
             sys::cuCtxGetDevice(&mut handle).check(ADOPT)?;
         }
         // A GPU's handle is its number.
-        Ok(Self { gpu: Gpu::find(handle as usize)?, context, stream, origin: Origin::Adopted })
+        let (gpu, is_retained) = (Gpu::find(handle as usize)?, primary_of.is_some());
+        let device = Self { gpu, context, stream, origin: Origin::Adopted { is_retained } };
+        if !is_default && found != context {
+            return Err(Error::Invalid("the CUDA stream is that of another context".to_owned()));
+        }
+        Ok(device)
+    }
+
+    /// Whether the program has work of its own on the stream.
+    #[inline]
+    pub fn is_adopted(&self) -> bool {
+        matches!(self.origin, Origin::Adopted { .. })
     }
 
     /// Another stream in the same context.
@@ -104,16 +136,23 @@ impl Device {
     }
 }
 
+fn retain_primary_context(gpu: Gpu) -> Result<CUcontext> {
+    let mut context = ptr::null_mut();
+    // SAFETY: the handle is a GPU's.
+    unsafe { sys::cuDevicePrimaryCtxRetain(&mut context, gpu.handle) }.check("open the GPU")?;
+    Ok(context)
+}
+
 impl Drop for Device {
     fn drop(&mut self) {
         let Ok(_call) = GATE.enter() else { return };
-        let owns_stream = !matches!(self.origin, Origin::Adopted) && !self.stream.is_null();
+        let owns_stream = !self.is_adopted() && !self.stream.is_null();
         // SAFETY: each is this device's own, and whatever used them held it alive.
         unsafe {
             if owns_stream && self.enter().is_ok() {
                 sys::cuStreamDestroy_v2(self.stream);
             }
-            if matches!(self.origin, Origin::Opened) {
+            if matches!(self.origin, Origin::Opened | Origin::Adopted { is_retained: true }) {
                 sys::cuDevicePrimaryCtxRelease_v2(self.gpu.handle);
             }
         }

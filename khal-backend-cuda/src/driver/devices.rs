@@ -110,6 +110,13 @@ impl Gpu {
         Ok(self.attribute(attribute)? != 0)
     }
 
+    pub fn uuid(self) -> Result<[u8; 16]> {
+        let mut uuid = [0; 16];
+        // SAFETY: the handle is a GPU's.
+        unsafe { sys::cuDeviceGetUuid_v2(&mut uuid, self.handle) }.check("query a GPU")?;
+        Ok(uuid)
+    }
+
     fn name(self) -> Result<String> {
         let mut name = [0u8; 256];
         // SAFETY: it writes no more than the length.

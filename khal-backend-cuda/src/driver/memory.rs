@@ -76,6 +76,41 @@ impl Memory {
         }
     }
 
+    /// Zeros from outside the pool, made with no command on this stream, which may be in a capture.
+    pub fn allocate_aside(&self, bytes: u64) -> Result<u64> {
+        let (aside, mut address) = (self.device.beside()?, 0);
+        // SAFETY: the context is current, and the fill is of the whole allocation.
+        unsafe {
+            sys::cuMemAlloc_v2(&mut address, bytes as usize).check("allocate memory")?;
+            aside.fill(address, bytes, 0)?;
+        }
+        aside.wait().map(|()| address)
+    }
+
+    /// # Safety
+    /// It came from `allocate_aside`, and no later call uses it.
+    pub unsafe fn free_aside(&self, address: u64) {
+        lock(&self.deferred).push(address);
+    }
+
+    /// Lets the GPU of `peer` use this memory.
+    pub fn open_to(&self, peer: &Device) -> Result<()> {
+        const OPEN: &str = "connect two GPUs";
+        peer.enter()?;
+        // SAFETY: both contexts are alive.
+        match unsafe { sys::cuCtxEnablePeerAccess(self.device.context, 0) } {
+            sys::CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED => {}
+            code => code.check(OPEN)?,
+        }
+        let Some(pool) = &self.pool else { return Ok(()) };
+        let location =
+            sys::CUmemLocation { type_: sys::CU_MEM_LOCATION_TYPE_DEVICE, id: peer.gpu.handle };
+        let access =
+            sys::CUmemAccessDesc { location, flags: sys::CU_MEM_ACCESS_FLAGS_PROT_READWRITE };
+        // SAFETY: the pool is alive.
+        unsafe { sys::cuMemPoolSetAccess(pool.0, &access, 1) }.check(OPEN)
+    }
+
     /// Frees `address` after the work that is queued.
     ///
     /// # Safety

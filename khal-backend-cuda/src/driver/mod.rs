@@ -5,6 +5,7 @@ mod devices;
 mod error;
 mod event;
 mod graph;
+mod interop;
 mod memory;
 mod pinned;
 mod program;
@@ -14,7 +15,7 @@ mod sys;
 mod tensor_maps;
 mod tiers;
 
-use std::ffi::c_void;
+use std::any::Any;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -22,12 +23,15 @@ use khal_runtime::gate::Gate;
 use khal_runtime::manifest::Shader;
 use khal_runtime::{Command, DeviceInfo, Driver, Handle, Launch, PinnedMemory, Program, Result};
 
+pub use device::Adopted;
 pub use devices::devices;
+pub use interop::keep_current_context;
 
 use device::Device;
 use devices::Gpu;
 use error::{Check, failed};
 use event::Event;
+use interop::{FaultFlag, outside_capture};
 use memory::Memory;
 use queue::Queue;
 
@@ -44,6 +48,7 @@ pub struct CudaDriver {
     device: Arc<Device>,
     memory: Memory,
     queue: Mutex<Queue>,
+    fault_flag: Mutex<Option<FaultFlag>>,
     shares_page_tables: bool,
 }
 
@@ -51,15 +56,6 @@ impl CudaDriver {
     /// Opens the one of the [`devices`] that has this [`index`](DeviceInfo::index).
     pub fn open(index: usize) -> Result<Self> {
         GATE.load(|| Self::first(Device::open(Gpu::find(index)?)?))
-    }
-
-    /// Runs kernels on a `CUstream` of the program's, in that stream's context.
-    ///
-    /// # Safety
-    /// The stream and its context outlive the driver, and all that is made from it.
-    pub unsafe fn adopt(stream: *mut c_void) -> Result<Self> {
-        // SAFETY: the caller's promise.
-        GATE.load(|| Self::first(unsafe { Device::adopt(stream.cast())? }))
     }
 
     fn first(device: Device) -> Result<Self> {
@@ -73,11 +69,16 @@ impl CudaDriver {
             .gpu
             .has(sys::CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES)?;
         let bytes = queue::STATUS_BYTES as u64;
-        let status = memory.allocate(bytes)?.ok_or_else(|| info.out_of_memory(bytes))?;
-        let queue = Mutex::new(Queue::new(status));
-        let driver = Self { info, device, memory, queue, shares_page_tables };
-        // SAFETY: this is the whole allocation.
-        unsafe { driver.fill(status, bytes, 0)? };
+        let status = match device.is_adopted() {
+            true => memory.allocate_aside(bytes)?,
+            false => memory.allocate(bytes)?.ok_or_else(|| info.out_of_memory(bytes))?,
+        };
+        let (queue, fault_flag) = (Mutex::new(Queue::new(status)), Mutex::default());
+        let driver = Self { info, device, memory, queue, fault_flag, shares_page_tables };
+        if !driver.device.is_adopted() {
+            // SAFETY: this is the whole allocation.
+            unsafe { driver.fill(status, bytes, 0)? };
+        }
         Ok(driver)
     }
 
@@ -96,8 +97,14 @@ impl CudaDriver {
 impl Drop for CudaDriver {
     fn drop(&mut self) {
         let Ok(_call) = GATE.enter() else { return };
+        let status = lock(&self.queue).status;
         // SAFETY: the driver allocated the block, and launches nothing more.
-        unsafe { self.memory.free(lock(&self.queue).status) };
+        unsafe {
+            match self.device.is_adopted() {
+                true => self.memory.free_aside(status),
+                false => self.memory.free(status),
+            }
+        }
         // It fails only in a context that is lost, where nothing runs.
         let _ = self.device.wait();
     }
@@ -172,7 +179,8 @@ unsafe impl Driver for CudaDriver {
 
     unsafe fn load(&self, shader: &'static Shader, code: &'static [u8]) -> Result<Program> {
         let _call = GATE.enter()?;
-        let load = || GATE.load(|| program::Program::load(&self.device, shader, code));
+        let load =
+            || GATE.load(|| outside_capture(|| program::Program::load(&self.device, shader, code)));
         // Code takes memory too, and the pool may hold all that is free.
         let program = load().or_else(|_| self.reclaim().and_then(|()| load()))?;
         Ok(lock(&self.queue).add(program))
@@ -228,6 +236,32 @@ unsafe impl Driver for CudaDriver {
         let device = Arc::new(self.device.beside()?);
         let memory = self.memory.share_with(&device);
         Ok(Some(Box::new(Self::new(self.info.clone(), device, memory)?)))
+    }
+
+    fn address_space(&self) -> Option<usize> {
+        Some(self.device.context.addr())
+    }
+
+    fn reach(&self, other: &dyn Driver) -> Result<bool> {
+        let Some(other) = (other as &dyn Any).downcast_ref::<Self>() else { return Ok(false) };
+        let (_call, mut is_peer) = (GATE.enter()?, 0);
+        let gpus = (self.device.gpu.handle, other.device.gpu.handle);
+        if gpus.0 == gpus.1 {
+            return Ok(true);
+        }
+        // SAFETY: each handle is a GPU's.
+        unsafe { sys::cuDeviceCanAccessPeer(&mut is_peer, gpus.0, gpus.1) }.check("query a GPU")?;
+        // A GPU can have too many peers, and the copy then goes through the host.
+        Ok(is_peer != 0 && other.memory.open_to(&self.device).is_ok())
+    }
+
+    fn is_captured(&self) -> bool {
+        self.device.is_adopted() && self.is_capturing()
+    }
+
+    fn has_faulted(&self) -> Result<bool> {
+        let _call = GATE.enter()?;
+        self.read_fault_flag()
     }
 
     fn mark(&self) -> Result<Handle> {

@@ -10,13 +10,21 @@ use super::device::Device;
 use super::error::Check;
 use super::sys;
 
-struct Owner {
+pub struct Owner {
     device: Arc<Device>,
-    address: usize,
+    pub address: usize,
 }
 
 /// It is none if the system cannot lock that much.
 pub fn allocate(device: &Arc<Device>, bytes: u64) -> Result<Option<PinnedMemory>> {
+    Ok(lock_pages(device, bytes)?.and_then(|owner| {
+        let pointer = NonNull::new(ptr::with_exposed_provenance_mut(owner.address))?;
+        Some(PinnedMemory::new(owner.address as u64, pointer, Box::new(owner)))
+    }))
+}
+
+/// The same, for the driver's own use.
+pub fn lock_pages(device: &Arc<Device>, bytes: u64) -> Result<Option<Owner>> {
     let mut pointer = ptr::null_mut();
     device.enter()?;
     // SAFETY: the context is current.
@@ -26,10 +34,7 @@ pub fn allocate(device: &Arc<Device>, bytes: u64) -> Result<Option<PinnedMemory>
         sys::CUDA_ERROR_OUT_OF_MEMORY => return Ok(None),
         code => code.check("pin memory")?,
     }
-    let address = pointer.expose_provenance();
-    let owner = Box::new(Owner { device: device.clone(), address });
-    Ok(NonNull::new(pointer.cast())
-        .map(|pointer| PinnedMemory::new(address as u64, pointer, owner)))
+    Ok(Some(Owner { device: device.clone(), address: pointer.expose_provenance() }))
 }
 
 impl Drop for Owner {

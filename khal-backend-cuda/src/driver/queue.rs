@@ -124,9 +124,15 @@ impl Queue {
 
     /// Waits for the stream, prints the log, and takes the faults out of the status block.
     pub fn synchronize(&mut self, device: &Device) -> Result<()> {
-        if !self.launched_since_read {
+        // The program may have replayed a launch from a graph of its own.
+        if !self.launched_since_read && !device.is_adopted() {
             return device.wait();
         }
+        self.take_faults(device)
+    }
+
+    /// The same, whether or not anything has been launched.
+    pub fn take_faults(&mut self, device: &Device) -> Result<()> {
         let mut details = Details::zeroed();
         self.read(device, 0, std::slice::from_mut(&mut details))?;
         self.launched_since_read = false;

@@ -73,6 +73,7 @@ enums! {
         CUDA_ERROR_JIT_COMPILATION_DISABLED = 223,
         CUDA_ERROR_NOT_FOUND = 500,
         CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES = 701,
+        CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED = 704,
     }
     CUdevice_attribute {
         CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 1,
@@ -102,6 +103,9 @@ enums! {
         CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
         CU_JIT_GENERATE_LINE_INFO = 13,
     }
+    CUmemAccess_flags {
+        CU_MEM_ACCESS_FLAGS_PROT_READWRITE = 3,
+    }
     CUmemAllocationType {
         CU_MEM_ALLOCATION_TYPE_PINNED = 1,
     }
@@ -117,6 +121,9 @@ enums! {
     }
     CUstreamCaptureMode {
         CU_STREAM_CAPTURE_MODE_RELAXED = 2,
+    }
+    CUstreamCaptureStatus {
+        CU_STREAM_CAPTURE_STATUS_NONE = 0,
     }
     CUtensorMapDataType {
         CU_TENSOR_MAP_DATA_TYPE_UINT8 = 0,
@@ -148,6 +155,12 @@ pub const CU_MEMHOSTALLOC_DEVICEMAP: c_uint = 2;
 pub struct CUmemLocation {
     pub type_: CUmemLocationType,
     pub id: c_int,
+}
+
+#[repr(C)]
+pub struct CUmemAccessDesc {
+    pub location: CUmemLocation,
+    pub flags: CUmemAccess_flags,
 }
 
 #[repr(C)]
@@ -199,12 +212,17 @@ macro_rules! functions {
 }
 
 functions! {
+    fn cuCtxEnablePeerAccess(peerContext: CUcontext, Flags: c_uint);
+    fn cuCtxGetCurrent(pctx: *mut CUcontext);
     fn cuCtxGetDevice(device: *mut CUdevice);
     fn cuCtxSetCurrent(ctx: CUcontext);
+    fn cuCtxSynchronize();
+    fn cuDeviceCanAccessPeer(canAccessPeer: *mut c_int, dev: CUdevice, peerDev: CUdevice);
     fn cuDeviceGet(device: *mut CUdevice, ordinal: c_int);
     fn cuDeviceGetAttribute(pi: *mut c_int, attrib: CUdevice_attribute, dev: CUdevice);
     fn cuDeviceGetCount(count: *mut c_int);
     fn cuDeviceGetName(name: *mut c_char, len: c_int, dev: CUdevice);
+    fn cuDeviceGetUuid_v2(uuid: *mut [u8; 16], dev: CUdevice);
     fn cuDevicePrimaryCtxRelease_v2(dev: CUdevice);
     fn cuDevicePrimaryCtxRetain(pctx: *mut CUcontext, dev: CUdevice);
     fn cuDeviceTotalMem_v2(bytes: *mut usize, dev: CUdevice);
@@ -244,6 +262,7 @@ functions! {
     fn cuMemPoolCreate(pool: *mut CUmemoryPool, poolProps: *const CUmemPoolProps);
     fn cuMemPoolDestroy(pool: CUmemoryPool);
     fn cuMemPoolGetAttribute(pool: CUmemoryPool, attr: CUmemPool_attribute, value: *mut c_void);
+    fn cuMemPoolSetAccess(pool: CUmemoryPool, map: *const CUmemAccessDesc, count: usize);
     fn cuMemPoolSetAttribute(pool: CUmemoryPool, attr: CUmemPool_attribute, value: *mut c_void);
     fn cuMemPoolTrimTo(pool: CUmemoryPool, minBytesToKeep: usize);
     fn cuMemcpyAsync(dst: CUdeviceptr, src: CUdeviceptr, ByteCount: usize, hStream: CUstream);
@@ -272,6 +291,7 @@ functions! {
     fn cuStreamDestroy_v2(hStream: CUstream);
     fn cuStreamEndCapture(hStream: CUstream, phGraph: *mut CUgraph);
     fn cuStreamGetCtx(hStream: CUstream, pctx: *mut CUcontext);
+    fn cuStreamIsCapturing(hStream: CUstream, captureStatus: *mut CUstreamCaptureStatus);
     fn cuStreamSynchronize(hStream: CUstream);
     fn cuStreamWaitEvent(hStream: CUstream, hEvent: CUevent, Flags: c_uint);
     fn cuTensorMapEncodeTiled(
@@ -281,6 +301,7 @@ functions! {
         swizzle: CUtensorMapSwizzle, l2Promotion: CUtensorMapL2promotion,
         oobFill: CUtensorMapFloatOOBfill,
     );
+    fn cuThreadExchangeStreamCaptureMode(mode: *mut CUstreamCaptureMode);
 }
 
 #[cfg(all(test, target_os = "linux"))]

@@ -37,7 +37,7 @@ mod transfer;
 mod validation;
 
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError, Weak};
 use std::time::Duration;
 
 use khal_runtime::gate::Gate;
@@ -77,9 +77,25 @@ pub struct VulkanDriver {
 }
 
 impl VulkanDriver {
-    /// Opens the one of the [`devices`] that has this [`index`](DeviceInfo::index).
+    /// Opens the one of the [`devices`] that has this [`index`](DeviceInfo::index). If it is open already,
+    /// and not lost, this is another queue of the same `VkDevice`.
     pub fn open(index: usize) -> Result<Self> {
-        GATE.load(|| Self::first(Device::open(Gpu::find(index)?)?))
+        static OPEN: Mutex<Vec<(Weak<Device>, Weak<Cache>)>> = Mutex::new(Vec::new());
+        GATE.load(|| {
+            let (gpu, mut open) = (Gpu::find(index)?, lock(&OPEN));
+            open.retain(|(device, _)| device.strong_count() > 0);
+            let is_match = |device: &Device| {
+                (device.gpu.handle, &device.gpu.info.features) == (gpu.handle, &gpu.info.features)
+                    && !device.is_lost.load(Ordering::Relaxed)
+            };
+            let found = open.iter().filter_map(|(it, cache)| it.upgrade().zip(cache.upgrade()));
+            if let Some((device, cache)) = { found }.find(|(device, _)| is_match(device)) {
+                return Self::new(cache, device);
+            }
+            let driver = Self::first(Device::open(gpu)?)?;
+            open.push((Arc::downgrade(&driver.device), Arc::downgrade(&driver.cache)));
+            Ok(driver)
+        })
     }
 
     /// Has the device of that index compile `shader`, and runs nothing, so it needs no memory or
@@ -249,6 +265,10 @@ unsafe impl Driver for VulkanDriver {
     fn open_queue(&self) -> Result<Option<Box<dyn Driver>>> {
         let _call = GATE.enter()?;
         Ok(Some(Box::new(Self::new(self.cache.clone(), self.device.clone())?)))
+    }
+
+    fn address_space(&self) -> Option<usize> {
+        Some(Arc::as_ptr(&self.device).addr())
     }
 
     fn mark(&self) -> Result<Handle> {

@@ -8,6 +8,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use khal_runtime::Result;
+use khal_runtime::gate::Loading;
 use wgpu::BufferUsages;
 
 use super::device::{Device, release};
@@ -50,6 +51,8 @@ pub struct Batch {
     bind_groups: BindGroups,
     /// Buffers to free after the submission.
     retired: Vec<wgpu::Buffer>,
+    /// Those of the pipelines that run for the first time.
+    loading: Vec<Loading>,
     lanes: u64,
     held_bytes: u64,
     in_flight_bytes: Arc<AtomicU64>,
@@ -67,6 +70,7 @@ impl Batch {
             arena: Range::whole(arena),
             bind_groups: BindGroups::default(),
             retired: Vec::new(),
+            loading: Vec::new(),
             lanes: 0,
             held_bytes: 0,
             in_flight_bytes: Arc::default(),
@@ -117,6 +121,7 @@ impl Batch {
         let mut ranges = Vec::with_capacity(1 + slots.len());
         ranges.push(self.arena.part(0, block.bytes.next_multiple_of(16)));
         ranges.extend_from_slice(slots);
+        self.loading.extend(super::lock(&pipeline.loading).take());
         let (pipeline, offset) = (pipeline.clone(), block.offset as u32);
         self.push(Step::Dispatch(encoder::Dispatch { pipeline, ranges, offset, count }));
     }
@@ -169,27 +174,45 @@ impl Batch {
 
     /// Submits the batch if it is full.
     pub fn make_room(&mut self) -> Result<()> {
-        let is_full = self.steps.len().max(self.retired.len()) >= STEPS
+        if self.is_full() { self.submit() } else { Ok(()) }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.steps.len().max(self.retired.len()) >= STEPS
             || self.lanes >= LANES
             || self.held_bytes >= HELD_BYTES
-            || self.stored.len() >= STORED_BYTES;
-        if is_full { self.submit() } else { Ok(()) }
+            || self.stored.len() >= STORED_BYTES
     }
 
     pub fn submit(&mut self) -> Result<()> {
+        self.send().and_then(|()| self.limit_memory_in_flight())
+    }
+
+    /// Waits for the device if the batches in flight keep too much alive.
+    pub fn limit_memory_in_flight(&self) -> Result<()> {
+        let is_over = self.in_flight_bytes.load(Relaxed) > IN_FLIGHT_BYTES;
+        if is_over && !cfg!(target_family = "wasm") { self.device.wait() } else { Ok(()) }
+    }
+
+    /// Submits the batch, and never waits.
+    pub fn send(&mut self) -> Result<()> {
         if self.steps.is_empty() && self.held_bytes == 0 {
             return Ok(());
         }
         let (device, weight) = (self.device.clone(), OWN_BYTES + self.held_bytes);
-        let in_flight = weight + self.in_flight_bytes.fetch_add(weight, Relaxed);
+        self.in_flight_bytes.fetch_add(weight, Relaxed);
         let ((), verdict) = capture(&device.raw, || {
             if !self.stored.is_empty() {
                 device.queue.write_buffer(&self.arena.buffer, 0, &self.stored);
             }
             let commands = encoder::encode(&device, self.steps.drain(..), &mut self.bind_groups);
             device.queue.submit([commands]);
-            let in_flight = self.in_flight_bytes.clone();
-            device.queue.on_submitted_work_done(move || _ = in_flight.fetch_sub(weight, Relaxed));
+            let (in_flight, loading) =
+                (self.in_flight_bytes.clone(), std::mem::take(&mut self.loading));
+            device.queue.on_submitted_work_done(move || {
+                in_flight.fetch_sub(weight, Relaxed);
+                drop(loading);
+            });
             self.bind_groups.forget(&self.retired);
             self.retired.drain(..).for_each(release);
         });
@@ -205,9 +228,6 @@ impl Batch {
             loss.note(message);
             Ok(())
         })?;
-        if in_flight > IN_FLIGHT_BYTES && !cfg!(target_family = "wasm") {
-            device.wait()?;
-        }
-        device.outcomes.loss.check()
+        device.check_loss()
     }
 }

@@ -62,6 +62,15 @@ impl Device {
         refuse_in_browser("wait for the device", "synchronize_async")?;
         let _call = GATE.enter()?;
         self.poll(wgpu::wgt::PollType::wait_indefinitely());
+        self.check_loss()
+    }
+
+    /// Fails if the device is lost. wgpu tells only the program of the loss of its own device, so this asks.
+    pub fn check_loss(&self) -> Result<()> {
+        #[cfg(not(target_family = "wasm"))]
+        if self.raw.as_core().is_some_and(|core| !core.is_valid()) {
+            self.outcomes.loss.note("it has been destroyed, or its driver has failed");
+        }
         self.outcomes.loss.check()
     }
 
@@ -70,11 +79,7 @@ impl Device {
     fn poll(&self, how: wgpu::wgt::PollType<u64>) -> bool {
         let Some(core) = self.raw.as_core() else { return true };
         let status = core.poll(how).inspect_err(|error| self.outcomes.loss.note(error));
-        // Only the program hears of the loss of its own device.
-        if !core.is_valid() {
-            self.outcomes.loss.note("it has been destroyed, or its driver has failed");
-        }
-        status.map_or(true, |status| status.is_queue_empty())
+        self.check_loss().is_err() || status.is_ok_and(|status| status.is_queue_empty())
     }
 
     #[cfg(target_family = "wasm")]

@@ -2,7 +2,7 @@
 
 use std::future::poll_fn;
 use std::pin::pin;
-use std::sync::{LazyLock, Mutex, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, Weak};
 
 use futures_util::FutureExt;
 use khal_runtime::{DeviceInfo, Error, Result};
@@ -11,12 +11,12 @@ use super::error::failed;
 use super::features::{self, Level};
 use super::identity::Identity;
 use super::outcomes::Loss;
+use super::queue::Queue;
 use super::{GATE, WebGpuDriver, lock};
 
 static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
-    let mut flags = wgpu::InstanceFlags::empty();
-    // khal checks indirect grids itself, but on DirectX this check also sets `num_workgroups`.
-    flags.set(wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL, cfg!(windows));
+    // khal checks indirect grids itself.
+    let flags = wgpu::InstanceFlags::empty();
     let plain = wgpu::InstanceDescriptor::new_without_display_handle();
     let mut descriptor = wgpu::InstanceDescriptor { flags, ..plain }.with_env();
     descriptor.backends &= wgpu::Backends::PRIMARY;
@@ -61,8 +61,30 @@ async fn adapters() -> Result<Vec<wgpu::Adapter>> {
 }
 
 impl WebGpuDriver {
-    /// Opens the one of the [`devices`] that has this [`index`](DeviceInfo::index).
+    /// Opens the one of the [`devices`] that has this [`index`](DeviceInfo::index). If it is open already, and not
+    /// lost, this is another queue of the same device, except in a browser.
     pub async fn open(index: usize, level: Level) -> Result<Self> {
+        type Opening = (usize, Level, Weak<Mutex<Queue>>);
+        static OPEN: Mutex<Vec<Opening>> = Mutex::new(Vec::new());
+        let found = {
+            let mut open = lock(&OPEN);
+            open.retain(|it| it.2.strong_count() > 0);
+            open.iter().rfind(|it| (it.0, it.1) == (index, level)).and_then(|it| it.2.upgrade())
+        };
+        if let Some(queue) = found {
+            let (_call, device) = (GATE.enter()?, lock(&queue).batch.device.clone());
+            if device.outcomes.loss.check().is_ok() {
+                return Self::new(&device, &queue);
+            }
+        }
+        let driver = Self::open_anew(index, level).await?;
+        if !cfg!(target_family = "wasm") {
+            lock(&OPEN).push((index, level, Arc::downgrade(&driver.queue)));
+        }
+        Ok(driver)
+    }
+
+    async fn open_anew(index: usize, level: Level) -> Result<Self> {
         let adapters = in_gate(adapters()).await?;
         let absent = || Error::NoDevice(format!("wgpu has no adapter number {index}"));
         let adapter = adapters.get(index).ok_or_else(absent)?;

@@ -13,8 +13,10 @@ pub struct Identity {
     /// Conversions of `f16` round to the nearest, and keep denormals.
     pub converts_halves: bool,
     pub is_lavapipe: bool,
-    /// It is lavapipe before Mesa 24.
-    pub needs_loop_guards: bool,
+    /// A browser need not tell.
+    pub may_be_swiftshader: bool,
+    /// A pass with no dispatch gets timestamps of zero.
+    pub skips_empty_passes: bool,
     /// Destroying a device deadlocks if another thread ends meanwhile.
     pub can_hang_when_destroyed: bool,
     /// A browser compiles its shaders, and not naga.
@@ -29,14 +31,14 @@ impl Identity {
             backend == Backend::Vulkan && adapter.vendor == NVIDIA && adapter.driver != "NVK";
         // Metal does not report its sizes.
         let is_apple = backend == Backend::Metal && adapter.name.starts_with("Apple");
-        let mesa = adapter.driver_info.strip_prefix("Mesa ");
-        let mesa = mesa.and_then(|version| version.split('.').next()?.parse::<u32>().ok());
         Self {
             subgroup_size: is_apple.then_some(32).or((least == most && least > 0).then_some(least)),
             fuses: is_nvidia || backend == Backend::Metal,
             converts_halves: is_nvidia,
             is_lavapipe: adapter.driver == "llvmpipe",
-            needs_loop_guards: adapter.driver == "llvmpipe" && mesa.is_none_or(|major| major < 24),
+            may_be_swiftshader: backend == Backend::BrowserWebGpu
+                || adapter.name.contains("SwiftShader"),
+            skips_empty_passes: backend == Backend::Metal,
             can_hang_when_destroyed: is_nvidia,
             is_browser: backend == Backend::BrowserWebGpu,
         }
@@ -54,17 +56,9 @@ mod tests {
     }
 
     #[test]
-    fn only_old_lavapipe_needs_loop_guards() {
-        for (driver, version, needs) in [
-            ("llvmpipe", "Mesa 22.3.6 (LLVM 15.0.6)", true),
-            ("llvmpipe", "Mesa 24.0.1 (LLVM 17.0.6)", false),
-            ("radv", "Mesa 22.3.6", false),
-        ] {
-            let edit = |it: &mut AdapterInfo| {
-                (it.driver, it.driver_info) = (driver.into(), version.into())
-            };
-            assert_eq!(identity(Backend::Vulkan, edit).needs_loop_guards, needs, "{version}");
-        }
+    fn only_metal_skips_empty_passes() {
+        assert!(identity(Backend::Metal, |_| ()).skips_empty_passes);
+        assert!(!identity(Backend::Vulkan, |_| ()).skips_empty_passes);
     }
 
     #[test]

@@ -24,7 +24,6 @@ pub struct Buffers {
 
 pub struct Launches {
     programs: Vec<Program>,
-
     blanks: Blanks,
     private_memory: PrivateMemory,
     number: u32,
@@ -105,6 +104,7 @@ impl Launches {
             let limit = dispatch_limit(launch.workgroup_count, axis, total);
             for (first, count) in dispatches(launch.workgroup_count, limit) {
                 set(block, block::FIRST_WORKGROUP, bytes_of(&first));
+                set(block, block::DISPATCH_SIZE, bytes_of(&count));
                 let stored = batch.store(block);
                 batch.dispatch(&pipeline, &stored, &slots, Count::Direct(count));
                 batch.count_lanes(product(count) * u64::from(launch.kernel.workgroup_lanes()));

@@ -42,7 +42,6 @@ use device::{Device, refuse_in_browser};
 use error::failed;
 use outcomes::{Errors, Loss};
 use queue::Queue;
-use reports::Reports;
 use timestamp::Reading;
 
 /// Every way into wgpu passes this, since a vendor's driver lies behind it.
@@ -74,16 +73,16 @@ impl WebGpuDriver {
     }
 
     fn new(device: &Arc<Device>, queue: &Arc<Mutex<Queue>>) -> Result<Self> {
-        let (errors, Queue { batch, reports, .. }) = (Errors::default(), &mut *lock(queue));
-        reports.push(Reports::new(batch, errors.clone())?);
+        let errors = Errors::default();
+        let number = lock(queue).open_number(errors.clone())?;
         let (device, queue) = (ManuallyDrop::new(device.clone()), ManuallyDrop::new(queue.clone()));
-        Ok(Self { device, queue, number: reports.len() - 1, errors, freed: Mutex::default() })
+        Ok(Self { device, queue, number, errors, freed: Mutex::default() })
     }
 
     /// Runs `work` on the queue, inside the gate, unless the device is lost.
     fn with<T>(&self, work: impl FnOnce(&mut Queue) -> Result<T>) -> Result<T> {
         let _call = GATE.enter()?;
-        self.device.outcomes.loss.check()?;
+        self.device.check_loss()?;
         let mut queue = lock(&self.queue);
         self.take_freed(&mut queue)?;
         work(&mut queue)
@@ -109,6 +108,8 @@ impl Drop for WebGpuDriver {
             // A wgpu device that stays open frees memory only when it is polled. This fails only on a
             // lost device, or in a browser, where neither is needed.
             let _ = self.reclaim();
+        } else {
+            let _ = self.with(|queue| queue.close_number(self.number));
         }
         // SAFETY: nothing uses the fields after this.
         unsafe {
@@ -297,6 +298,10 @@ unsafe impl Driver for WebGpuDriver {
         }
         let _call = GATE.enter()?;
         Ok(Some(Box::new(Self::new(&self.device, &self.queue)?)))
+    }
+
+    fn address_space(&self) -> Option<usize> {
+        Some(Arc::as_ptr(&self.queue).addr())
     }
 
     /// All commands run in the order of their calls anyway.

@@ -1,11 +1,13 @@
 //! Compute pipelines, and the bind groups that are kept for them.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use futures_util::FutureExt;
 use khal_runtime::Result;
+use khal_runtime::gate::Loading;
 
+use super::GATE;
 use super::device::Device;
 use super::error::{Failure, Verdict, capture, failed};
 use super::range::Range;
@@ -32,6 +34,8 @@ pub struct Pipeline {
     layout: wgpu::BindGroupLayout,
     numbers: Vec<u32>,
     verdict: Verdict,
+    /// It is held until the first dispatch has run, since lavapipe compiles then, on a thread of its own.
+    pub loading: Mutex<Option<Loading>>,
 }
 
 impl Pipeline {
@@ -80,7 +84,8 @@ impl Pipeline {
         let verdict = explain(verdict, module, subject).boxed().shared();
         device.outcomes.settle(verdict.clone(), refusal)?;
         let numbers = entries.iter().map(|entry| entry.binding).collect();
-        Ok(Arc::new(Self { raw: pipeline, layout, numbers, verdict }))
+        let loading = Mutex::new(Some(GATE.begin_loading()));
+        Ok(Arc::new(Self { raw: pipeline, layout, numbers, verdict, loading }))
     }
 
     /// Whether it is known to have compiled, which a browser tells only later. It is an error if it

@@ -64,7 +64,8 @@ impl Program {
             (constant::SUBGROUP_SIZE, device.info.subgroup_size.into()),
             (constant::FUSED, device.identity.fuses.into()),
             (constant::HALF_CONVERSIONS, device.identity.converts_halves.into()),
-            (constant::GUARD_LOOPS, device.identity.needs_loop_guards.into()),
+            (constant::GUARD_LOOPS, device.identity.is_lavapipe.into()),
+            (constant::GROUP_BRANCHES, device.identity.may_be_swiftshader.into()),
         ];
         let zero_initialize_workgroup_memory = shader.requires(feature::ZEROED_WORKGROUP_MEMORY);
         let options =

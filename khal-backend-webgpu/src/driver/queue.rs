@@ -11,6 +11,7 @@ use super::batch::Batch;
 use super::device::Device;
 use super::launches::{Buffers, Launches};
 use super::memory::{self, Entry, Memory};
+use super::outcomes::Errors;
 use super::pinned;
 use super::poller::Poller;
 use super::readback::Readback;
@@ -24,6 +25,8 @@ pub struct Queue {
     pub launches: Launches,
     pub poller: Poller,
     pub reports: Vec<Reports>,
+    /// The indices of the reports whose drivers have been dropped.
+    closed: Vec<usize>,
     transfers: Transfers,
     clock: Clock,
     /// Whether there has been a command since any reports were collected. Their arrival shows that it ran.
@@ -34,11 +37,37 @@ impl Queue {
     pub fn new(device: &Arc<Device>) -> Result<Self> {
         let batch = Batch::new(device)?;
         let launches = Launches::new(&batch)?;
-        let (memory, poller, reports, transfers, clock, has_new_work) = Default::default();
-        Ok(Self { batch, memory, launches, poller, reports, transfers, clock, has_new_work })
+        let (memory, poller, reports, closed, transfers, clock, has_new_work) = Default::default();
+        Ok(Self {
+            batch,
+            memory,
+            launches,
+            poller,
+            reports,
+            closed,
+            transfers,
+            clock,
+            has_new_work,
+        })
+    }
+
+    /// The index of reports that go to `errors`.
+    pub fn open_number(&mut self, errors: Errors) -> Result<usize> {
+        if let Some(number) = self.closed.pop() {
+            self.reports[number].errors = errors;
+            return Ok(number);
+        }
+        self.reports.push(Reports::new(&self.batch, errors)?);
+        Ok(self.reports.len() - 1)
+    }
+
+    /// Empties the reports of `number`, for the next queue that is opened.
+    pub fn close_number(&mut self, number: usize) -> Result<()> {
+        self.flush(number).map(|()| self.closed.push(number))
     }
 
     pub fn allocate(&mut self, bytes: u64) -> Result<u64> {
+        self.batch.limit_memory_in_flight()?;
         let buffer = memory::create_padded(&self.batch.device, bytes, wgpu::BufferUsages::empty())?;
         self.memory.insert(&self.batch.device, Entry { buffer, is_shared: false })
     }
@@ -48,7 +77,8 @@ impl Queue {
             Entry { buffer, is_shared: true } => self.batch.forget(buffer),
             Entry { buffer, is_shared: false } => self.batch.retire(buffer),
         }
-        self.batch.make_room()
+        // A drop must not wait for the device.
+        if self.batch.is_full() { self.batch.send() } else { Ok(()) }
     }
 
     /// Runs `work` as one command on the buffers at `addresses`.

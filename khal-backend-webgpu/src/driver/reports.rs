@@ -22,7 +22,7 @@ pub struct Reports {
     guard: Option<Guard>,
     /// A report that is on its way keeps a snapshot of these.
     programs: Arc<Programs>,
-    errors: Errors,
+    pub errors: Errors,
     /// Whether a launch since the last [`collect`](Self::collect) can have left anything.
     pub may_have_news: bool,
     may_have_printed: bool,
@@ -43,7 +43,9 @@ impl Reports {
     }
 
     pub fn add(&mut self, shader: &'static Shader) {
-        Arc::make_mut(&mut self.programs).shaders.push(shader);
+        if !self.programs.shaders.iter().any(|&known| std::ptr::eq(known, shader)) {
+            Arc::make_mut(&mut self.programs).shaders.push(shader);
+        }
     }
 
     /// The status binding for a launch of `shader`.

@@ -24,7 +24,8 @@ pub struct Clock {
 
 impl Clock {
     pub fn read(&mut self, batch: &mut Batch) -> Result<Reading> {
-        if !batch.device.features.contains(wgpu::Features::TIMESTAMP_QUERY) {
+        let has_queries = batch.device.features.contains(wgpu::Features::TIMESTAMP_QUERY);
+        if !has_queries || batch.device.identity.skips_empty_passes {
             static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
             batch.submit()?;
             batch.device.wait()?;

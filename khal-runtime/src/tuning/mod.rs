@@ -41,7 +41,7 @@ pub unsafe fn launch(candidates: &[Candidate], arguments: &Arguments<'_>) -> Res
         check_parameters(candidates)?;
         let place = choices::Place::new(context.info(), candidates, key.1);
         choice = place.read(candidates);
-        if choice.is_none() && CAN_BLOCK && !recording::is_active(context) {
+        if choice.is_none() && CAN_BLOCK && recording::refuse(context, "time a kernel").is_ok() {
             // SAFETY: the caller's promise, which is checked to hold for every candidate.
             choice = unsafe { trials::fastest(candidates, arguments) }?;
             choice.inspect(|&index| place.write(&candidates[index]));

@@ -193,11 +193,10 @@ fn reopen(device: &Device) -> Result<Device> {
 
 fn foreign_buffers(device: &Device) -> Result<()> {
     let mut own = device.upload(&[1u32])?;
-    for other in [Device::cpu()?, reopen(device)?] {
-        let error = own.copy_from(&other.upload(&[2u32])?).unwrap_err();
-        assert!(matches!(error, Error::ForeignBuffer { .. }), "{error}");
-        assert!(error.to_string().contains(&other.info().to_string()), "{error}");
-    }
+    let other = Device::cpu()?;
+    let error = own.copy_from(&other.upload(&[2u32])?).unwrap_err();
+    assert!(matches!(error, Error::ForeignBuffer { .. }), "{error}");
+    assert!(error.to_string().contains(&other.info().to_string()), "{error}");
     assert_eq!(own.to_vec()?, [1]);
     own.copy_from(&device.clone().upload(&[3u32])?)?;
     assert_eq!(own.to_vec()?, [3]);

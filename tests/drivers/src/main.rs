@@ -1,10 +1,14 @@
 //! What the GPU drivers promise beyond the results of a launch.
 
+mod across;
+#[cfg(not(khal_device))]
+mod beside_cudarc;
 mod features;
 mod kernels;
 mod loading;
 mod losses;
 mod memory;
+mod openings;
 mod process;
 mod radv;
 mod spy;
@@ -19,11 +23,18 @@ fn main() {
     if process::run_if_child() {
         return;
     }
-    webgpu::add_to(radv::add_to(Suite::new()))
+    let suite = webgpu::add_to(radv::add_to(across::add_to(Suite::new())));
+    #[cfg(not(khal_device))]
+    let suite = beside_cudarc::add_to(suite);
+    suite
         .on(&["cuda", "vulkan"], tests![loading::bad_code_names_the_kernel_and_the_device])
         .on(
             &["cuda", "vulkan", "webgpu"],
             tests![
+                openings::share_their_buffers_in_order,
+                openings::keep_their_own_panics,
+                openings::a_panic_follows_its_results,
+                openings::record_only_their_own_buffers,
                 process::exit_while_threads_work,
                 process::exit_while_the_first_device_opens,
                 process::exit_while_a_long_kernel_runs,

@@ -8,7 +8,7 @@ use khal_std::prelude::*;
 use pollster::block_on;
 use wgpu::BufferUsages as Usages;
 
-use crate::kernels::{bump, round_trip};
+use crate::kernels::{add, bump, round_trip};
 use crate::refused;
 
 const NEEDED: Usages = Usages::STORAGE.union(Usages::COPY_SRC).union(Usages::COPY_DST);
@@ -116,7 +116,7 @@ pub fn a_destroyed_buffer_fails_only_its_own_command(like: &Device) -> Result<()
     let (mut shared, mut private) = (device.shared(1, Usages::VERTEX)?, device.zeros(1)?);
     shared.wgpu().destroy();
     bump(&device, &mut private)?;
-    refused(bump(&device, &mut shared), &["destroyed"]);
+    refused(add::launch(&device, Grid::workgroups(1), &mut shared, 1), &["destroyed"]);
     refused(shared.to_vec(), &["destroyed"]);
     assert_eq!(private.to_vec()?, [1]);
     create(&gpu, 4, Usages::empty());
@@ -126,7 +126,8 @@ pub fn a_destroyed_buffer_fails_only_its_own_command(like: &Device) -> Result<()
 
 pub fn a_lost_device_is_an_error(like: &Device) -> Result<()> {
     type Wait = fn(&Device, &khal::Buffer<u32>) -> Result<()>;
-    let waits: [Wait; 5] = [
+    let waits: [Wait; 6] = [
+        |device, _| device.zeros::<u32>(1).map(drop),
         |_, data| data.to_vec().map(drop),
         |_, data| block_on(data.to_vec_async()).map(drop),
         |device, _| device.synchronize(),
