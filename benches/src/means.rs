@@ -20,6 +20,7 @@ pub fn of(row: &Row) -> Vec<(String, f64)> {
         (Suite::Tuned, _, "loops") => 0.5,
         (Suite::Everyday { .. }, "cuda", _) => 0.95,
         (Suite::Everyday { .. }, "vulkan", _) => 0.8,
+        (Suite::Everyday { .. }, "webgpu", _) => 0.0,
         (Suite::Everyday { .. }, ..) => 1.3,
         (Suite::Maths, ..) => 0.9,
         _ => return Vec::new(),

@@ -27,7 +27,11 @@ fn rows_are_right(device: &Device) -> khal::Result<()> {
     let (checked, timed): (Vec<_>, Vec<_>) =
         table.lines().filter(ran).partition(|line| line.contains("/none "));
     let count = |suite| checked.iter().filter(|line| line.starts_with(suite)).count();
-    assert_eq!([count("tuned/"), count("everyday/")], [13, 53], "{table}");
+    assert_eq!(
+        [count("tuned/"), count("everyday/")],
+        [13, if backend == "webgpu" { 45 } else { 53 }],
+        "{table}"
+    );
     assert_eq!(count("matrix/"), if backend == "cpu-fibers" { 0 } else { 3 }, "{table}");
     let mut entries: Vec<serde_json::Value> =
         serde_json::from_slice(&std::fs::read(&json).expect("it is written"))
@@ -79,7 +83,7 @@ fn peers_have_fast_maths_exactly_where_we_do() -> Result<(), String> {
         assert_eq!(list("tuned/", route), expected);
     }
     let everyday = list("everyday/", "/nvcc");
-    assert_eq!(everyday.len(), 2 * 53);
+    assert_eq!(everyday.len(), 2 * 53 + 45);
     for row in everyday {
         assert_eq!(row.contains("_fast/"), row.ends_with("--use_fast_math"), "{row}");
     }

@@ -8,6 +8,7 @@ struct Launch {
   // A grid of more than 65,535 workgroups is several dispatches.
   first_workgroup: vec4u,
   workgroup_count: vec4u,
+  dispatch_size: vec4u,
   values: vec4u,
 }
 @group(0) @binding(0) var<uniform> launch: Launch;
@@ -18,6 +19,7 @@ override lanes_in_subgroup: u32 = 32u;
 override is_fused: u32 = 0u;
 override converts_halves: u32 = 0u;
 override guards_loops: u32 = 0u;
+override groups_branches: u32 = 0u;
 
 struct Place {
   @builtin(workgroup_id) workgroup: vec3u,

@@ -11,7 +11,7 @@ define void @kernel(ptr addrspace(1) %unused, i64 %l, ptr addrspace(1) %in, i64 
   store i32 %x, ptr addrspace(1) %out, align 4
   ret void
 }
-; check: @binding(0) var<uniform> launch: array<vec4u, 6>;
+; check: @binding(0) var<uniform> launch: array<vec4u, 7>;
 ; nextln: @binding(5) var<storage, read> buffer5: array<u32>;
 ; nextln: @binding(6) var<storage, read_write> buffer6: array<u32>;
 ; not: @binding
@@ -75,8 +75,10 @@ define void @kernel(ptr addrspace(1) %out, i64 %n, float %x, ptr addrspace(1) %s
   ret void
 }
 ; check: $(product=$N) = fma($(x=$N), (3.0f), $N);
-; check: $(sum=$N) = fma($product, $N, $N);
-; nextln: = $sum + $x;
+; check: $(rounded=$N) = bitcast<f32>(bitcast<u32>($product) ^ $N);
+; check: $(sum=$N) = fma($rounded, $N, bitcast<f32>(launch[0].y ^ 0x0u));
+; nextln: $(kept=$N) = bitcast<f32>(bitcast<u32>($sum) ^ $N);
+; nextln: = $kept + $x;
 
 ;; case: WGSL never sees a constant that it would refuse
 define void @kernel(ptr addrspace(1) %out, i64 %n, i32 %x, float %y, ptr addrspace(1) %status, i32 %launch) {
@@ -109,6 +111,17 @@ define void @kernel(ptr addrspace(1) %out, i64 %n, ptr addrspace(1) %status, i32
 ; check: $(size=$N) = subgroup_size;
 ; nextln: 1u << $size
 
+;; case: a driver cannot take a comparison and a choice for a minimum, which would drop a NaN
+define void @kernel(ptr addrspace(1) %out, i64 %n, float %x, ptr addrspace(1) %status, i32 %launch) {
+  %is_less = fcmp olt float %x, 2.0
+  %least = select i1 %is_less, float 2.0, float %x
+  store float %least, ptr addrspace(1) %out
+  ret void
+}
+; check: $(less=$N) = $N < (2.0f);
+; check: $(hidden=$N) = $less != $N;
+; check: , $hidden);
+
 ;; case: a test for NaN reads the bits
 define void @kernel(ptr addrspace(1) %out, i64 %n, float %x, ptr addrspace(1) %status, i32 %launch) {
   %is_nan = fcmp uno float %x, 0.0
@@ -130,7 +143,7 @@ define void @kernel(ptr addrspace(1) %out, i64 %n, i64 %i, ptr addrspace(1) %sta
 }
 ; not: multiply_wide
 ; check: = 1u;
-; check: multiply_wide($(i=$N), $i)
+; check: multiply_wide($N, $N)
 ; check: fn multiply_wide
 
 ;; case: a signed atomic is a loop, and a failed exchange is tried again

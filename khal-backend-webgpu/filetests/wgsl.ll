@@ -288,8 +288,94 @@ b34:
 done:
   ret void
 }
-; regex: LEVEL_34=\n {68}
-; check: $(flag=$N) = $N;
-; check: $LEVEL_34
-; sameln: buffer4[$N] = 77u;
-; not: $LEVEL_34 $N
+; regex: STORE_WITHIN_33=\n {68}buffer4\[v\d+\] = 77u;
+; regex: DEEPER=\n {69}
+; not: $DEEPER
+; check: $STORE_WITHIN_33
+; not: $DEEPER
+
+;; case: a long run of ifs in a loop is put in groups
+define void @kernel(ptr addrspace(1) %out, i64 %n, ptr addrspace(1) %status, i32 %launch) {
+entry:
+  br label %b0
+b0:
+  %x0 = load volatile i32, ptr addrspace(1) %out
+  %c0 = icmp eq i32 %x0, 0
+  br i1 %c0, label %t0, label %b1
+t0:
+  store volatile i32 100, ptr addrspace(1) %out
+  br label %b1
+b1:
+  %x1 = load volatile i32, ptr addrspace(1) %out
+  %c1 = icmp eq i32 %x1, 1
+  br i1 %c1, label %t1, label %b2
+t1:
+  store volatile i32 101, ptr addrspace(1) %out
+  br label %b2
+b2:
+  %x2 = load volatile i32, ptr addrspace(1) %out
+  %c2 = icmp eq i32 %x2, 2
+  br i1 %c2, label %t2, label %b3
+t2:
+  store volatile i32 102, ptr addrspace(1) %out
+  br label %b3
+b3:
+  %x3 = load volatile i32, ptr addrspace(1) %out
+  %c3 = icmp eq i32 %x3, 3
+  br i1 %c3, label %t3, label %b4
+t3:
+  store volatile i32 103, ptr addrspace(1) %out
+  br label %b4
+b4:
+  %x4 = load volatile i32, ptr addrspace(1) %out
+  %c4 = icmp eq i32 %x4, 4
+  br i1 %c4, label %t4, label %b5
+t4:
+  store volatile i32 104, ptr addrspace(1) %out
+  br label %b5
+b5:
+  %x5 = load volatile i32, ptr addrspace(1) %out
+  %c5 = icmp eq i32 %x5, 5
+  br i1 %c5, label %t5, label %b6
+t5:
+  store volatile i32 105, ptr addrspace(1) %out
+  br label %b6
+b6:
+  %x6 = load volatile i32, ptr addrspace(1) %out
+  %c6 = icmp eq i32 %x6, 6
+  br i1 %c6, label %t6, label %b7
+t6:
+  store volatile i32 106, ptr addrspace(1) %out
+  br label %b7
+b7:
+  %x7 = load volatile i32, ptr addrspace(1) %out
+  %c7 = icmp eq i32 %x7, 7
+  br i1 %c7, label %t7, label %b8
+t7:
+  store volatile i32 107, ptr addrspace(1) %out
+  br label %b8
+b8:
+  %x8 = load volatile i32, ptr addrspace(1) %out
+  %c8 = icmp eq i32 %x8, 8
+  br i1 %c8, label %t8, label %b9
+t8:
+  store volatile i32 108, ptr addrspace(1) %out
+  br label %b9
+b9:
+  %x9 = load volatile i32, ptr addrspace(1) %out
+  %c9 = icmp eq i32 %x9, 9
+  br i1 %c9, label %t9, label %b10
+t9:
+  store volatile i32 109, ptr addrspace(1) %out
+  br label %b10
+b10:
+  br i1 %c9, label %b0, label %done
+done:
+  ret void
+}
+; check: $(first=$N) = (groups_branches == 0u) | (launch[0].y == 0u);
+; nextln: if $first {
+; check: , 100u);
+; check: $(second=$N) = (groups_branches == 0u) | (launch[0].y == 0u);
+; nextln: if $second {
+; check: , 109u);

@@ -21,9 +21,9 @@ pub fn cases<L: Launcher>() -> Vec<Case<L>> {
         case!("litmus::workgroup", check::<L, WORKGROUP>, &[1, SIZE / 2]),
         case!("litmus::device", check::<L, { Scope::Device as u32 }>, FAR),
         case!("litmus::queue_family", check::<L, { Scope::QueueFamily as u32 }>, FAR),
-        case!("litmus::cross_device_or_refusal", check_cross_device),
     ];
-    cases.map(Case::orders_memory).into()
+    let or_refusal = case!("litmus::cross_device_or_refusal", check_cross_device);
+    cases.map(Case::orders_memory).into_iter().chain([or_refusal]).collect()
 }
 
 const SIZE: usize = 128;

@@ -17,7 +17,9 @@ pub fn is_refusal(failure: &str) -> bool {
 pub fn write_shaders() -> Option<Vec<Trial>> {
     let folder = PathBuf::from(env::var_os("KHAL_WRITE_WGSL")?);
     Some(vec![Trial::test("write_wgsl", move || {
-        let shaders = khal_runtime::embedded::all("webgpu")?;
+        let mut shaders = khal_runtime::embedded::all("webgpu")?;
+        // No device is ever given these, and Tint refuses arrays that are so long.
+        shaders.retain(|(shader, _)| shader.workgroup_memory < 256 << 10);
         if shaders.is_empty() {
             return Err("the program has no WGSL".into());
         }

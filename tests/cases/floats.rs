@@ -225,7 +225,7 @@ fn signs_and_classes<const WIDE: bool>(x: u32, data: &[u32]) -> u32 {
         u32::from(c.is_finite()) + 2 * u32::from(c.is_normal()) + 4 * u32::from(c.is_infinite()),
         u32::from(!b.is_nan() && b.is_sign_negative()),
         if c == 0.0 { c } else { c.next_up() },
-        a.midpoint(b),
+        if WIDE { a.midpoint(b) } else { a },
         b.to_degrees(),
     ])
 }
@@ -317,7 +317,9 @@ pub fn case_wide_float_casts_f64(x: u32, data: &[u32]) -> u32 {
 pub fn case_float_widths(x: u32, data: &[u32]) -> u32 {
     let (a, b) = (single(x, 0, data), double(x, 1, data));
     let half_way = f64::from_bits(f64::from(a).to_bits() | u64::from(a.is_normal()) << 28);
-    digest!(f64::from(a), b as f32, (b * 1e30) as f32, half_way as f32, (f64::from(a) * 0.1) as f32)
+    let narrowed = digest!(b as f32, (b * 1e30) as f32, half_way as f32, (f64::from(a) * 0.1) as f32);
+    // `std` finds the midpoint of two `f32`s in `f64`.
+    digest!(narrowed, f64::from(a), a.midpoint(single(x, 2, data)))
 }
 
 // Whole powers with a run-time exponent

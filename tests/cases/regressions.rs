@@ -148,3 +148,30 @@ pub fn case_local_or_buffer_or_empty(x: u32, data: &[u32]) -> u32 {
     }
     sum ^ rest.len() as u32
 }
+
+// The optimiser splits the constant from the index, and the rest is then beyond 2^31 bytes.
+pub fn case_large_base_address(x: u32, data: &[u32]) -> u32 {
+    let address = u64::from(data[x as usize % 64] % 64 | (data[1] | 0x2000_0000) & 0x2000_0000);
+    let address = core::hint::black_box(address);
+    data[(address - 0x2000_0000) as usize]
+}
+
+// Quotients of 64 bits by divisors of every length, near the multiples at which an estimated digit is too large.
+pub fn case_long_division(x: u32, data: &[u32]) -> u32 {
+    let word = |n: u32| u64::from(data[(x / 64).wrapping_add(n) as usize % 64]);
+    let top = [word(0) << 32 | word(1), 0x8000_ffff_ffff_ffff, u64::MAX][x as usize % 3];
+    let divisor = (top >> (x % 64)).max(1);
+    let multiple = (word(2) << 32 | word(3)) / divisor * divisor;
+    let dividends = [multiple, multiple.wrapping_sub(1), u64::MAX, (divisor << 32).wrapping_sub(1)];
+    dividends.into_iter().fold(0u32, |sum, dividend| {
+        let both = (dividend / divisor) ^ (dividend % divisor).rotate_left(17);
+        sum.rotate_left(7) ^ both as u32 ^ (both >> 32) as u32
+    })
+}
+
+// A driver that peels the loop sees a difference from zero, and may take it for a negation, which gives -0.0.
+pub fn case_difference_from_a_first_zero(x: u32, data: &[u32]) -> u32 {
+    let words = [x & 1, x >> 1 & 1, data[x as usize % 64] & 1, x >> 2 & 1, 0];
+    let part = &words[x as usize >> 3 & 1..][..(x as usize >> 4) % 5];
+    part.iter().fold(0.0f32, |sum, word| sum - *word as i16 as f32).to_bits()
+}

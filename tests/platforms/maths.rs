@@ -73,6 +73,7 @@ extern "C" fn foreign_quotient(a: i128, b: i128) -> i128 {
 }
 
 /// On x86-64's baseline, the rounding functions are calls into the system's library.
+#[allow(clippy::manual_clamp, reason = "it tests `max` and `min`")]
 fn exact_results(&[a, b, c, d]: &[u32; 4]) -> [u64; 15] {
     let x = a as i32 as f32 / 65536.0;
     let wide = (u128::from(a) << 96 | u128::from(b) << 64 | u128::from(c) << 32) + 1;

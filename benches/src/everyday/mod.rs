@@ -83,6 +83,9 @@ pub fn rows(quick: bool) -> Vec<Row> {
     tuned_on.into_iter().chain(held_out).flatten().collect()
 }
 
+/// The kernels that WebGPU cannot run.
+const WITH_F64: [&str; 4] = ["heat3d", "matvec", "monte_carlo", "spmv_ell"];
+
 /// The rows of one kernel.
 fn of<P: Problem>(suite: Suite, quick: bool) -> Vec<Row> {
     let mut rows = Vec::new();
@@ -96,9 +99,12 @@ fn of<P: Problem>(suite: Suite, quick: bool) -> Vec<Row> {
     let nvcc = [&cuda::EVERYDAY, &cuda::FAST_EVERYDAY].map(Peer::Native);
     add("cuda", nvcc, 0.75);
     add("vulkan", nvcc, 0.55);
+    let webgpu = (!WITH_F64.contains(&P::NAME)).then_some("webgpu");
+    webgpu.inspect(|on| add(on, nvcc, 0.0));
     if quick {
         ["cpu", "cpu-fibers", "cuda", "vulkan"]
             .into_iter()
+            .chain(webgpu)
             .for_each(|on| add(on, [Peer::None; 2], 0.0));
     }
     if !P::HAS_BARRIERS {

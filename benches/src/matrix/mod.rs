@@ -39,7 +39,7 @@ pub fn rows(quick: bool) -> Vec<Row> {
             of::<Attention>(device, Peer::Torch("cudnn"), 0.0),
         ]);
     }
-    for device in ["cpu", "cuda", "vulkan"].into_iter().filter(|_| quick) {
+    for device in ["cpu", "cuda", "vulkan", "webgpu"].into_iter().filter(|_| quick) {
         rows.push(of::<Gemm<3001, 2003, 1499>>(device, Peer::None, 0.0));
         rows.push(Row {
             bench: "gemm_tutorial".into(),

@@ -37,8 +37,7 @@ fn random(seed: u32) -> f32 {
 impl Star {
     fn new(index: u32) -> Self {
         let random = |draw: u32| random(8 * index + draw + 1);
-        let radius =
-            0.01 - 0.21 * (1.0 - 0.9 * random(0)).ln() - 0.21 * (1.0 - 0.9 * random(1)).ln();
+        let radius = -0.21 * (1.0 - 0.9 * random(0)).ln() - 0.21 * (1.0 - 0.9 * random(1)).ln();
         let tilt = 5.2 * radius + 0.5 * (random(2) - random(3));
         let star = Self { radius, tilt, phase: TAU * random(4), kind: random(5), ..Self::zeroed() };
         Self { position: star.place(), ..star }

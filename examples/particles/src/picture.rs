@@ -37,6 +37,7 @@ async fn draw_after(steps: usize) -> Result<Vec<[u8; 4]>> {
         format,
         usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
         view_formats: &[],
+        texture_binding_view_dimension: None,
     });
     for _ in 0..steps {
         galaxy::step(&mut scene.stars, COUNT, 0.1, None)?;

@@ -70,6 +70,11 @@ fn raytracer(device: &Device) -> Result<()> {
 }
 
 fn solver(device: &Device) -> Result<()> {
+    if device.info().backend == "webgpu" {
+        let output = program("solver").env("KHAL_DEVICE", "webgpu").output().unwrap();
+        assert!(String::from_utf8_lossy(&output.stderr).contains("needs `device-barrier`"));
+        return Ok(());
+    }
     says(&mut program("solver"), device, &["in 62 rounds", "at 30.85 degrees"])
 }
 

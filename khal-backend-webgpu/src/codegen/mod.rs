@@ -96,7 +96,12 @@ fn translate(
         joins::add(kernel);
         kernel.module.run("function(lcssa)", None)?;
     }
-    Ok(emit::shader(kernel)?.finish(&kernel.shader))
+    if form == Form::StateMachine
+        && let Some(text) = emit::shader(kernel, true)?.finish(&kernel.shader)
+    {
+        return Ok(Some(text));
+    }
+    Ok(emit::shader(kernel, false)?.finish(&kernel.shader))
 }
 
 /// WebGPU may flush the denormals of any sum, so `mul_add` need not keep them either.

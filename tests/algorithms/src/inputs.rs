@@ -22,7 +22,10 @@ pub fn ranges(tile: usize) -> [(usize, usize); 6] {
 /// A length for tests of many workgroups, which the CPU takes long over without optimisation.
 pub fn long(device: &Device, on_cpu: usize) -> usize {
     match device.info().kind {
-        khal::DeviceKind::DiscreteGpu | khal::DeviceKind::IntegratedGpu => 20_000_003,
+        khal::DeviceKind::DiscreteGpu | khal::DeviceKind::IntegratedGpu => {
+            // `webgpu-baseline` binds half of its largest buffer.
+            (device.info().limits.allocation / 40).min(20_000_003) as usize
+        }
         _ => on_cpu,
     }
 }

@@ -24,7 +24,8 @@ pub async fn nothing_blocks(device: &Device) -> Result<()> {
     assert_refused(buffer.to_vec(), "`to_vec_async`");
     assert_refused(device.synchronize(), "`synchronize_async`");
     assert_refused(device.profile(|| Ok(())), "nothing can wait in a browser");
-    assert_eq!(buffer.to_vec_async().await?, [7]);
+    device.queue(1)?.wait_for(&device.event()?)?;
+    assert_eq!(buffer.view([1, 1])?.to_vec_async().await?, [7]);
     Ok(())
 }
 

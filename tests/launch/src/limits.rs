@@ -36,7 +36,13 @@ pub fn of_the_workgroup(device: &Device) -> Result<()> {
     let limit = device.info().limits.workgroup_lanes.to_string();
     let words = ["workgroup size", "count_lanes<64>", "4096", &limit];
     refused(count_lanes::<64>::launch(device, grid, &mut count), &words);
-    count_lanes::<16>::launch(device, grid, &mut count)?;
+    let largest = count_lanes::<16>::launch(device, grid, &mut count);
+    // That is the limit of `webgpu-baseline`.
+    if limit == "256" {
+        refused(largest, &["workgroup size", "1024", &limit]);
+        return Ok(());
+    }
+    largest?;
     assert_eq!(count.to_vec()?, [1024]);
     Ok(())
 }

@@ -8,6 +8,9 @@ use khal_std::prelude::*;
 /// Makes this program run [`child`] and no tests.
 pub const CHILD: &str = "KHAL_TEST_PRINT";
 
+/// An `f64` that is only printed works on WebGPU too.
+const DOUBLES: [f64; 2] = [0.1, -1.2345678e23];
+
 fn specifiers(n: i32, reals: &[f32]) {
     let (x, name, width) =
         (reals[1], if n < 0 { "naïve \"one\"" } else { "other" }, n.unsigned_abs() as usize);
@@ -16,7 +19,7 @@ fn specifiers(n: i32, reals: &[f32]) {
     println!("{:#x?} {} {}", n as u16, (n as i128) << 80, n as u64);
     println!(
         "{x} {x:?} {x:.2} {x:+10.3} {x:é<12.1e} {x:08.1} {:?} {:5}",
-        f64::from(x) * 1e20,
+        DOUBLES[usize::from(n < 0)],
         x / 0.0
     );
     println!("{x:width$.*} {0:1$} {0}", width / 3, width);

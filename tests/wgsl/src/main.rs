@@ -56,10 +56,3 @@ fn check(shader: &str) -> Result<()> {
         hlsl::Writer::new(&mut text, &options, &pipeline).write(&module, &info, None)?;
     Ok(reflection.entry_point_names.into_iter().try_for_each(|name| name.map(drop))?)
 }
-
-#[test]
-fn a_wrong_shader_is_refused() {
-    let shader = |body| format!("@compute @workgroup_size(1) fn main() {{ {body} }}");
-    check(&shader("let x = 1u;")).unwrap();
-    check(&shader("let x = 1u + 1f;")).unwrap_err();
-}

@@ -63,7 +63,9 @@ impl Emitter<'_> {
         // A whole element is aligned. Its offset is so too only if the constant is.
         let apart = if at.bytes % unit as i32 == 0 { at.bytes } else { 0 };
         let offset = code.binary_with(Add, at.offset, (at.bytes - apart) as u32);
-        let index = code.binary_with(SignedShiftRight, offset, unit.ilog2());
+        // The whole offset is below 2^31, so the rest can be negative or above that, but never both.
+        let shift = if apart < 0 { ShiftRight } else { SignedShiftRight };
+        let index = code.binary_with(shift, offset, unit.ilog2());
         let mut index = code.binary_with(Add, index, (apart / unit as i32) as u32);
         if index.known().is_some_and(|index| index >= at.memory.len) {
             index = code.at_run_time(index);

@@ -17,8 +17,12 @@ impl Emitter<'_> {
         let result = match Intrinsic::of(at) {
             Some(intrinsic) => self.intrinsic(intrinsic, &arguments),
             None => at.callee_name().and_then(|name| {
-                let form = llvm_intrinsic(name.strip_prefix("llvm.")?.split('.').next()?)?;
-                Some(vec![self.code.pure(arguments[0].ty(), form, &arguments)])
+                let name = name.strip_prefix("llvm.")?.split('.').next()?;
+                // It may be fused or not, but must not be reordered with its neighbours.
+                if name == "fmuladd" && !at.allows_fast_math() {
+                    return self.intrinsic(Intrinsic::MultiplyAdd, &arguments);
+                }
+                Some(vec![self.code.pure(arguments[0].ty(), llvm_intrinsic(name)?, &arguments)])
             }),
         };
         result.ok_or_else(|| untranslatable(at))
@@ -30,7 +34,7 @@ impl Emitter<'_> {
             Intrinsic::BuiltIn(built_in) => return Some(self.read_built_in(built_in)),
             Intrinsic::Estimate(Estimate::Reciprocal) => pure(Type::F32, "1f / $0"),
             Intrinsic::Estimate(Estimate::InverseSqrt) => pure(Type::F32, "inverseSqrt($0)"),
-            Intrinsic::MultiplyAdd => pure(Type::F32, "fma($0, $1, $2)"),
+            Intrinsic::MultiplyAdd => self.multiply_add(*arguments.first_chunk()?),
             Intrinsic::UnpackHalf => pure(Type::F32, "unpack2x16float($0).x"),
             Intrinsic::PackHalf => {
                 // NVIDIA's driver skips the rounding of a float that becomes an `f16` and then a float again.
@@ -111,9 +115,8 @@ fn llvm_intrinsic(name: &str) -> Option<&'static str> {
         "trunc" => "trunc($0)",
         "rint" | "nearbyint" | "roundeven" => "round($0)",
         "fabs" => "abs($0)",
-        "fmuladd" => "fma($0, $1, $2)",
         // Only `fast_math` leaves the rest.
-        "fma" => "fma($0, $1, $2)",
+        "fma" | "fmuladd" => "fma($0, $1, $2)",
         "sqrt" => "sqrt($0)",
         "minnum" | "minimumnum" => "min($0, $1)",
         "maxnum" | "maximumnum" => "max($0, $1)",

@@ -7,6 +7,9 @@
 //!
 //! Each is still one instruction, and rounds as the plain operation does, whether or not the device fuses it. But
 //! the two constants come from the launch block, so a compiler sees no sum to reorder and no product to fuse.
+//!
+//! A driver with no `fma` of its own splits each again, and Mesa then reorders the sums. So unless `fma` is known to
+//! be one operation, each result's bits also pass through an exclusive or with the launch block's zero.
 
 use khal_compiler::Result;
 use khal_compiler::llvm::{FloatPredicate, Opcode, Value};
@@ -14,6 +17,7 @@ use khal_compiler::shader::expand::feeds_only_arithmetic;
 
 use super::inputs::Opaque;
 use super::state::{Emitter, untranslatable};
+use crate::abi::constant;
 use crate::codegen::wgsl::Operator::*;
 use crate::codegen::wgsl::{Id, Type};
 
@@ -39,7 +43,9 @@ impl Emitter<'_> {
                 let words = self.float_to_integer(x[0], self.width(result), opcode == FPToSI);
                 return Ok(self.join_words(&words, result));
             }
-            FCmp => self.compare_floats(at.float_predicate().expect("an fcmp"), x[0], x[1]),
+            FCmp => {
+                self.compare_floats(at.float_predicate().expect("an fcmp"), [x[0], x[1]], is_fast)
+            }
             FNeg if is_fast || feeds_only_arithmetic(at) => self.code.pure(Type::F32, "-$0", &x),
             // WGSL's negation may flush a denormal, or change a NaN.
             FNeg => self.flip_sign(x[0], Id::u32(SIGN)),
@@ -54,13 +60,26 @@ impl Emitter<'_> {
         }])
     }
 
-    /// A compiler may also drop `+ 0.0` and fold `* 0.0`, so a zero is hidden too.
-    fn exactly(&mut self, form: &'static str, operands: [Id; 2], neutral: Opaque) -> Id {
-        let [x, y] = operands.map(|it| {
-            if it.known() == Some(0) { self.opaque(Opaque::Zero, Type::F32) } else { it }
-        });
+    fn exactly(&mut self, form: &'static str, [x, y]: [Id; 2], neutral: Opaque) -> Id {
         let neutral = self.opaque(neutral, Type::F32);
-        self.code.pure(Type::F32, form, &[x, y, neutral])
+        let result = self.code.pure(Type::F32, form, &[x, y, neutral]);
+        self.keep_rounding(result)
+    }
+
+    /// NVIDIA's driver would round a product of constants first.
+    pub fn multiply_add(&mut self, [mut x, y, z]: [Id; 3]) -> Id {
+        if x.known().is_some() && y.known().is_some() {
+            x = self.code.at_run_time(x);
+        }
+        let result = self.code.pure(Type::F32, "fma($0, $1, $2)", &[x, y, z]);
+        self.keep_rounding(result)
+    }
+
+    /// The result of an `fma`, which no later operation can be merged with.
+    fn keep_rounding(&mut self, result: Id) -> Id {
+        let (zero, is_fused) = (self.opaque(Opaque::Zero, Type::U32), self.is_set(constant::FUSED));
+        let zero = self.code.select(is_fused, Id::ZERO, zero);
+        self.code.pure(Type::F32, "bitcast<f32>(bitcast<u32>($0) ^ $1)", &[result, zero])
     }
 
     fn flip_sign(&mut self, x: Id, sign: Id) -> Id {
@@ -116,10 +135,13 @@ impl Emitter<'_> {
 
     /// An unordered comparison is the opposite of an ordered one. WGSL's `x != x` can be false for a NaN, so a
     /// test for one reads the bits.
-    fn compare_floats(&mut self, predicate: FloatPredicate, x: Id, y: Id) -> Id {
+    ///
+    /// NVIDIA's driver turns `if x < y { y } else { x }` into a maximum, which differs for a NaN. So the result of an
+    /// ordering is hidden from what uses it.
+    fn compare_floats(&mut self, predicate: FloatPredicate, [x, y]: [Id; 2], is_fast: bool) -> Id {
         use FloatPredicate::*;
         let mut test = |form| self.code.pure(Type::Bool, form, &[x, y]);
-        let result = match predicate {
+        let mut result = match predicate {
             Oeq | Une => test("$0 == $1"),
             Ogt | Ule => test("$0 > $1"),
             Oge | Ult => test("$0 >= $1"),
@@ -132,6 +154,11 @@ impl Emitter<'_> {
             }
             False | True => Id::bool(false),
         };
+        if !is_fast && matches!(predicate, Ogt | Ule | Oge | Ult | Olt | Uge | Ole | Ugt) {
+            let zero = self.opaque(Opaque::Zero, Type::U32);
+            let never = self.code.binary_with(NotEqual, zero, 0);
+            result = self.code.pure(Type::Bool, "$0 != $1", &[result, never]);
+        }
         if matches!(predicate, Une | Ule | Ult | Uge | Ugt | Ueq | Ord | True) {
             self.code.not(result)
         } else {

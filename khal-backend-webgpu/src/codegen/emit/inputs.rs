@@ -27,7 +27,7 @@ impl Emitter<'_> {
                 self.launch_word(block::WORKGROUP_COUNT + 4 * axis as u32)
             }
             BuiltIn::WorkgroupsDispatched => {
-                let [x, y, z] = self.grid_built_in("num_workgroups").map(|count| [count, Id::ZERO]);
+                let [x, y, z] = self.dispatch_size().map(|count| [count, Id::ZERO]);
                 let plane = self.multiply(&x, &y);
                 return self.multiply(&plane, &z);
             }
@@ -66,11 +66,20 @@ impl Emitter<'_> {
 
     /// The workgroup's number in this dispatch.
     pub fn workgroup_number(&mut self) -> Id {
-        let (id, count) =
-            (self.grid_built_in("workgroup_id"), self.grid_built_in("num_workgroups"));
+        let (id, count) = (self.grid_built_in("workgroup_id"), self.dispatch_size());
         (0..3).rev().fold(Id::ZERO, |outer, axis| {
             let before = self.code.binary(Mul, outer, count[axis]);
             self.code.binary(Add, before, id[axis])
+        })
+    }
+
+    /// A launch that is one dispatch need not give its size twice.
+    fn dispatch_size(&mut self) -> [Id; 3] {
+        [0, 4, 8].map(|offset| {
+            let part = self.launch_word(block::DISPATCH_SIZE + offset);
+            let whole = self.launch_word(block::WORKGROUP_COUNT + offset);
+            let is_part = self.code.binary_with(NotEqual, part, 0);
+            self.code.select(is_part, part, whole)
         })
     }
 

@@ -1,4 +1,4 @@
-//! Loops, with guards against two bugs of lavapipe before Mesa 24. They are behind an overridable constant, so
+//! Loops, with guards against two bugs of lavapipe. They are behind an overridable constant, so
 //! other drivers are left with the bare loop.
 //!
 //! ```text

@@ -11,7 +11,7 @@
 //! |---|---|
 //! | data | `memory`, `state` |
 //! | words, and WGSL's memory | `bits`, `words`, `access`, `inputs`, `loops` |
-//! | LLVM's values and objects | `values`, `pointers` |
+//! | LLVM's values and objects | `values`, `pointers`, `phis` |
 //! | LLVM's instructions | `integer`, `float`, `aggregates`, `atomic`, `call` |
 //! | the kernel | `instruction`, `statements`, `elements`, `objects` |
 //!
@@ -30,6 +30,7 @@ mod integer;
 mod loops;
 mod memory;
 mod objects;
+mod phis;
 mod pointers;
 mod state;
 mod statements;
@@ -43,7 +44,8 @@ use khal_compiler::{Kernel, Result};
 use self::state::Emitter;
 use super::wgsl::Code;
 
-pub fn shader(kernel: &mut Kernel<'_>) -> Result<Code> {
+/// With `shares_phis` the text is shorter, but a uniform value can get a variable that is not.
+pub fn shader(kernel: &mut Kernel<'_>, shares_phis: bool) -> Result<Code> {
     let tree = match barriers::all(kernel).is_empty() {
         true => ControlTree::new(kernel),
         false => ControlTree::without_early_breaks(kernel),
@@ -52,6 +54,9 @@ pub fn shader(kernel: &mut Kernel<'_>) -> Result<Code> {
     let mut emitter = Emitter::new(kernel, &tree.graph, loop_limit);
     let workgroup_memory = emitter.declare_objects(kernel);
     emitter.read_parameters(kernel);
+    if shares_phis {
+        emitter.share_phi_variables();
+    }
     emitter.return_padding_lanes(kernel.workgroup_lanes());
     emitter.statements(&tree.statements)?;
     let code = emitter.code;

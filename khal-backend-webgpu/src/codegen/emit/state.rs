@@ -1,6 +1,6 @@
 //! The state of the translation of one kernel. The other files each add methods to it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use khal_compiler::graph::Graph;
 use khal_compiler::llvm::{Module, Value};
@@ -24,6 +24,8 @@ pub struct Emitter<'a> {
     pub values: HashMap<Value, Vec<Id>>,
     /// The variables that hold each phi's scalars.
     pub phis: HashMap<Value, Vec<Id>>,
+    /// Each phi and predecessor on whose edge the variables hold the right value already.
+    pub needless_copies: HashSet<(Value, usize)>,
     /// For each block, a variable that says whether the lane is on its way there. One for all, as the control
     /// tree's `next`, would be non-uniform in any kernel with a divergent branch.
     pub is_next: Vec<Id>,
@@ -58,7 +60,7 @@ impl<'a> Emitter<'a> {
         let is_next = graph.blocks.iter().map(|_| code.variable(wgsl::Type::Bool)).collect();
         let pointer_bits = 8 * module.pointer_bytes() as u32;
         let points_to = PointsTo::with_bindings(kernel);
-        let (memories, homes, values, phis) = Default::default();
+        let (memories, homes, values, phis, needless_copies) = Default::default();
         Self {
             code,
             module,
@@ -69,6 +71,7 @@ impl<'a> Emitter<'a> {
             homes,
             values,
             phis,
+            needless_copies,
             is_next,
             loops,
         }

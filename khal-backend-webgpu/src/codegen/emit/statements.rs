@@ -26,17 +26,7 @@ impl Emitter<'_> {
             // A variable's declaration does this.
             Statement::KillPhis(_) => {}
             Statement::SetPhis { from, to } => {
-                for phi in blocks[to].phis() {
-                    let incoming =
-                        phi.incoming().into_iter().find(|(_, block)| *block == blocks[from]);
-                    let scalars = self
-                        .get_operand_of(incoming.expect("a phi has a value for each edge").0, phi);
-                    let variables = self.phi_variables(phi);
-                    variables
-                        .into_iter()
-                        .zip(scalars)
-                        .for_each(|(variable, it)| self.code.set(variable, it));
-                }
+                blocks[to].phis().into_iter().for_each(|phi| self.set_phi(phi, from))
             }
             Statement::SetNext(block) => self.code.set(self.is_next[block], Id::bool(true)),
             Statement::If(block, ref then, ref otherwise) => {

@@ -28,7 +28,10 @@ impl Code {
         self.locals
     }
 
+    /// Statements that are added later can go anywhere in the body, so they share none of its expressions.
     pub(super) fn take_body(&mut self) -> Vec<Statement> {
+        self.available.clear();
+        self.added.clear();
         std::mem::take(&mut self.block)
     }
 
@@ -107,7 +110,7 @@ impl Code {
 
     /// Starts a block inside the present one.
     pub fn open(&mut self) -> OpenBlock {
-        OpenBlock { outer: self.take_body(), available: self.added.len() }
+        OpenBlock { outer: std::mem::take(&mut self.block), available: self.added.len() }
     }
 
     /// Ends that block, and returns its statements.
@@ -132,4 +135,14 @@ impl Code {
 pub struct OpenBlock {
     outer: Vec<Statement>,
     available: usize,
+}
+
+#[test]
+fn an_expression_of_a_finished_body_is_not_shared() {
+    let mut code = Code::default();
+    let condition = code.variable(Type::Bool);
+    let first = code.not(condition);
+    assert!(code.not(condition) == first);
+    code.take_body();
+    assert!(code.not(condition) != first);
 }

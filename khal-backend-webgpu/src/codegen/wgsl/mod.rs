@@ -6,11 +6,13 @@
 //! | `operations` | the operators, with constant folding |
 //! | `dead_code` | removes what has no effect |
 //! | `nesting` | flattens deep `if`s |
+//! | `grouping` | bounds the paths through a loop, for SwiftShader |
 //! | `uniformity` | checks the barriers by WGSL's rules |
 //! | `print` | gives each name its scope, and writes the text |
 
 mod code;
 mod dead_code;
+mod grouping;
 mod nesting;
 mod operations;
 mod print;
@@ -131,6 +133,7 @@ impl Code {
         let mut body = self.take_body();
         dead_code::remove(&mut body, self.local_count());
         let mut body = nesting::limit(&mut self, body);
+        grouping::apply(&mut self, &mut body);
         uniformity::satisfy(&mut body, self.local_count())
             .then(|| print::shader(&self, &body, shader))
     }

@@ -60,6 +60,7 @@ fn preamble(shader: &Shader) -> String {
         (constant::FUSED, 0),
         (constant::HALF_CONVERSIONS, 0),
         (constant::GUARD_LOOPS, 0),
+        (constant::GROUP_BRANCHES, 1),
     ];
     constants
         .iter()
@@ -232,10 +233,11 @@ impl Printer<'_> {
             Id::Constant(Type::Bool, bit) => write!(text, "{}", bit != 0),
             Id::Constant(Type::F32, bits) => match f32::from_bits(bits) {
                 // As an `f64` it has the digits to be read back exactly, however it is rounded on the way.
-                value if value.is_normal() || bits == 0 => {
+                value if value.is_normal() => {
                     write!(text, "({:?}f)", f64::from(value))
                 }
-                // WGSL has no constant that is infinite or NaN, and may flush a denormal or drop a zero's sign.
+                // WGSL has no constant that is infinite or NaN, and may flush a denormal, or drop a zero's sign or
+                // a sum with it.
                 _ => write!(text, "bitcast<f32>(launch[0].y ^ {bits:#x}u)"),
             },
             Id::Constant(_, word) => write!(text, "{word}u"),
