@@ -19,9 +19,36 @@ pub struct Options {
     #[arg(long)]
     name: Option<String>,
 
+    /// Make a Python package, whose functions run kernels on tensors
+    #[arg(long)]
+    python: bool,
+
     #[command(flatten)]
     khal: Choice,
 }
+
+struct Template {
+    manifest: &'static str,
+    /// Each file's path and text.
+    sources: &'static [(&'static str, &'static str)],
+    advice: &'static str,
+}
+
+const PROGRAM: Template = Template {
+    manifest: include_str!("../template/manifest.toml"),
+    sources: &[("src/main.rs", include_str!("../template/main.rs"))],
+    advice: "`cargo run` and `cargo test`",
+};
+
+const PYTHON: Template = Template {
+    manifest: include_str!("../template/python/manifest.toml"),
+    sources: &[
+        ("src/lib.rs", include_str!("../template/python/lib.rs")),
+        ("pyproject.toml", include_str!("../template/python/pyproject.toml")),
+        ("example.py", include_str!("../template/python/example.py")),
+    ],
+    advice: "`pip install . numpy` and `python example.py`",
+};
 
 pub fn run(options: &Options) -> Result<ExitCode> {
     let folder = &std::path::absolute(&options.folder)?;
@@ -33,8 +60,15 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     check_name(&name)?;
     let source = options.khal.source(|| Ok(None))?;
 
-    let mut manifest = include_str!("../template/manifest.toml").replace("{name}", &name);
-    for package in ["khal", "khal-std", "khal-build"] {
+    let Template { manifest, sources, advice } = if options.python { PYTHON } else { PROGRAM };
+    let module = name.replace('-', "_");
+    if options.python {
+        check_module_name(&module)?;
+    }
+    let fill = |text: &str| text.replace("MODULE", &module).replace("{name}", &name);
+
+    let mut manifest = fill(manifest);
+    for package in ["khal", "khal-std", "khal-build", "khal-python"] {
         let keys = source.dependency(package);
         let keys: Vec<_> = keys.iter().map(|(key, value)| format!("{key} = {value}")).collect();
         manifest = manifest.replace(&format!("{{{package}}}"), &keys.join(", "));
@@ -49,14 +83,14 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         ("Cargo.lock", lockfile.as_deref().unwrap_or(LOCKFILE)),
         (".gitignore", "/target\n"),
         ("build.rs", include_str!("../template/build.rs")),
-        ("src/main.rs", include_str!("../template/main.rs")),
     ];
     let write = || {
         fs::create_dir_all(folder.join("src"))?;
-        files.iter().try_for_each(|(file, text)| fs::write(folder.join(file), text))
+        files.iter().try_for_each(|(file, text)| fs::write(folder.join(file), text))?;
+        sources.iter().try_for_each(|(file, text)| fs::write(folder.join(file), fill(text)))
     };
     write().with_context(|| format!("cannot write {}", folder.display()))?;
-    println!("wrote `{name}` to {}; there, try `cargo run` and `cargo test`", folder.display());
+    println!("wrote `{name}` to {}; there, try {advice}", folder.display());
     Ok(ExitCode::SUCCESS)
 }
 
@@ -72,4 +106,23 @@ fn check_name(name: &str) -> Result<()> {
         || name.starts_with("khal") && LOCKFILE.contains(&format!("name = \"{name}\""));
     ensure!(!is_cargos && !is_ours, "the name `{name}` is taken; give another with --name");
     Ok(())
+}
+
+/// The module's name is an identifier in both languages, and must not hide what the template uses.
+fn check_module_name(name: &str) -> Result<()> {
+    const TAKEN: &str = "and as assert async await break class const continue crate def del dyn elif else enum \
+        example except extern false finally fn for from gen global if impl import in is lambda let loop \
+        macro match mod move mut nonlocal not numpy or pass pub raise ref return scale scale_into scaled \
+        self static struct super test trait true try type unsafe use where while with yield";
+    let is_free = !TAKEN.split(' ').any(|it| it == name);
+    ensure!(is_free, "`{name}` cannot name a Python module here; give another with --name");
+    Ok(())
+}
+
+#[test]
+fn a_module_is_not_named_by_a_keyword() {
+    assert_eq!(
+        ["fast_ops", "lambda", "match", "scale"].map(|it| check_module_name(it).is_ok()),
+        [true, false, false, false]
+    );
 }
