@@ -1,0 +1,3 @@
+fn main() {
+    khal_build::compiler()
+}
