@@ -20,6 +20,7 @@ check() {
     # These have no lockfiles of their own. With this one they get the versions that are tested.
     for package in tests/browser examples/particles; do
         cp Cargo.lock $package/
+        cargo clippy --quiet --manifest-path $package/Cargo.toml --target "$triple" -- -D warnings
     done
     python3 .ci/rigs/browser.py "$XTASK"
 }

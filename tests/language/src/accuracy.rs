@@ -212,7 +212,8 @@ fn composed_methods<T: Float>(device: &Device) -> khal::Result<()> {
         )*};
     }
     run!(0 1 2 3 4);
-    let is_extreme = |x: f64| x.abs() < T::LEAST_NORMAL * 4.0 || x.abs() > f64::from(f32::MAX) / 4.0;
+    let is_extreme =
+        |x: f64| x.abs() < T::LEAST_NORMAL * 4.0 || x.abs() > f64::from(f32::MAX) / 4.0;
     for (method, (name, bound)) in COMPOSED.into_iter().enumerate() {
         for (&pair, &found) in pairs.iter().zip(&results[method]) {
             let (found, host) = (found.into(), T::composed(method, pair).into());

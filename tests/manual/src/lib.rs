@@ -25,6 +25,7 @@ pages! {
     backends: "docs/backends.md",
     building: "docs/building.md",
     checker: "docs/checker.md",
+    clusters: "docs/clusters.md",
     comparison: "docs/comparison.md",
     cpu: "docs/cpu.md",
     gpus: "docs/gpus.md",
@@ -35,8 +36,10 @@ pages! {
     platforms: "docs/platforms.md",
     porting: "docs/porting.md",
     primitives: "docs/primitives.md",
+    python: "docs/python.md",
     rust: "docs/rust.md",
     shaders: "docs/shaders.md",
     tiles: "docs/tiles.md",
     tools: "docs/tools.md",
+    webgpu: "docs/webgpu.md",
 }

@@ -36,6 +36,20 @@ fn the_tutorial_has_the_product_that_is_timed() {
     assert!(read("docs/tiles.md").contains(&timed) && timed.lines().count() <= 40);
 }
 
+/// Code that links to Python or to MPI cannot be a doctest here, so it is a quotation of code that CI compiles.
+#[test]
+fn quotations_are_exact() {
+    let read = |path| std::fs::read_to_string(at(path)).unwrap();
+    for (page, source) in [
+        ("docs/python.md", read("cargo-khal/template/python/lib.rs")),
+        ("docs/clusters.md", read("khal-cluster/src/lib.rs").replace("//! ", "")),
+    ] {
+        let page = read(page);
+        let quotation = page.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
+        assert!(source.contains(quotation), "{quotation}");
+    }
+}
+
 #[test]
 fn links_resolve() {
     let mut broken = Vec::new();

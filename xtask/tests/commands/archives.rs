@@ -16,8 +16,11 @@ pub fn unpack_archives(project: &Project, folder: &Path) -> Vec<String> {
     let names = fs::read_dir(root()).unwrap().map(|entry| entry.unwrap().file_name());
     let mut names: Vec<String> = names.map(|name| name.display().to_string()).collect();
     names.retain(|name| name.starts_with("khal") || name == "cargo-khal");
-    let mut package = project.cargo("package --no-verify --allow-dirty --exclude-lockfile");
-    succeed(package.current_dir(root()).args(names.iter().map(|name| format!("-p{name}"))));
+    let package = || project.cargo("package --no-verify --allow-dirty --exclude-lockfile");
+    // That crate is a workspace of its own.
+    let members = names.iter().filter(|name| *name != "khal-cluster");
+    succeed(package().current_dir(root()).args(members.map(|name| format!("-p{name}"))));
+    succeed(package().current_dir(root().join("khal-cluster")));
     for name in &names {
         let (source, unpacked) = (root().join(name), folder.join(name));
         let archive = format!("package/{name}-{}.crate", env!("CARGO_PKG_VERSION"));

@@ -146,7 +146,7 @@ fn a_crate_keeps_its_workspace_and_a_gpu_refuses_one_case_alone() {
     for pair in verdicts.chunks(2) {
         let [patched, ["case_prints", device, prints]] = *pair else { panic!("{all}") };
         assert_eq!(patched, ["case_patched", device, "ok"], "{all}");
-        let on_gpu = device.starts_with("cuda") || device.starts_with("vulkan");
+        let on_gpu = !device.starts_with("cpu");
         assert!(if on_gpu { prints.contains("did not compile") } else { prints == "ok" }, "{all}");
         failed += usize::from(on_gpu);
     }

@@ -19,10 +19,15 @@ fn it_shows_each_form_of_a_kernel_and_its_memory() {
     for part in ["inspected::scale for cuda", "scale for vulkan", "arguments         36 bytes"] {
         assert_has(&text, part);
     }
-    assert_eq!(text.matches(", specialised\n").count(), 2, "{text}");
-    assert_eq!(text.matches("workgroup memory  1200 bytes").count(), 4, "{text}");
+    assert_eq!(text.matches(", specialised\n").count(), 3, "{text}");
+    assert_eq!(text.matches("workgroup memory  1200 bytes").count(), 6, "{text}");
     assert_has(&text, "registers");
-    for (form, part) in [("ir", "fmul float"), ("ptx", "mul.rn.f32"), ("spirv", "OpFMul")] {
+    for (form, part) in [
+        ("ir", "fmul float"),
+        ("ptx", "mul.rn.f32"),
+        ("spirv", "OpFMul"),
+        ("wgsl", "workgroupBarrier()"),
+    ] {
         assert_has(&succeed(&mut inspect(&format!("inspected::scale --emit {form}"))), part);
     }
     assert_has(&fail(&mut inspect("ale")), "there are:\n  inspected::scale");

@@ -138,3 +138,13 @@ fn a_used_folder_and_a_bad_name_are_refused() {
     assert_has(&fail(xtask("new").arg(folder.join("khal"))), "is taken");
     assert_eq!(fs::read_dir(folder).unwrap().count(), 1);
 }
+
+/// Two users of one crate of CUDA bindings must agree on its features, and those exclude each other.
+#[test]
+fn khal_leaves_the_choice_of_cuda_bindings_to_the_program() {
+    let tree = "tree --locked --offline --edges normal,build --prefix none -p khal -p khal-std -p khal-build";
+    let mut cargo = std::process::Command::new(env!("CARGO"));
+    let tree = succeed(cargo.args(tree.split(' ')).current_dir(crate::project::root()));
+    assert_has(&tree, "khal-backend-cuda");
+    assert!(!tree.contains("cudarc") && !tree.contains("cust"), "{tree}");
+}

@@ -46,6 +46,7 @@ fn shaders_replace_the_earlier_ones_and_nothing_else() {
     let json = fs::read_to_string(out.join("manifest.json")).unwrap();
     let Manifest { targets, shaders, .. } = Manifest::from_json(&json).unwrap();
     assert!(targets.iter().any(|target| target == "cuda"));
+    assert!(shaders.iter().any(|shader| shader.file.ends_with(".wgsl")));
     for target in targets {
         let is_histogram = |s: &&Shader| s.target == target && s.kernel.ends_with("::histogram");
         check_histogram(shaders.iter().find(is_histogram).unwrap());
