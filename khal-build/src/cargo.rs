@@ -9,7 +9,7 @@ use cargo_metadata::Message;
 use cargo_metadata::diagnostic::DiagnosticLevel;
 
 use crate::rustc::Invocation;
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 
 /// A `cargo` executable, with the folder, environment and options that decide its configuration.
 #[derive(Clone)]
@@ -51,8 +51,7 @@ impl Cargo {
         if words[0] == "install" {
             command.arg("--force").arg("--root").arg(folder.join("installed"));
         }
-        let wrapper = env::current_exe().map_err(Error::file("the compiler".as_ref()))?;
-        command.env("RUSTC_WRAPPER", wrapper);
+        command.env("RUSTC_WRAPPER", files::own_program()?);
         Ok(command)
     }
 

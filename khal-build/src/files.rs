@@ -1,8 +1,9 @@
 //! Small operations on files, with errors that name them.
 
+use std::env;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use serde::Serialize;
@@ -29,6 +30,11 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
 pub fn lock(folder: &Path) -> Result<File> {
     let file = fs::create_dir_all(folder).and_then(|()| File::create(folder.join("lock")));
     file.and_then(|file| file.lock().map(|()| file)).map_err(Error::file(folder))
+}
+
+/// The program that is running, which is the compiler.
+pub fn own_program() -> Result<PathBuf> {
+    env::current_exe().map_err(Error::file("the compiler".as_ref()))
 }
 
 pub fn modified(path: &Path) -> Option<SystemTime> {

@@ -1,7 +1,7 @@
 //! What the build script passes to the compiler, and the settings of the environment.
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -57,7 +57,7 @@ impl Plan {
 
     /// The plan beside this program.
     pub fn read() -> Result<Self> {
-        let program = env::current_exe().map_err(Error::file(Path::new("the compiler")))?;
+        let program = files::own_program()?;
         let folder = program.parent().unwrap_or(&program).to_owned();
         Ok(Self { folder: folder.clone(), ..files::read_json(&folder.join("plan.json"))? })
     }

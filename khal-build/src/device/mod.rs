@@ -195,8 +195,8 @@ impl DeviceBuild {
         command
             .env("CARGO_ENCODED_RUSTFLAGS", self.encoded_flags())
             .env("RUSTC_WORKSPACE_WRAPPER", "");
-        let compiler = env::current_exe().map_err(Error::file("the compiler".as_ref()))?;
-        command.env(DEVICE_BUILD, self.folder.join("setup.json")).env(COMPILER, compiler);
+        command.env(DEVICE_BUILD, self.folder.join("setup.json"));
+        command.env(COMPILER, files::own_program()?);
         Ok(command)
     }
 

@@ -27,6 +27,7 @@ pub struct CommandLine {
     pub profile: String,
     /// Whether dev-dependencies take part in the choice of features.
     pub has_tests: bool,
+    is_doctests_only: bool,
 }
 
 impl CommandLine {
@@ -87,6 +88,7 @@ impl CommandLine {
                 "profile" => line.profile = parser.value()?.to_string_lossy().into_owned(),
                 "release" => line.profile = "release".to_owned(),
                 "debug" => line.profile = "dev".to_owned(),
+                "doc" => line.is_doctests_only = true,
                 "all-targets" | "benches" | "bins" | "examples" | "lib" | "tests" => {
                     line.has_tests |= !matches!(&*name, "bins" | "lib");
                     line.outputs.push(flag);
@@ -124,12 +126,18 @@ impl CommandLine {
         }
     }
 
-    /// A command that builds the same crates and runs none of them, without the general options.
+    /// A command that builds the very same crates, without the general options. It runs none of them, but it
+    /// may start rustdoc.
     pub fn words(&self) -> Vec<OsString> {
-        [self.words_for_any_target(), self.targets.clone()].concat()
+        // Cargo refuses `--no-run` here, and with other programs selected it gives some crates other profiles.
+        let own = match self.is_doctests_only {
+            true => [vec!["test".into(), "--doc".into()], self.selection()].concat(),
+            false => self.words_for_any_target(),
+        };
+        [own, self.targets.clone()].concat()
     }
 
-    /// The same, without `--target`.
+    /// A command that builds at least those crates and runs nothing, without `--target`.
     pub fn words_for_any_target(&self) -> Vec<OsString> {
         let start: &[&str] = match &*self.subcommand {
             subcommand @ ("bench" | "test") => &[subcommand, "--no-run"],

@@ -52,7 +52,8 @@ pub fn graph(host: &Host) -> Result<Graph> {
 /// Repeats the command, and returns the id of each of `externs`.
 fn run(host: &Host, graph: &Graph, externs: &[&Path]) -> Result<Vec<String>> {
     let mut command = host.cargo.wrapped(&host.line.words(), &graph.survey)?;
-    let Messages { artifacts, status, .. } = Messages::of(command.env(SURVEY, &graph.survey))?;
+    command.env(SURVEY, &graph.survey).env("RUSTDOC", files::own_program()?);
+    let Messages { artifacts, status, .. } = Messages::of(&mut command)?;
     let made: HashSet<String> = artifacts.iter().flat_map(fs::read_to_string).collect();
     let id = |file: &Path| {
         let stub = graph.survey.join(file.strip_prefix(&graph.target_folder).ok()?);
@@ -91,6 +92,10 @@ fn tool_file(survey: &Path, manifest: &Path, features: &BTreeSet<String>) -> Pat
 
 /// What the wrapper does in place of the command `program`. The files of a library hold its id.
 pub fn record(survey: &Path, program: &Path, arguments: &[OsString]) -> Result<bool> {
+    // In place of rustdoc, its first argument is an option.
+    if program.to_string_lossy().starts_with('-') {
+        return Ok(true);
+    }
     let Some(rustc) = crate::cargo::compilation(arguments)? else {
         return crate::cargo::succeeds(std::process::Command::new(program).args(arguments));
     };

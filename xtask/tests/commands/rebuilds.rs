@@ -154,6 +154,14 @@ fn features_that_cargo_unifies_reach_the_device() {
                    pub fn main() -> Vec<u32>";
     let library = MAIN.replace("fn main()", doctest);
     project.write("src/lib.rs", &library.replace("run(&split));", "run(&split)); run(&split)"));
+    // A build script shares `tool` with a program that has no doctests, so `--doc` changes its profile.
+    self::library(&project, "unified-tool", "tool", "", "");
+    let tool = "tool.path = 'unified-tool'";
+    project.replace("Cargo.toml", "[build-dependencies]", &format!("[build-dependencies]\n{tool}"));
+    self::library(&project, "app", "app", "dependencies.tool.path = '../unified-tool'", "");
+    fs::remove_file(project.folder.join("app/src/lib.rs")).unwrap();
+    project.write("app/src/main.rs", "fn main() {}");
+    project.replace("Cargo.toml", "['other']", "['app', 'other']");
     assert_has(&succeed(&mut project.cargo("test --workspace --doc")), "1 passed");
     fs::remove_file(project.folder.join("src/lib.rs")).unwrap();
 
