@@ -101,7 +101,7 @@ define void @kernel(ptr addrspace(1) %out, i64 %n, i32 %x, float %y, ptr addrspa
 ; nextln: sqrt($one)
 ; check: workgroup memory: 32
 
-;; case: nor does it see the size of a subgroup as one
+;; case: nor does it see the size of a subgroup as one, and no shift is by 32 or more
 define void @kernel(ptr addrspace(1) %out, i64 %n, ptr addrspace(1) %status, i32 %launch) {
   %size = call i32 @khal.shader.subgroup_size()
   %mask = shl i32 1, %size
@@ -109,7 +109,8 @@ define void @kernel(ptr addrspace(1) %out, i64 %n, ptr addrspace(1) %status, i32
   ret void
 }
 ; check: $(size=$N) = subgroup_size;
-; nextln: 1u << $size
+; nextln: $(amount=$N) = $size & 31u;
+; nextln: 1u << $amount
 
 ;; case: a driver cannot take a comparison and a choice for a minimum, which would drop a NaN
 define void @kernel(ptr addrspace(1) %out, i64 %n, float %x, ptr addrspace(1) %status, i32 %launch) {

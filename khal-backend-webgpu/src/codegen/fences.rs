@@ -6,12 +6,14 @@
 //! ```
 //!
 //! A fence synchronises with another through a barrier between the two, or through an atomic that reads what
-//! another has written. If the kernel uses the result of no atomic, only the first is left, and a barrier that
-//! orders all memory does the same by itself. Any other kernel with a fence gets a requirement that no device meets.
+//! another has written. If the kernel uses the result of no atomic on memory that lanes share, only the first
+//! is left, and a barrier that orders all memory does the same by itself. Any other kernel with a fence gets a
+//! requirement that no device meets.
 
 use khal_compiler::Kernel;
 use khal_compiler::llvm::{Builder, Value};
 use khal_compiler::shader::intrinsic::{Intrinsic, MemoryOrder};
+use khal_compiler::shader::points_to::{Pointee, PointsTo, is_local};
 
 use crate::abi::feature::MEMORY_ORDERING;
 
@@ -20,7 +22,18 @@ pub fn remove(kernel: &mut Kernel<'_>) {
     if !instructions.iter().any(|&at| matches!(Intrinsic::of(at), Some(Intrinsic::Fence(_)))) {
         return;
     }
-    let observes = |at: &Value| at.ordering().is_some() && !at.users().is_empty();
+    let (points_to, parameters) = (PointsTo::with_bindings(kernel), kernel.entry().parameters());
+    let [.., status, _] = parameters[..] else { unreachable!("each kernel ends with those two") };
+    // A local has one lane, and nothing in the status block reaches the kernel's results.
+    let is_shared = |pointee| match pointee {
+        Pointee::Object(at) => !is_local(points_to.objects[at]) && points_to.objects[at] != status,
+        _ => false,
+    };
+    let observes = |at: &Value| {
+        at.ordering().is_some()
+            && !at.users().is_empty()
+            && points_to.of(at.operand(0)).into_iter().any(is_shared)
+    };
     if instructions.iter().any(observes) {
         return kernel.require(MEMORY_ORDERING);
     }

@@ -74,8 +74,9 @@ impl Code {
         let is_test = matches!(operator, Equal | NotEqual | Less | SignedLess);
         let is_shift = matches!(operator, ShiftLeft | ShiftRight | SignedShiftRight);
         let ty = if is_test { Type::Bool } else { x.ty() };
-        if let Some(amount) = y.known().filter(|_| is_shift) {
-            y = Id::u32(amount % 32);
+        // WGSL takes any amount modulo 32, but naga passes it on to SPIR-V, where a larger one is undefined.
+        if is_shift {
+            y = self.binary_with(And, y, 31);
         }
         let ones = if ty == Type::Bool { 1 } else { u32::MAX };
         match (operator, x.known(), y.known()) {
