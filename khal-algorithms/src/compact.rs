@@ -85,7 +85,8 @@ impl<L: Launcher> Algorithms<L> {
         check_len(device.context(), "the input of `compact`", input.len(), MAX_LEN)?;
         check_equal("the output of `compact`", output.len(), input.len())?;
         let tiles = input.len().div_ceil(tile_len::<T>());
-        let mut words = self.scratch.words(device.context(), 1 + chain::words::<u32>(tiles))?;
+        let mut words =
+            self.scratch.for_result(device.context(), 1 + chain::words::<u32>(tiles))?;
         words.fill(0)?;
         let ((mut count, states), grid) = (words.split_at_mut(1)?, Grid::workgroups(tiles));
         compact_tiles::<T, P>::launch(device, grid, input, output, &mut count, states, predicate)?;

@@ -269,8 +269,9 @@ impl<L: Launcher> Algorithms<L> {
                 shape,
             );
         }
-        let mut scratch = self.scratch.words(device.context(), parts * product.len())?;
-        let mut products = scratch.cast_mut::<f32>()?;
+        let mut scratch = self.scratch.lend(device.context());
+        let [mut words] = scratch.words(device.context(), [parts * product.len()])?;
+        let mut products = words.cast_mut::<f32>()?;
         launch::<true>(device, grid, [left, right], products.slice_mut(..)?, shape)?;
         add_parts::launch(device, Grid::covering(product.len()), &products, product, parts as u32)
     }

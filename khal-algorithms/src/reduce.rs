@@ -69,7 +69,7 @@ impl<L: Launcher> Algorithms<L> {
         input: BufferSlice<T>,
     ) -> Result<BufferSlice<'_, T>> {
         let (device, count) = (&self.device, partial_count::<T>(input.len()));
-        let mut words = self.scratch.words(device.context(), words_for::<T>(count + 1))?;
+        let mut words = self.scratch.for_result(device.context(), words_for::<T>(count + 1))?;
         let mut elements = words.cast_mut::<T>()?;
         let (partials, mut rest) = elements.split_at_mut(count)?;
         queue::<T, O>(device, input, partials, rest.slice_mut(..1)?)?;
@@ -87,7 +87,8 @@ impl<L: Launcher> Algorithms<L> {
         let (device, input, output) = (&self.device, input.into(), output.into());
         check_equal("the output of `reduce_into`", output.len(), 1)?;
         let partials = partial_count::<T>(input.len());
-        let mut words = self.scratch.words(device.context(), words_for::<T>(partials))?;
+        let mut scratch = self.scratch.lend(device.context());
+        let [mut words] = scratch.words(device.context(), [words_for::<T>(partials)])?;
         queue::<T, O>(device, input, words.cast_mut::<T>()?.slice_mut(..partials)?, output)
     }
 }

@@ -73,7 +73,8 @@ impl<L: Launcher> Algorithms<L> {
     ) -> Result<()> {
         check_equal("the output of a scan", output.len(), input.len())?;
         let tiles = input.len().div_ceil(tile_len::<T>());
-        let mut states = self.scratch.words(self.device.context(), chain::words::<T>(tiles))?;
+        let mut scratch = self.scratch.lend(self.device.context());
+        let [mut states] = scratch.words(self.device.context(), [chain::words::<T>(tiles)])?;
         states.fill(0)?;
         let grid = Grid::workgroups(tiles);
         scan_tiles::<T, O>::launch(&self.device, grid, input, output, states, exclusive.into())

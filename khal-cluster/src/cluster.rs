@@ -57,7 +57,7 @@ impl Cluster {
         self.ranks.size() as usize
     }
 
-    /// This process's number among those on its machine.
+    /// This process's number among the cluster's ranks on its machine.
     pub fn local_rank(&self) -> usize {
         self.local_rank
     }

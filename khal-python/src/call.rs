@@ -132,6 +132,20 @@ impl Call {
     }
 }
 
+impl Drop for Call {
+    fn drop(&mut self) {
+        // A buffer that outlives the call goes on using its stream.
+        if self.framework.destroys_streams && devices::is_kept(&self.device) {
+            Python::attach(|py| {
+                let helper = self.framework.helper.bind(py);
+                if let Err(error) = helper.call_method1("keep_stream", (self.place.index,)) {
+                    error.write_unraisable(py, Some(helper));
+                }
+            });
+        }
+    }
+}
+
 /// Checks the tensors that a function was given, and runs its `body` on them with the GIL released.
 pub fn call<'py, const N: usize>(
     py: Python<'py>,

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use khal::{Device, Result};
+use khal::{CpuOptions, Device, Result};
 use pyo3::prelude::*;
 
 use crate::lock;
@@ -20,7 +20,7 @@ type Key = (u32, usize, usize, usize);
 
 static ON_STREAMS: Mutex<BTreeMap<Key, Device>> = Mutex::new(BTreeMap::new());
 
-/// The device on a framework's `stream`. It uses that only during a call, while the stream is current and so alive.
+/// The device on a framework's `stream`. That is alive during a call, and afterwards if the device [`is_kept`].
 pub fn on_stream(gpu: usize, stream: usize) -> Result<Device> {
     static THREADS: AtomicUsize = AtomicUsize::new(1);
     thread_local!(static THREAD: usize = THREADS.fetch_add(1, Relaxed));
@@ -34,13 +34,19 @@ pub fn on_stream(gpu: usize, stream: usize) -> Result<Device> {
     Ok(lock(&ON_STREAMS).entry(key).or_insert(device).clone())
 }
 
+/// Whether more than one call and the list above hold `device`, as a buffer in a `static` does.
+pub fn is_kept(device: &Device) -> bool {
+    device.holders() > 2
+}
+
 /// This thread's own queue on a GPU, or else on the CPU, so that it never gets another thread's panic.
 pub fn own(gpu: Option<usize>) -> Result<Device> {
     thread_local!(static OWN: RefCell<BTreeMap<Option<usize>, Device>> = RefCell::default());
     if let Some(device) = OWN.with_borrow(|own| own.get(&gpu).cloned()) {
         return Ok(device);
     }
-    let device = gpu.map_or_else(Device::cpu, |gpu| Device::open(&format!("cuda:{gpu}")))?;
+    let cpu = || Device::cpu_with(CpuOptions::default().share_buffers());
+    let device = gpu.map_or_else(cpu, |gpu| Device::open(&format!("cuda:{gpu}")))?;
     OWN.with_borrow_mut(|own| own.insert(gpu, device.clone()));
     Ok(device)
 }

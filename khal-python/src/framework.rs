@@ -19,6 +19,7 @@ pub struct Framework {
     pub name: String,
     pub is_immutable: bool,
     pub has_streams: bool,
+    pub destroys_streams: bool,
     pub allocates: bool,
     pub exchange: Option<&'static ExchangeApi>,
 }
@@ -51,6 +52,7 @@ impl Framework {
             name: helper.getattr("name")?.extract()?,
             is_immutable: flag("is_immutable")?,
             has_streams: flag("has_streams")?,
+            destroys_streams: flag("destroys_streams")?,
             allocates: flag("allocates")?,
             exchange: exchange_api(&kind)?,
             kind: kind.unbind(),

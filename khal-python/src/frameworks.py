@@ -11,6 +11,7 @@ class Framework:
 
     is_immutable = False
     has_streams = False
+    destroys_streams = False
     allocates = False
 
     def __init__(self, name: str) -> None:
@@ -36,7 +37,15 @@ class NumPy(Framework):
 
 
 class CuPy(Framework):
-    has_streams = allocates = True
+    has_streams = destroys_streams = allocates = True
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.kept_streams: dict[int, Any] = {}
+
+    def keep_stream(self, gpu: int) -> None:
+        stream = self.module.cuda.get_current_stream(gpu)
+        self.kept_streams.setdefault(stream.ptr, stream)
 
     def current_stream(self, gpu: int) -> int:
         return int(self.module.cuda.get_current_stream(gpu).ptr)

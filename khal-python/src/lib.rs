@@ -70,7 +70,10 @@ pub mod glue {
     pub fn finish_module(module: &Bound<'_, PyModule>) -> PyResult<()> {
         let (py, synchronize) =
             (module.py(), wrap_pyfunction!(crate::devices::synchronize, module)?);
-        module.add("KernelPanic", py.get_type::<crate::error::KernelPanic>())?;
+        let panic = py.get_type::<crate::error::KernelPanic>();
+        // pickle finds a class by its module, as when a worker process sends an exception back.
+        panic.setattr("__module__", module.name()?)?;
+        module.add("KernelPanic", panic)?;
         // A panic in the program's last call would otherwise pass in silence.
         py.import("atexit")?.call_method1("register", (&synchronize,))?;
         module.add_function(synchronize)

@@ -107,8 +107,10 @@ impl Context {
         }
         let (visited, rest): (Vec<Access<'_>>, _) =
             accesses.iter().partition(|it| home.is_same_opening(&it.allocation.home));
+        let is_pending = visited.iter().any(|&it| home.pending_conflicts(it).next().is_some());
         home.run_at_home(visited.iter().copied(), |_| {
-            self.follow_opening(&home.new_event()?, true)?;
+            // The home's panics are the guest's business only if they may have reached these buffers.
+            self.follow_opening(&home.new_event()?, is_pending)?;
             let result = self.run_as_guest(rest, work);
             let writes = visited.iter().any(|it| it.writes);
             result.and(home.follow_opening(&self.new_event()?, writes))

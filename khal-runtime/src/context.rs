@@ -130,7 +130,8 @@ impl Context {
     ///
     /// # Safety
     /// Until then the range is initialised memory that this device's driver can reach. No other
-    /// buffer covers any of it, and any other use of it is in order with this queue's work.
+    /// buffer covers any of it, and any other use of it is in order with this queue's work. If another
+    /// queue uses the buffer too, such a use goes through [`enqueue`](Self::enqueue).
     pub unsafe fn adopt<T: Pod>(
         &self,
         address: u64,
@@ -240,6 +241,12 @@ impl Context {
     pub fn shares_memory_with(&self, other: &Self) -> bool {
         let space = self.shared.address_space;
         self.is_same_opening(other) || (space.is_some() && space == other.shared.address_space)
+    }
+
+    /// How many values keep this opening alive: its clones and queues, and what has been made from those.
+    #[doc(hidden)]
+    pub fn holders(&self) -> usize {
+        Arc::strong_count(&self.shared)
     }
 
     /// Fails for a GPU that was inherited through `fork`. Call it before any call to the driver.

@@ -193,6 +193,12 @@ impl Context {
         }))
     }
 
+    /// Whether the program is capturing this queue into a graph of its own, so that nothing runs yet.
+    #[doc(hidden)]
+    pub fn is_captured(&self) -> bool {
+        self.check_process().is_ok() && self.driver().is_captured()
+    }
+
     /// The queues that have been opened.
     #[doc(hidden)]
     pub fn each_queue(&self) -> impl Iterator<Item = Self> {
@@ -234,11 +240,14 @@ impl Context {
     /// Waits for each queue that may still have a use that conflicts with the host's `access`.
     pub(crate) fn finish_conflicts(&self, access: Access<'_>) -> Result<()> {
         recording::refuse(self, "use a pinned buffer")?;
-        let is_pending = |&number: &usize| {
+        Error::combine(self.pending_conflicts(access).map(|number| self.finish(number, &mut 0)))
+    }
+
+    /// The queues with a use that conflicts with `access`, and that the host has not waited for.
+    pub(crate) fn pending_conflicts(&self, access: Access<'_>) -> impl Iterator<Item = usize> {
+        members(self.shared.open.load(SeqCst)).filter(move |&number| {
             access.last_conflict(number) > self.queue_at(number).finished.load(SeqCst)
-        };
-        let pending = members(self.shared.open.load(SeqCst)).filter(is_pending);
-        Error::combine(pending.map(|number| self.finish(number, &mut 0)))
+        })
     }
 
     pub(crate) fn new_event(&self) -> Result<Event> {

@@ -32,8 +32,8 @@ impl Device {
     /// It shares buffers with every other `Device` of that context, and its launches can be captured in a CUDA graph.
     ///
     /// # Safety
-    /// The stream and its context outlive the device, and all that is made from it. The device outlives each graph
-    /// that has captured its work. One on `CU_STREAM_PER_THREAD` stays on one thread.
+    /// The stream and its context outlive the device, and all that is made from it. The device, and each buffer
+    /// that a captured command uses, outlive the graph. One on `CU_STREAM_PER_THREAD` stays on one thread.
     pub unsafe fn from_cuda_stream(stream: *mut c_void) -> Result<Self> {
         // SAFETY: the caller's promise.
         on_host!(stream => unsafe { adopt(Adopted::OfStream, stream) })

@@ -1,9 +1,9 @@
 //! Functions for test_module.py. `.ci/python` adds them to the project that `new --python` writes.
 
-use std::sync::Barrier;
+use std::sync::{Barrier, OnceLock};
 
-use khal::Grid;
 use khal::prelude::*;
+use khal::{Buffer, Grid};
 use khal_python::{Call, Element, Result, Tensor};
 use khal_std::prelude::*;
 
@@ -24,6 +24,16 @@ pub fn gather<T: Element>(
     let [_] = table.dims()?;
     let mut out = call.zeros(indices.shape())?;
     pick::<T>::launch(call.device(), Grid::covering(indices.len()), table, indices, &mut out)?;
+    Ok(out)
+}
+
+/// The square of each index, from a table that the first call makes.
+#[khal_python::function]
+pub fn squares(call: &Call, indices: &Tensor<i64>) -> Result<Tensor<f32>> {
+    static TABLE: OnceLock<Buffer<f32>> = OnceLock::new();
+    let table = TABLE.get_or_init(|| call.device().upload(&[0.0, 1.0, 4.0]).unwrap());
+    let mut out = call.zeros(indices.shape())?;
+    pick::<f32>::launch(call.device(), Grid::covering(indices.len()), table, indices, &mut out)?;
     Ok(out)
 }
 

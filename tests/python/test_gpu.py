@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import weakref
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 
@@ -53,6 +54,18 @@ def test_cupy_is_in_order_on_its_current_stream(kind):
         result = hello.scaled(data * 10, 2)
         assert type(result) is cupy.ndarray and result.tolist() == [40]
     hello.synchronize()
+
+
+def test_a_buffer_that_is_kept_keeps_its_stream():
+    def is_kept(call):
+        with cupy.cuda.Stream() as stream:
+            call()
+        stream = weakref.ref(stream)
+        return stream() is not None
+
+    assert not is_kept(lambda: hello.scaled(cupy.ones(1, cupy.float32), 2))
+    assert is_kept(lambda: hello.squares(cupy.array([1])))
+    assert hello.squares(on_gpu(2, dtype=torch.int64)).item() == 4
 
 
 @pytest.mark.parametrize("platform", ["cpu", "gpu"])

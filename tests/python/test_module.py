@@ -3,6 +3,7 @@
 import faulthandler
 import gc
 import inspect
+import pickle
 import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -136,6 +137,25 @@ def test_each_thread_gets_only_its_own_panics():
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(panics, [0, 3] * 100)) == [False, True] * 100
+
+
+def test_a_buffer_that_is_kept_serves_every_thread():
+    def squares(index):
+        try:
+            return hello.squares(np.full(5000, index))[-1]
+        except hello.KernelPanic:
+            return None
+
+    assert squares(1) == 1
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(squares, [2, 3] * 100)) == [4, None] * 100
+
+
+def test_a_panic_can_be_sent_to_another_process():
+    with pytest.raises(hello.KernelPanic) as caught:
+        hello.gather(floats(3), np.array([3]))
+    copy = pickle.loads(pickle.dumps(caught.value))
+    assert type(copy) is hello.KernelPanic and PANIC in str(copy)
 
 
 def test_the_gil_is_released():

@@ -85,7 +85,7 @@ impl<L: Launcher> Algorithms<L> {
             false => plan::choose(shape, bytes, units, crate::is_hopper(info)),
         };
 
-        // The scratch memory holds the copies of the factors, and then the parts.
+        // The scratch memory holds the copies of the factors, and the parts.
         let lines = factors.map(Lines::new);
         let sizes = [0, 1].map(|at| {
             let is_copied = !lines[at].is_aligned() && [columns, rows][at] >= REUSE;
@@ -95,9 +95,9 @@ impl<L: Launcher> Algorithms<L> {
                 .unwrap_or(0)
         });
         let len = matrices * rows * columns;
-        let words = sizes[0] + sizes[1] + if plan.parts > 1 { plan.parts * len } else { 0 };
-        let mut scratch = self.scratch.words(device.context(), words)?;
-        let (mut copies, mut parts) = scratch.split_at_mut(sizes[0] + sizes[1])?;
+        let words = [sizes[0] + sizes[1], if plan.parts > 1 { plan.parts * len } else { 0 }];
+        let mut scratch = self.scratch.lend(device.context());
+        let [mut copies, mut parts] = scratch.words(device.context(), words)?;
         let ranges = [0..sizes[0], sizes[0]..sizes[0] + sizes[1]];
         for at in (0..2).filter(|&at| sizes[at] > 0) {
             lines[at].pack(device, &mut copies.slice_mut(ranges[at].clone())?)?;

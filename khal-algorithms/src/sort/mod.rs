@@ -99,7 +99,7 @@ impl<L: Launcher> Algorithms<L> {
         let is_small = crate::needs_small_tiles(device.context().info());
         let tiles =
             len.div_ceil(tile_len::<K>(if is_small { FEW_WORDS_PER_LANE } else { WORDS_PER_LANE }));
-        // The row after the tiles' states has the counter of tiles, and keeps the keys aligned.
+        // The row after the tiles' states has the counter of tiles.
         let is_serial =
             device.context().info().kind == DeviceKind::Cpu && len >= serial::MIN_BLOCK_LEN;
         let (count_words, state_words) = match tiles {
@@ -107,12 +107,10 @@ impl<L: Launcher> Algorithms<L> {
             ..=FEW_TILES => (0, 0),
             _ => (places * RADIX, (tiles + 1) * RADIX),
         };
-        let (key_words, value_words) = (len * size_of::<K>() / 4, values.len());
-        let table_words = count_words + state_words;
-        let all_words = table_words + key_words + value_words;
-        let mut scratch = self.scratch.words(device.context(), all_words)?;
-        let (mut tables, mut rest) = scratch.split_at_mut(table_words)?;
-        let (mut spare_keys, mut spare_values) = rest.split_at_mut(key_words)?;
+        let words = [len * size_of::<K>() / 4, values.len(), count_words + state_words];
+        let mut scratch = self.scratch.lend(device.context());
+        let [mut spare_keys, mut spare_values, mut tables] =
+            scratch.words(device.context(), words)?;
         if count_words > 0 {
             let (grid, each) = histogram::plan::<K>(len);
             let mut counts = tables.slice_mut(..count_words)?;

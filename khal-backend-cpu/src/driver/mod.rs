@@ -38,6 +38,7 @@ pub struct CpuDriver {
     heap: Arc<Heap>,
     threads: Arc<Threads>,
     stack_mib: u32,
+    shares_buffers: bool,
     /// Where to find split code, if the device uses it.
     library: Option<Arc<split::Library>>,
     faults: ShortMutex<(Vec<Fault>, u32)>,
@@ -70,6 +71,7 @@ impl CpuDriver {
             heap: Arc::default(),
             threads,
             stack_mib,
+            shares_buffers: options.shares_buffers,
             library: None,
             faults: ShortMutex::default(),
         })
@@ -223,9 +225,14 @@ unsafe impl Driver for CpuDriver {
             heap: self.heap.clone(),
             threads: self.threads.clone(),
             stack_mib: self.stack_mib,
+            shares_buffers: self.shares_buffers,
             library: self.library.clone(),
             faults: ShortMutex::default(),
         })))
+    }
+
+    fn address_space(&self) -> Option<usize> {
+        self.shares_buffers.then_some(0)
     }
 
     fn has_host_addresses(&self) -> bool {

@@ -9,11 +9,18 @@ pub struct CpuOptions {
     pub(super) threads: Option<usize>,
     pub(super) vector_lanes: Option<u32>,
     pub(super) stack_mib: Option<u32>,
+    pub(super) shares_buffers: bool,
 }
 
 impl Default for CpuOptions {
     fn default() -> Self {
-        Self { subgroup_size: 32, threads: None, vector_lanes: None, stack_mib: None }
+        Self {
+            subgroup_size: 32,
+            threads: None,
+            vector_lanes: None,
+            stack_mib: None,
+            shares_buffers: false,
+        }
     }
 }
 
@@ -39,6 +46,11 @@ impl CpuOptions {
     /// `KHAL_CPU_STACK_MIB`, or else 16. A lane that overflows it ends the process.
     pub fn stack_mib(self, mib: u32) -> Self {
         Self { stack_mib: Some(mib), ..self }
+    }
+
+    /// Lets the device use the buffers of each other that has this option, as two openings of one GPU can.
+    pub fn share_buffers(self) -> Self {
+        Self { shares_buffers: true, ..self }
     }
 }
 

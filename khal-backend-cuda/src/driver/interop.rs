@@ -66,17 +66,6 @@ impl CudaDriver {
         faults.and(aside.wait())
     }
 
-    pub(super) fn is_capturing(&self) -> bool {
-        let mut status = sys::CU_STREAM_CAPTURE_STATUS_NONE;
-        if let Ok(_call) = GATE.enter()
-            && let Ok(stream) = self.device.enter()
-        {
-            // SAFETY: the stream is alive. If this fails, so does the caller's next call.
-            unsafe { sys::cuStreamIsCapturing(stream, &mut status) };
-        }
-        status != sys::CU_STREAM_CAPTURE_STATUS_NONE
-    }
-
     /// Tells whether a count of faults has arrived that is not zero, and now and then asks for the next.
     pub(super) fn read_fault_flag(&self) -> Result<bool> {
         let mut flag = lock(&self.fault_flag);
@@ -105,6 +94,18 @@ impl CudaDriver {
             Ok(has_faulted)
         }
     }
+}
+
+/// The id of the program's capture that `stream` is in, if any.
+///
+/// # Safety
+/// The stream is alive, and its context is current.
+pub unsafe fn capture_of(stream: sys::CUstream) -> Option<u64> {
+    let (mut status, mut id) = (sys::CU_STREAM_CAPTURE_STATUS_NONE, 0);
+    let (graph, nodes, count) = Default::default();
+    // SAFETY: the caller's promise. If this fails, so does the caller's next call.
+    unsafe { sys::cuStreamGetCaptureInfo_v2(stream, &mut status, &mut id, graph, nodes, count) };
+    (status != sys::CU_STREAM_CAPTURE_STATUS_NONE).then_some(id)
 }
 
 /// Runs `work`, which queues nothing on the program's streams. CUDA would otherwise take a call such as

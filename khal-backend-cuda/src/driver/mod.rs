@@ -256,7 +256,10 @@ unsafe impl Driver for CudaDriver {
     }
 
     fn is_captured(&self) -> bool {
-        self.device.is_adopted() && self.is_capturing()
+        // SAFETY: `enter` has made the context current.
+        let has_capture = |stream| unsafe { interop::capture_of(stream) }.is_some();
+        self.device.is_adopted()
+            && GATE.enter().is_ok_and(|_call| self.device.enter().is_ok_and(has_capture))
     }
 
     fn has_faulted(&self) -> Result<bool> {

@@ -12,6 +12,7 @@ use khal_runtime::{Command, Fault, Launch, Result};
 use super::device::Device;
 use super::error::{Check, failed};
 use super::graph::Graph;
+use super::interop::capture_of;
 use super::program::Program;
 use super::sys;
 use super::tensor_maps::TensorMaps;
@@ -26,6 +27,8 @@ pub struct Queue {
     pub status: u64,
     launch_number: u32,
     launched_since_read: bool,
+    /// The last of the program's captures to take a launch.
+    capture: Option<u64>,
     programs: Vec<Program>,
     /// Room for the pointers to the parameters of any of the programs.
     parameters: Vec<*mut c_void>,
@@ -37,8 +40,8 @@ unsafe impl Send for Queue {}
 impl Queue {
     /// `status` is a zeroed status block.
     pub fn new(status: u64) -> Self {
-        let (programs, parameters) = Default::default();
-        Self { status, launch_number: 0, launched_since_read: false, programs, parameters }
+        let (capture, programs, parameters) = Default::default();
+        Self { status, launch_number: 0, launched_since_read: false, capture, programs, parameters }
     }
 
     pub fn add(&mut self, program: Program) -> khal_runtime::Program {
@@ -55,7 +58,14 @@ impl Queue {
     /// # Safety
     /// The arguments are those that the kernel takes.
     pub unsafe fn launch(&mut self, device: &Device, launch: &Launch<'_>) -> Result<()> {
-        let (stream, program) = (device.enter()?, find(&mut self.programs, launch)?);
+        let stream = device.enter()?;
+        // SAFETY: `enter` has made the context current.
+        let capture = device.is_adopted().then(|| unsafe { capture_of(stream) }).flatten();
+        if capture.is_some() && capture != self.capture {
+            self.begin_graph(device)?;
+            self.capture = capture;
+        }
+        let program = find(&mut self.programs, launch)?;
         let function = program.function_for(launch)?;
         self.launch_number = self.launch_number.checked_add(1).unwrap_or(1);
         self.launched_since_read = true;
@@ -101,17 +111,21 @@ impl Queue {
         device: &Arc<Device>,
         commands: &[Command<'_>],
     ) -> Result<Graph> {
-        let faulted_launch = self.status + offset_of!(Status, faulted_launch) as u64;
         // SAFETY: the caller's promise.
         Graph::capture(device, |stream| unsafe {
-            // Each replay reuses the same launch numbers, so clear the one that an earlier replay left.
-            stream.fill(faulted_launch, 4, 0)?;
+            self.begin_graph(stream)?;
             commands.iter().try_for_each(|command| match *command {
                 Command::Launch(ref launch) => self.launch(stream, launch),
                 Command::Copy { from, to, bytes } => stream.copy(from, to, bytes),
                 Command::Fill { address, bytes, word } => stream.fill(address, bytes, word),
             })
         })
+    }
+
+    /// Each replay reuses the same launch numbers, so a graph first clears the one that an earlier replay left.
+    fn begin_graph(&self, stream: &Device) -> Result<()> {
+        // SAFETY: the word is in the status block.
+        unsafe { stream.fill(self.status + offset_of!(Status, faulted_launch) as u64, 4, 0) }
     }
 
     /// # Safety

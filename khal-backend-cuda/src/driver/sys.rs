@@ -290,8 +290,11 @@ functions! {
     fn cuStreamCreate(phStream: *mut CUstream, Flags: c_uint);
     fn cuStreamDestroy_v2(hStream: CUstream);
     fn cuStreamEndCapture(hStream: CUstream, phGraph: *mut CUgraph);
+    fn cuStreamGetCaptureInfo_v2(
+        hStream: CUstream, captureStatus_out: *mut CUstreamCaptureStatus, id_out: *mut u64,
+        graph_out: *mut CUgraph, dependencies_out: *mut *const c_void, numDependencies_out: *mut usize,
+    );
     fn cuStreamGetCtx(hStream: CUstream, pctx: *mut CUcontext);
-    fn cuStreamIsCapturing(hStream: CUstream, captureStatus: *mut CUstreamCaptureStatus);
     fn cuStreamSynchronize(hStream: CUstream);
     fn cuStreamWaitEvent(hStream: CUstream, hEvent: CUevent, Flags: c_uint);
     fn cuTensorMapEncodeTiled(

@@ -4,8 +4,10 @@ use std::ptr;
 use std::sync::Arc;
 
 use cudarc::driver::sys::{self, CUgraphInstantiate_flags, CUstreamCaptureMode};
-use cudarc::driver::{CudaContext, CudaSlice, CudaStream, DevicePtr};
+use cudarc::driver::{CudaContext, CudaGraph, CudaSlice, CudaStream, DevicePtr};
 use khal::{Buffer, Device, Grid, Result};
+use khal_algorithms::{Algorithms, Sum};
+use khal_std::prelude::*;
 use khal_test::{Suite, tests};
 
 use crate::kernels::{add, bump, churn, round_trip};
@@ -17,6 +19,8 @@ pub fn add_to(suite: Suite) -> Suite {
         tests![
             launches_are_in_the_streams_order,
             the_programs_graph_captures_launches,
+            a_replay_is_not_cut_short_by_an_earlier_panic,
+            a_graph_has_scratch_memory_of_its_own,
             a_library_can_use_khals_buffers,
             another_context_is_another_device,
         ],
@@ -94,6 +98,59 @@ fn the_programs_graph_captures_launches(opened: &Device) -> Result<()> {
         assert_eq!(stream.clone_dtoh(&memory).unwrap(), [count]);
         refused(device.synchronize(), &["panicked", "kernels.rs"]);
     }
+    Ok(())
+}
+
+fn capture(stream: &Arc<CudaStream>, work: impl FnOnce() -> Result<()>) -> Result<CudaGraph> {
+    stream.begin_capture(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL).unwrap();
+    let outcome = work();
+    let flags = CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY;
+    let graph = stream.end_capture(flags).unwrap().unwrap();
+    outcome.map(|()| graph)
+}
+
+/// Its loop looks like a spin loop, and so ends once the launch has faulted.
+#[kernel(workgroup_size = 1)]
+fn count_up<B: Backend>(_: Lane<B>, index: &[u32], counters: SliceMut<B, u32>) {
+    let counter = counters.atomic(index[0] as usize);
+    while counter.fetch_add(1, Ordering::Relaxed) < 999 {}
+}
+
+fn a_replay_is_not_cut_short_by_an_earlier_panic(opened: &Device) -> Result<()> {
+    let stream = context(opened).new_stream().unwrap();
+    let [mut index, counter] = [1, 0].map(|value| stream.clone_htod(&[value]).unwrap());
+    let device = device_on(&stream)?;
+    let graph = capture(&stream, || {
+        let (index, mut counter) = (borrow(&device, &index)?, borrow(&device, &counter)?);
+        count_up::launch(&device, Grid::workgroups(1), &index, &mut counter)
+    })?;
+    graph.launch().unwrap();
+    stream.memset_zeros(&mut index).unwrap();
+    graph.launch().unwrap();
+    assert_eq!(stream.clone_dtoh(&counter).unwrap(), [1000]);
+    refused(device.synchronize(), &["panicked"]);
+    Ok(())
+}
+
+fn a_graph_has_scratch_memory_of_its_own(opened: &Device) -> Result<()> {
+    let stream = context(opened).new_stream().unwrap();
+    let (device, len) = (device_on(&stream)?, 100_000);
+    let (ones, mut sums) = (device.upload(&vec![1u32; len])?, device.zeros(len)?);
+    let mut algorithms = Algorithms::new(&device);
+    algorithms.scan(&ones, &mut sums, Sum)?;
+    let words = algorithms.scratch_bytes() / 4;
+    let graph = capture(&stream, || {
+        refused(algorithms.reduce(&ones, Sum), &["captured"]);
+        algorithms.scan(&ones, &mut sums, Sum)
+    })?;
+    drop(algorithms);
+    let next = device.upload(&vec![7u32; words])?;
+    for _ in 0..2 {
+        sums.fill(0)?;
+        graph.launch().unwrap();
+        assert_eq!(sums.to_vec()?, Vec::from_iter(1..=len as u32));
+    }
+    assert_eq!(next.to_vec()?, vec![7; words]);
     Ok(())
 }
 

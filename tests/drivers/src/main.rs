@@ -33,6 +33,7 @@ fn main() {
             tests![
                 openings::share_their_buffers_in_order,
                 openings::keep_their_own_panics,
+                openings::a_finished_buffer_brings_no_panic,
                 openings::a_panic_follows_its_results,
                 openings::record_only_their_own_buffers,
                 process::exit_while_threads_work,

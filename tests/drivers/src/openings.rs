@@ -37,6 +37,17 @@ pub fn keep_their_own_panics(first: &Device) -> Result<()> {
     reopen(first)?.synchronize()
 }
 
+pub fn a_finished_buffer_brings_no_panic(first: &Device) -> Result<()> {
+    let (second, table) = (reopen(first)?, first.upload(&[7])?);
+    first.synchronize()?;
+    let mut copy = second.zeros::<u32>(1)?;
+    copy.copy_from(&table)?;
+    bump(first, &mut first.zeros(0)?)?;
+    assert_eq!(copy.to_vec()?, [7]);
+    refused(first.synchronize(), &["panicked"]);
+    Ok(())
+}
+
 pub fn a_panic_follows_its_results(first: &Device) -> Result<()> {
     let mut data = first.upload(&[0])?;
     for later_openings in [0, 3] {
