@@ -46,7 +46,7 @@ impl Loan<'_> {
         };
         let parts = scratch.0.iter_mut().zip(lens).map(|(buffer, len)| grow(buffer, context, len));
         let parts: Vec<_> = parts.collect::<Result<_>>()?;
-        Ok(parts.try_into().ok().expect("no call has more parts than there are buffers"))
+        Ok(parts.try_into().expect("no call has more parts than there are buffers"))
     }
 }
 
