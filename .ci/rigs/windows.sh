@@ -45,6 +45,11 @@ start_wine() {
     wineserver --foreground --persistent &
     wine_server=$!
     trap stop_wine EXIT
+    # In a new prefix, a client that starts before the server listens looks for it in the wrong folder.
+    until [[ -S /proc/$wine_server/cwd/socket ]]; do
+        kill -0 "$wine_server"
+        sleep 0.1
+    done
     # Wine's services inherit the first program's output, and would keep a pipe open.
     wine wineboot &>"$tools/wineboot.log"
     cp "$LIB/bcryptprimitives.dll" "$WINEPREFIX/drive_c/windows/system32/"
